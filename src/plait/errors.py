@@ -1,0 +1,35 @@
+"""The errors that plait raises for bad input. Each message is one line, fit to show to a user."""
+
+from pathlib import Path
+
+
+class PlaitError(Exception):
+    """Something that the user can put right."""
+
+
+class UsageError(PlaitError):
+    """Options that are wrong or contradict each other."""
+
+
+class LanguageError(UsageError):
+    """A language that does not exist, or that the model does not know."""
+
+
+class AudioError(PlaitError):
+    """Audio that cannot be read."""
+
+
+class DamagedAudioError(AudioError):
+    """Audio that could be read only in part. Everything readable came before this error."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
+
+class ModelError(PlaitError):
+    """A model that cannot be found, converted or loaded."""
+
+
+class FileError(PlaitError):
+    """A text file that cannot be read, or an output that cannot be written."""

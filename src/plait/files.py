@@ -1,0 +1,68 @@
+"""Reading users' text files, and writing ours atomically."""
+
+import hashlib
+import os
+import secrets
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import platformdirs
+
+from plait.errors import FileError
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PLAIT_CACHE") or platformdirs.user_cache_dir("plait"))
+
+
+def fingerprint(paths: Iterable[Path]) -> str:
+    """A cache key that changes when any of the files is moved or written again."""
+    stamps = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    return hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()[:16]
+
+
+def read_text(path: Path) -> str:
+    """Read UTF-8, with or without a byte-order mark, with any line endings."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FileError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror}") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", errors="replace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write so that `path` holds either all of `data` or what it held before."""
+    # The draft's name is short because the final one may be as long as the system allows.
+    draft = path.with_name(f".plait-{secrets.token_hex(8)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(f"{path}: cannot write: {error.strerror}") from error
+
+
+def relative_link(path: Path, folder: Path) -> str:
+    """A link from `folder` to `path` that survives moving the two together."""
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on another Windows drive
+        return path.resolve().as_posix()
+
+
+def check_writable(path: Path) -> None:
+    """Find out before hours of work, not after."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise FileError(f"{path}: cannot write: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Languages, scripts, words and tokens."""

@@ -1,0 +1,112 @@
+"""The language registry. A language with no entry gets defaults from its ISO 639 code."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import langcodes
+import regex
+
+from plait.errors import LanguageError
+
+UNDETERMINED = "und"
+# Of all languages, the likeliest to turn up inside another's sentences.
+LINGUA_FRANCA = "en"
+COMMONEST_BY_SCRIPT = tuple("en zh ja ko hi ar ru bn ta te ml kn gu pa th el he".split())  # noqa: SIM905
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    name: str
+    scripts: tuple[str, ...]  # ISO 15924
+    aliases: tuple[str, ...] = ()
+    line_width: int = 42  # graphemes in a subtitle line
+    wordfreq_code: str | None = None  # where wordfreq files it under another code
+    relative: str | None = None  # a better documented language that shares much of its vocabulary
+    sounds_like: tuple[str, ...] = ()  # the same to the ear, so taken for it unless asked for
+    acoustic_bias: float = 0.0  # nats, for a language that models hear too seldom
+    mixed_example: str = ""  # a sentence with English words in it, to show a model the style
+
+
+_REGISTRY = (
+    Language("en", "English", ("Latn",)),
+    Language("es", "Spanish", ("Latn",), aliases=("castilian", "espanol")),
+    Language(
+        "zh",
+        "Chinese",
+        ("Hani",),
+        aliases=("mandarin", "cmn", "putonghua", "普通话", "汉语"),
+        line_width=16,
+        # With the narrow commas that Whisper writes itself. Wide ones make it worse.
+        mixed_example=(
+            "嗯,就是我们明天的meeting先review一下这个design,and then再discuss next step吧。"
+        ),
+    ),
+    Language("yue", "Cantonese", ("Hani",), line_width=16),
+    Language("ja", "Japanese", ("Hani", "Hira", "Kana"), line_width=16),
+    Language("ko", "Korean", ("Hang",)),
+    Language(
+        "hi",
+        "Hindi",
+        ("Deva",),
+        sounds_like=("ur",),
+        acoustic_bias=1.8,
+        mixed_example=(
+            "कल की meeting में हम new design को review करेंगे, and then next step discuss करेंगे।"
+        ),
+    ),
+    Language("mr", "Marathi", ("Deva",), relative="hi", acoustic_bias=4.5),
+    Language("sr", "Serbian", ("Cyrl", "Latn"), wordfreq_code="sh"),
+    Language("hr", "Croatian", ("Latn",), wordfreq_code="sh"),
+    Language("bs", "Bosnian", ("Latn",), wordfreq_code="sh"),
+    Language("no", "Norwegian", ("Latn",), aliases=("nb",), wordfreq_code="nb"),
+    Language("tl", "Tagalog", ("Latn",), aliases=("fil", "filipino"), wordfreq_code="fil"),
+    Language("zu", "isiZulu", ("Latn",), aliases=("zulu",)),
+    Language("qu", "Kichwa", ("Latn",), aliases=("quechua", "quichua")),
+)
+_BY_NAME = {
+    name.casefold(): language
+    for language in _REGISTRY
+    for name in (language.code, language.name, *language.aliases)
+}
+
+
+@cache
+def find_language(name: str) -> Language:
+    """Look up a code (`es`, `spa`, `es-MX`) or a name (`Spanish`, `español`)."""
+    name = name.strip().casefold()
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    try:
+        is_code = regex.fullmatch(r"[a-z]{2,3}([-_]\w+)*", name) and langcodes.tag_is_valid(name)
+        code = (langcodes.get(name) if is_code else langcodes.find(name)).language
+    except LookupError:
+        code = None
+    if not code:
+        raise LanguageError(f"unknown language {name!r}; give a code such as zh, or a name")
+    if code in _BY_NAME:
+        return _BY_NAME[code]
+    tag = langcodes.get(code)
+    return Language(code, tag.display_name(), (tag.maximize().script or "Latn",))
+
+
+def language_codes(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Turn `"zh,English"` or `["zh", "English"]` into codes, in order and without repeats."""
+    joined = names if isinstance(names, str) else ",".join(names or ())
+    codes = []
+    for name in regex.split(r"[,;+，]", joined):
+        try:
+            codes += [find_language(word).code for word in name.split()]
+        except LanguageError:  # one name of several words, then, such as Swiss German
+            codes.append(find_language(name).code)
+    return tuple(dict.fromkeys(codes))
+
+
+def language_name(code: str) -> str:
+    """A name for display, also for labels that are no language, such as `mixed`."""
+    try:
+        language = find_language(code)
+    except LanguageError:
+        return code
+    return language.name if language.code == code else code

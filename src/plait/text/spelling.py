@@ -1,0 +1,88 @@
+"""How likely a word is in a language: its frequency if it is listed, and its letters if not."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib import resources
+from itertools import islice
+
+from plait.text.languages import find_language
+
+_ORDER = 4
+_ALPHABET_SIZE = 40
+_TRAINING_WORDS = 12_000
+_SEED_COVERAGE = 0.5  # the share of running text that one of our short lists covers
+_BORROWED_SHARE = 0.3
+_BORROWED_CEILING = 1e-4  # relatives share their nouns, but not their commonest words
+
+
+class LetterModel:
+    """A character n-gram model with Witten-Bell smoothing."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._counts = Counter(
+            padded[start : start + size]
+            for padded in (f" {word} " for word in words)
+            for size in range(1, _ORDER + 1)
+            for start in range(size == 1, len(padded) - size + 1)
+        )
+        self._totals: Counter[str] = Counter()
+        self._kinds: Counter[str] = Counter()
+        for ngram, count in self._counts.items():
+            self._totals[ngram[:-1]] += count
+            self._kinds[ngram[:-1]] += 1
+
+    def log_probability(self, word: str) -> float:
+        padded = f" {word} "
+        total = 0.0
+        for end in range(1, len(padded)):
+            probability = 1 / _ALPHABET_SIZE
+            for start in range(end, max(-1, end - _ORDER), -1):
+                history = padded[start:end]
+                if not (kinds := self._kinds[history]):
+                    break
+                count = self._counts[padded[start : end + 1]]
+                probability = (count + kinds * probability) / (self._totals[history] + kinds)
+            total += math.log(probability)
+        return total
+
+
+class Spelling:
+    def __init__(self, frequencies: Mapping[str, float], borrowed: Mapping[str, float]) -> None:
+        self._frequencies = frequencies
+        self._borrowed = borrowed
+        self._unlisted = max(0.05, 1 - sum(frequencies.values()))
+        own = list(islice(frequencies, _TRAINING_WORDS))
+        self._letters = LetterModel([*own, *islice(borrowed, 500, 500 + len(own))])
+
+    def log_probability(self, token: str) -> float:
+        spelled = math.log(self._unlisted) + self._letters.log_probability(token)
+        listed = self._frequencies.get(token, 0.0)
+        listed += _BORROWED_SHARE * min(self._borrowed.get(token, 0.0), _BORROWED_CEILING)
+        return max(spelled, math.log(listed)) if listed else spelled
+
+
+@cache
+def spelling(code: str) -> Spelling:
+    """A language with no word list finds all letters alike, and wins the words no other wants."""
+    relative = find_language(code).relative
+    return Spelling(_frequencies(code), _frequencies(relative) if relative else {})
+
+
+def _frequencies(code: str) -> Mapping[str, float]:
+    """Commonest first."""
+    import wordfreq
+
+    seed = resources.files(__package__) / "wordlists" / f"{code}.txt"
+    if seed.is_file():
+        lines = seed.read_text(encoding="utf-8").splitlines()
+        words = dict.fromkeys(word for line in lines if line[:1] != "#" for word in line.split())
+        zipf = [1 / (rank + 10) for rank in range(len(words))]
+        scale = _SEED_COVERAGE / sum(zipf)
+        return {word: weight * scale for word, weight in zip(words, zipf, strict=True)}
+    listed_as = find_language(code).wordfreq_code or code
+    # Asked for a language that it lacks, wordfreq would answer from another.
+    if listed_as in wordfreq.available_languages("small"):
+        return wordfreq.get_frequency_dict(listed_as, "small")
+    return {}

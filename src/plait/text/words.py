@@ -1,0 +1,68 @@
+"""Words as displayed: cut from running text, and joined back into it."""
+
+from collections.abc import Iterable
+
+import regex
+
+# Han and kana, with the marks that lengthen or repeat them.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ〆"
+_WIDE_PUNCTUATION = r"\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f"
+
+_PIECE = regex.compile(
+    rf"""(?P<opening>[\p{{Ps}}\p{{Pi}}]*)
+    (?: (?P<han>\p{{Han}}+) \p{{Hiragana}}* [\p{{P}}--\p{{Ps}}--\p{{Pi}}]*
+      | [{UNSPACED}--\p{{Han}}]+ [\p{{P}}--\p{{Ps}}--\p{{Pi}}]*
+      | [^\s{UNSPACED}{_WIDE_PUNCTUATION}]+ [[{_WIDE_PUNCTUATION}]&&\p{{P}}--\p{{Ps}}]*
+      | \S
+    )""",
+    regex.VERBOSE | regex.V1,
+)
+_ENDS_TIGHT = regex.compile(rf"[{UNSPACED}{_WIDE_PUNCTUATION}]\p{{P}}*$")
+_STARTS_TIGHT = regex.compile(rf"\p{{P}}*[{UNSPACED}{_WIDE_PUNCTUATION}]")
+_ENDS_SENTENCE = regex.compile(
+    r"(?<!\b\p{Lu}|\b(?:Mrs?|Ms|Dr|Sra?|St))\.\p{P}*$|[?!。？！।॥؟۔]\p{P}*$"
+)
+_ENDS_CLAUSE = regex.compile(r"[,;:，、；：،]\p{P}*$")
+
+
+def word_bounds(text: str) -> list[tuple[int, int]]:
+    """Cut at spaces, and in Chinese and Japanese between words. Punctuation stays attached."""
+    bounds = []
+    for piece in _PIECE.finditer(text):
+        start = piece.start()
+        if piece["han"]:
+            import rjieba  # loads a dictionary, which text without Han never needs
+
+            cut = piece.start("han")
+            for word in rjieba.cut(piece["han"])[:-1]:
+                cut += len(word)
+                bounds.append((start, cut))
+                start = cut
+        bounds.append((start, piece.end()))
+    return bounds
+
+
+def split_words(text: str) -> list[str]:
+    return [text[start:end] for start, end in word_bounds(text)]
+
+
+def separator(before: str, after: str) -> str:
+    """What goes between two words: a space, but none beside Han or kana."""
+    if _ENDS_TIGHT.search(before) or (_STARTS_TIGHT.match(after) and before[-1:] not in ".,;:?!"):
+        return ""
+    return " "
+
+
+def join_words(words: Iterable[str]) -> str:
+    pieces: list[str] = []
+    for word in words:
+        pieces += [separator(pieces[-1], word), word] if pieces else [word]
+    return "".join(pieces)
+
+
+def ends_sentence(word: str) -> bool:
+    return bool(_ENDS_SENTENCE.search(word))
+
+
+def ends_clause(word: str) -> bool:
+    return bool(_ENDS_CLAUSE.search(word))

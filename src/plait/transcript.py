@@ -1,0 +1,84 @@
+"""The result of transcription. Times are seconds from the start of the recording."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from plait.text.tagger import MIXED, Part
+from plait.text.words import join_words
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A word as displayed, with its punctuation. `confidence` runs from 0 to 1."""
+
+    text: str
+    start: float
+    end: float
+    language: str
+    confidence: float
+    parts: tuple[Part, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """About a sentence. `channel` counts from 1, and is set when channels are kept apart."""
+
+    words: tuple[Word, ...]
+    channel: int | None = None
+    speaker: str | None = None
+
+    @property
+    def start(self) -> float:
+        return self.words[0].start
+
+    @property
+    def end(self) -> float:
+        return self.words[-1].end
+
+    @property
+    def text(self) -> str:
+        return join_words(word.text for word in self.words)
+
+    @property
+    def voice(self) -> str | None:
+        """Who speaks, as a label for display."""
+        return self.speaker or (f"Channel {self.channel}" if self.channel else None)
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that a reader should know about a stretch of the recording."""
+
+    start: float
+    end: float
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    duration: float
+    segments: tuple[Segment, ...]
+    notices: tuple[Notice, ...] = ()
+    partial: bool = False  # the run was interrupted, or the audio is damaged
+    audio: Path | None = None
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return tuple(word for segment in self.segments for word in segment.words)
+
+    @property
+    def text(self) -> str:
+        return " ".join(segment.text for segment in self.segments)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The languages of the words, commonest first."""
+        counts = Counter(piece.language for word in self.words for piece in word.parts or [word])
+        return tuple(code for code, _ in counts.most_common() if code != MIXED)
+
+
+def clock(seconds: float) -> str:
+    """A time for people to read: `4:05` or `1:04:05`."""
+    hours, minutes, whole = int(seconds // 3600), int(seconds // 60 % 60), int(seconds % 60)
+    return f"{hours}:{minutes:02}:{whole:02}" if hours else f"{minutes}:{whole:02}"
