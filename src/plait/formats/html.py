@@ -1,0 +1,63 @@
+"""One self-contained page that plays the audio, with the words coloured by language."""
+
+import base64
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+
+from plait.audio import Samples
+from plait.audio.channels import mono
+from plait.audio.decode import AudioFile
+from plait.audio.encode import to_mp3
+from plait.errors import AudioError, DamagedAudioError
+from plait.switching import Span
+from plait.text.languages import language_name
+from plait.text.words import separator
+from plait.transcript import Transcript, clock
+
+logger = logging.getLogger(__name__)
+
+
+def render(transcript: Transcript, folder: Path) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("plait.formats", "page"), autoescape=True, trim_blocks=True
+    )
+    environment.filters.update(clock=clock, language_name=language_name)
+    counts = Counter(word.language for word in transcript.words).most_common()
+    return environment.get_template("page.html").render(
+        transcript=transcript,
+        title=transcript.audio.name if transcript.audio else "Transcript",
+        counts=counts,
+        styles={code: f"l{rank % 6}" for rank, (code, _) in enumerate(counts)},
+        spans=_spans(transcript),
+        audio=_embedded_audio(transcript.audio),
+        separator=separator,
+    )
+
+
+def _spans(transcript: Transcript) -> Iterator[Span]:
+    for segment in transcript.segments:
+        for language, run in groupby(segment.words, lambda word: word.language):
+            words = list(run)
+            yield Span(words[0].start, words[-1].end, language)
+
+
+def _embedded_audio(path: Path | None) -> str | None:
+    """Embedded, since a link breaks when the page is moved, and browsers play few formats."""
+
+    def readable(audio: AudioFile) -> Iterator[Samples]:
+        with suppress(DamagedAudioError):
+            yield from mono(audio.blocks())
+
+    if path is None:
+        return None
+    try:
+        return base64.b64encode(to_mp3(readable(AudioFile.open(path)))).decode()
+    except AudioError as error:
+        logger.warning("%s; the page will have no sound", error)
+        return None

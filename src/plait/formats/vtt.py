@@ -1,0 +1,16 @@
+"""WebVTT subtitles."""
+
+from html import escape
+from pathlib import Path
+
+from plait.formats.cues import cues, timestamp
+from plait.transcript import Transcript
+
+
+def render(transcript: Transcript, folder: Path) -> str:
+    return "WEBVTT\n\n" + "".join(
+        f"{timestamp(cue.start, '.')} --> {timestamp(cue.end, '.')}\n"
+        + "".join(f"{escape(line, quote=False)}\n" for line in cue.lines)
+        + "\n"
+        for cue in cues(transcript)
+    )
