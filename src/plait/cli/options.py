@@ -1,0 +1,70 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from plait.cli.terminal import messages, progress_bar
+from plait.engines import Recognizer
+from plait.errors import UsageError
+from plait.formats import Format
+from plait.pipeline.api import Device, load_model
+from plait.pipeline.outputs import Destination
+
+Languages = Annotated[
+    list[str] | None,
+    typer.Option("--languages", "-l", metavar="zh,en", help="Language codes or names."),
+]
+Model = Annotated[
+    str,
+    typer.Option(
+        "--model", "-m", help="tiny, base, small, turbo, a Hugging Face name or a folder."
+    ),
+]
+Keywords = Annotated[
+    list[str] | None,
+    typer.Option("--keywords", "-k", metavar="A,B", help="Names and terms to spell as given."),
+]
+DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
+Threads = Annotated[int, typer.Option(min=0, max=1024, help="CPU threads; 0 takes up to four.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Formats = Annotated[
+    list[str] | None,
+    typer.Option("--format", "-f", metavar="srt,json", help=f"Any of {', '.join(Format)}, or all."),
+]
+Output = Annotated[
+    list[Path] | None,
+    typer.Option("--output", "-o", help="A file to write; its extension picks the format."),
+]
+OutputDir = Annotated[
+    Path | None, typer.Option("--output-dir", "-d", help="Write <stem>.<extension> here.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing transcripts.")]
+
+
+def destination(
+    formats: Iterable[str] | None, files: list[Path] | None, folder: Path | None
+) -> Destination:
+    names = [name.strip() for text in formats or () for name in text.split(",") if name.strip()]
+    chosen = tuple(Format if "all" in names else dict.fromkeys(map(Format.named, names)))
+    if files and folder:
+        raise UsageError("give either --output or --output-dir")
+    if len(chosen) > 1 and not folder:
+        raise UsageError("several formats need --output-dir, or an --output for each")
+    return Destination(chosen, tuple(files or ()), folder)
+
+
+def open_model(name: str, device: Device, threads: int) -> Recognizer:
+    announced = False
+    with progress_bar(f"Converting {name}") as update:
+
+        def on_conversion(fraction: float) -> None:
+            nonlocal announced
+            if not announced:
+                messages.print(f"Converting {name}; this is needed only once.", style="dim")
+                announced = True
+            update(fraction)
+
+        return load_model(name, device=device, threads=threads, on_conversion=on_conversion)

@@ -1,0 +1,86 @@
+"""What the terminal shows: messages, progress, and text coloured by language."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.text import Text
+
+from plait.text.languages import language_name
+from plait.text.words import separator
+from plait.transcript import Segment
+
+_COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
+
+
+def console(*, stderr: bool) -> Console:
+    """Names and transcripts are text, never markup."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+messages = console(stderr=True)
+
+
+def complain(message: str) -> None:
+    for line in message.splitlines():
+        messages.print(f"plait: {line}", style="red")
+
+
+class WarningHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        messages.print(f"plait: {record.getMessage()}", style="yellow")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float | None], None]]:
+    """Yield a function that takes the fraction done. The bar appears on its first call."""
+    progress = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        console=messages,
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+    )
+    task = progress.add_task(label, total=None)
+
+    def update(fraction: float | None) -> None:
+        if fraction is not None:
+            progress.update(task, total=1, completed=fraction)
+        if messages.is_terminal:
+            progress.start()
+
+    try:
+        yield update
+    finally:
+        if progress.live.is_started:
+            progress.stop()
+
+
+class Palette:
+    """Gives each language a colour, in the order they turn up."""
+
+    def __init__(self, languages: tuple[str, ...] = ()) -> None:
+        self._order = list(languages)
+
+    def paint(self, text: str, language: str) -> Text:
+        if language not in self._order:
+            self._order.append(language)
+        return Text(text, style=_COLOURS[self._order.index(language) % len(_COLOURS)])
+
+    def segment(self, segment: Segment) -> Text:
+        line = Text(f"{segment.voice}: " if segment.voice else "")
+        for index, word in enumerate(segment.words):
+            if index:
+                line.append(separator(segment.words[index - 1].text, word.text))
+            for piece in word.parts or [word]:
+                line.append(self.paint(piece.text, piece.language))
+        return line
+
+    def legend(self, languages: tuple[str, ...]) -> Text:
+        names = (self.paint(f"{language_name(code)} ({code})", code) for code in languages)
+        return Text(", ").join(names)

@@ -1,0 +1,63 @@
+"""What the pipeline asks of a recognizer, whatever engine is behind it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.switching import Span
+from plait.transcript import Word
+
+
+@dataclass(frozen=True)
+class Speech:
+    """Some seconds of sound, with any number of switches. Times count from its start."""
+
+    samples: Samples
+    regions: tuple[tuple[float, float], ...]  # where someone speaks; between them are pauses
+
+    @property
+    def duration(self) -> float:
+        return len(self.samples) / SAMPLE_RATE
+
+    def spoken_seconds(self, start: float, end: float) -> float:
+        return sum(max(0.0, min(end, last) - max(start, first)) for first, last in self.regions)
+
+    def between(self, start: float, end: float) -> "Speech":
+        clipped = ((max(first, start), min(last, end)) for first, last in self.regions)
+        regions = tuple((first - start, last - start) for first, last in clipped if first < last)
+        return Speech(self.samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)], regions)
+
+
+@dataclass(frozen=True)
+class Hints:
+    languages: tuple[str, ...] = ()  # the only ones to write; empty leaves the choice open
+    heard: tuple[str, ...] = ()  # found earlier in the same recording
+    keywords: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Foreign(Span):
+    """Speech that fits none of the declared languages, with the one that it sounds like."""
+
+    is_left_out: bool
+
+
+@dataclass(frozen=True)
+class Recognition:
+    words: tuple[Word, ...]  # in order, none overlapping another
+    languages: tuple[str, ...] = ()  # those heard clearly enough to expect them again
+    foreign: tuple[Foreign, ...] = ()
+
+
+class Recognizer(Protocol):
+    @property
+    def engine(self) -> str: ...
+
+    @property
+    def max_seconds(self) -> float:
+        """The longest speech that `recognize` should be given."""
+
+    def check(self, hints: Hints) -> None:
+        """Raise `UsageError` for a language it does not know, or keywords it cannot use."""
+
+    def recognize(self, speech: Speech, hints: Hints) -> Recognition: ...

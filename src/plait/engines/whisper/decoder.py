@@ -1,0 +1,175 @@
+"""Decode each span in its own language, notice a decode that went wrong, and repair it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from plait.engines import Foreign, Hints, Recognition, Speech
+from plait.engines.whisper.labels import label, mismatched_seconds
+from plait.engines.whisper.listening import language_spans, languages_present, listen
+from plait.engines.whisper.model import Prompt, WhisperModel
+from plait.engines.whisper.prompts import prompts, token_budget
+from plait.engines.whisper.timing import key, skipped_stretches, timed_words, without_loops
+from plait.switching import Span
+from plait.text.tagger import tag_words
+from plait.transcript import Word
+
+logger = logging.getLogger(__name__)
+
+# Doubt is counted in seconds of speech that the text does not account for.
+_TOLERATED_DOUBT = 0.8
+_TOLERATED_SHARE = 0.3
+_DOUBT_MARGIN = 0.3
+_MADE_UP_CONFIDENCE = 0.1
+_MIN_RECOVERED_CONFIDENCE = 0.45
+_MAX_DEPTH = 2
+_MIN_HALF = 2.0  # seconds
+_ALWAYS = False
+
+
+@dataclass(frozen=True)
+class _Reading:
+    words: list[Word]
+    mismatch: float  # seconds that sound like one language and were written in another
+    doubt: float  # that, and the speech that was skipped or given made-up words
+
+
+class Decoder:
+    """One encoder pass over some speech, and all the decodes that are made from it."""
+
+    def __init__(self, model: WhisperModel, speech: Speech, hints: Hints, depth: int = 0) -> None:
+        self._model = model
+        self._speech = speech
+        self._hints = hints
+        self._depth = depth  # how many repairs deep this pass is
+        self._encoding = model.encode(speech.samples)
+        evidence = listen(model, self._encoding, speech, hints)
+        # A repair stays among the languages that the first pass settled on.
+        self._present = hints.languages if depth else languages_present(evidence, hints)
+        self._spans = language_spans(evidence.among(self._present), speech)
+        self._evidence = evidence.among(hints.languages or self._present)
+
+    def recognize(self) -> Recognition:
+        words: list[Word] = []
+        foreign = []
+        for span in self._spans:
+            if span.language in self._evidence.languages:
+                words += self._decode(span)
+                continue
+            nearest = replace(span, language=self._evidence.ranked(span.start, span.end)[0])
+            attempt = self._read(nearest, self._prompts(nearest)[0]).words
+            # A strong accent sounds foreign too, so the spelling has to agree before words go.
+            tags = tag_words([word.text for word in attempt], self._present)
+            is_left_out = sum(tag.language == span.language for tag in tags) >= len(tags) / 2
+            foreign.append(Foreign(span.start, span.end, span.language, is_left_out))
+            words += [] if is_left_out else attempt
+        written = {word.language for word in words}
+        heard = tuple(span.language for span in self._spans if span.language in written)
+        return Recognition(tuple(words), heard, tuple(foreign))
+
+    def _decode(self, span: Span) -> list[Word]:
+        """Read until the words account for the sound, then fill in what is still skipped."""
+        spoken = self._speech.spoken_seconds(span.start, span.end)
+        tolerated = max(_TOLERATED_DOUBT, _TOLERATED_SHARE * spoken)
+        first, *others = self._prompts(span)
+        if _ALWAYS and len(self._spans) > 1 and self._depth == 0:
+            return self._alone(span.start, span.end).words
+        best = self._read(span, first)
+        if best.doubt > tolerated and len(self._spans) > 1 and self._depth < _MAX_DEPTH:
+            alone = self._alone(span.start, span.end)
+            if alone.doubt < best.doubt:
+                return alone.words
+            others = []
+        for prompt in others:
+            if best.doubt > tolerated:
+                best = _better(best, self._read(span, prompt))
+        if best.mismatch > max(tolerated, spoken / 2):
+            # Translated whatever the prompt: leave it no other script to write in.
+            best = _better(best, self._read(span, Prompt(span.language, (span.language,))))
+        return self._fill(span, best.words) if self._depth < _MAX_DEPTH else best.words
+
+    def _prompts(self, span: Span) -> list[Prompt]:
+        return prompts(span.language, self._evidence.ranked(span.start, span.end), self._hints)
+
+    def _read(self, span: Span, prompt: Prompt) -> _Reading:
+        # What follows the last span is real padding, which helps the decoder to stop.
+        padding = 1.0 if span.end >= self._speech.duration else 0.0
+        excerpt = self._model.excerpt(self._encoding, span.start, span.end + padding)
+        seconds = span.end - span.start
+        decode = self._model.decode(excerpt, prompt, token_budget(prompt.language, seconds))
+        written: list[Word] = []
+        if decode.tokens:
+            aligned = self._model.align(excerpt, prompt, decode.tokens, seconds)
+            text, sources = self._model.vocabulary.decode(decode.tokens)
+            written = _later(timed_words(text, sources, aligned, prompt), span.start)
+        words = without_loops(written, is_cut_off=decode.is_cut_off)
+        reading = self._judge(span.start, span.end, label(words, span.language, self._evidence))
+        logger.debug("%s %s %s %s", self._depth, span, prompt, reading)
+        return reading
+
+    def _alone(self, start: float, end: float) -> _Reading:
+        """Start afresh on one stretch. In a shared pass, one language colours the other."""
+        speech = self._speech.between(start, end)
+        if not speech.regions:
+            return self._judge(start, end, [])
+        hints = replace(self._hints, languages=self._evidence.languages)
+        decoder = Decoder(self._model, speech, hints, self._depth + 1)
+        reading = decoder._judge(0, speech.duration, list(decoder.recognize().words))
+        return replace(reading, words=_later(reading.words, start))
+
+    def _judge(self, start: float, end: float, words: list[Word]) -> _Reading:
+        # Confidence is measured without the prompt, so a rare keyword that is right has little.
+        keywords = "".join(self._hints.keywords).casefold().replace(" ", "")
+        unexplained = skipped_stretches(words, self._speech, start, end) + [
+            (word.start, word.end)
+            for word in words
+            if word.confidence < _MADE_UP_CONFIDENCE and key(word) not in keywords
+        ]
+        mismatch = mismatched_seconds(words, self._evidence, start, end)
+        doubt = mismatch + sum(self._speech.spoken_seconds(*stretch) for stretch in unexplained)
+        return _Reading(words, mismatch, doubt)
+
+    def _fill(self, span: Span, words: list[Word]) -> list[Word]:
+        """Decode each skipped stretch alone, where there is nothing else to skip to."""
+        for start, end in skipped_stretches(words, self._speech, span.start, span.end):
+            before = [word for word in words if word.end <= start]
+            after = [word for word in words[len(before) :] if word.start >= end]
+            found: list[Word] = []
+            for stretch in [(start, end)] if before or after else self._halves(start, end):
+                reading = self._alone(*stretch)
+                if _is_believable(reading, self._speech.spoken_seconds(*stretch)):
+                    found += reading.words
+            # The edges of the stretch are rough, and may hold a little of the words beside it.
+            if found and before and key(found[0]) == key(before[-1]):
+                found = found[1:]
+            if found and after and key(found[-1]) == key(after[0]):
+                found = found[:-1]
+            if len(before) + len(found) + len(after) > len(words):
+                words = [*before, *found, *after]
+        return words
+
+    def _halves(self, start: float, end: float) -> list[tuple[float, float]]:
+        """Cut near the middle, at a pause if there is one. A short span is not worth cutting."""
+        middle, half = (start + end) / 2, (end - start) / 2
+        if half < _MIN_HALF:
+            return []
+        pauses = [last + 0.05 for _, last in self._speech.regions if abs(last - middle) < half / 2]
+        cut = min(pauses, key=lambda time: abs(time - middle), default=middle)
+        return [(start, cut), (cut, end)]
+
+
+def _later(words: Sequence[Word], seconds: float) -> list[Word]:
+    return [replace(word, start=word.start + seconds, end=word.end + seconds) for word in words]
+
+
+def _better(best: _Reading, other: _Reading) -> _Reading:
+    return other if other.doubt < best.doubt - _DOUBT_MARGIN else best
+
+
+def _is_believable(reading: _Reading, seconds: float) -> bool:
+    """Given a laugh or a breath that it was right to skip, Whisper makes words up."""
+    if not reading.words or reading.mismatch > seconds / 2:
+        return False
+    return bool(np.mean([word.confidence for word in reading.words]) >= _MIN_RECOVERED_CONFIDENCE)

@@ -1,0 +1,204 @@
+"""Which language is spoken when, from excerpts of one encoder pass.
+
+Whisper names one language for all it hears, but its encoder keeps the evidence local: the language
+head, shown a moment of the encoding, answers for that moment. Such glimpses place a switch well
+and name languages poorly, and whole phrases do the reverse, so both are scored.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.audio import SAMPLE_RATE
+from plait.engines import Hints, Speech
+from plait.engines.whisper.model import Encoding, WhisperModel
+from plait.switching import Span, best_path
+from plait.text.languages import LINGUA_FRANCA, find_language
+
+# Seconds.
+_CELL = 0.4
+_MARGIN = 0.1
+_MAX_PHRASE = 6.0
+_PHRASE_SILENCE = 2.0
+_FULL_PAUSE = 0.4
+_MAX_EMBEDDED = 1.5
+_MAX_UNCLEAR = 3.0
+
+# Nats, or for the costs nat-seconds.
+_MAX_ODDS = 5.0
+_PHRASE_WEIGHT = 0.5
+_SWITCH_COST_AT_PAUSE = 0.4
+_SWITCH_COST = 1.6
+_PHRASE_SWITCH_COST = 1.2
+_CLEAR_MARGIN = 1.5
+_NEW_LANGUAGE_COST = 5.0
+_NEW_LANGUAGE_MARGIN = 0.5
+
+_LIKELIEST = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Log probabilities of languages for each cell, a half-second or so of speech."""
+
+    languages: tuple[str, ...]
+    cells: NDArray[np.float64]  # [cells, 2]: start and end
+    glimpses: NDArray[np.float64]  # [cells, languages]: from the cell alone
+    phrases: NDArray[np.float64]  # [cells, languages]: from the phrase that holds the cell
+
+    @property
+    def seconds(self) -> NDArray[np.float64]:
+        return self.cells[:, 1] - self.cells[:, 0]
+
+    @property
+    def pauses(self) -> NDArray[np.float64]:
+        """The seconds of silence before each cell."""
+        return (self.cells[:, 0] - np.roll(self.cells[:, 1], 1)).clip(0)
+
+    @property
+    def odds(self) -> NDArray[np.float64]:
+        return (1 - _PHRASE_WEIGHT) * self.glimpses + _PHRASE_WEIGHT * self.phrases
+
+    def distinct_languages(self, asked_for: tuple[str, ...] = ()) -> tuple[str, ...]:
+        """All languages but those that are taken for another unless they are asked for."""
+        alike = {other for code in self.languages for other in find_language(code).sounds_like}
+        return tuple(code for code in self.languages if code in asked_for or code not in alike)
+
+    def among(self, languages: tuple[str, ...]) -> "Evidence":
+        """Narrow to `languages`, as log odds against the best of them."""
+        # A glimpse cannot tell close relatives apart, so they all get the score of their family.
+        heads = [find_language(code).relative or code for code in languages]
+        families = [
+            [head, *(code for code in self.languages if find_language(code).relative == head)]
+            for head in heads
+        ]
+        glimpses = self._pool(self.glimpses, families, languages)
+        phrases = self._pool(self.phrases, [[code] for code in languages], languages)
+        return Evidence(languages, self.cells, glimpses, phrases)
+
+    def overlap(self, start: float, end: float) -> NDArray[np.float64]:
+        """The seconds of each cell that lie in a stretch."""
+        return (np.minimum(self.cells[:, 1], end) - np.maximum(self.cells[:, 0], start)).clip(0)
+
+    def ranked(self, start: float, end: float) -> tuple[str, ...]:
+        """The languages, from the likeliest for a stretch to the least."""
+        fit = self.overlap(start, end) @ self.odds
+        return tuple(self.languages[column] for column in np.argsort(-fit, kind="stable"))
+
+    def _pool(
+        self, scores: NDArray[np.float64], groups: list[list[str]], rivals: tuple[str, ...]
+    ) -> NDArray[np.float64]:
+        pooled = []
+        for group in groups:
+            head = find_language(group[0])
+            alike = [code for code in head.sounds_like if code not in rivals]
+            columns = [self.languages.index(code) for code in [*group, *alike]]
+            pooled.append(np.logaddexp.reduce(scores[:, columns], axis=1) + head.acoustic_bias)
+        odds: NDArray[np.float64] = (pooled - np.max(pooled, axis=0)).T
+        return odds.clip(-_MAX_ODDS)
+
+
+def listen(model: WhisperModel, encoding: Encoding, speech: Speech, hints: Hints) -> Evidence:
+    cells = [
+        cell
+        for start, end in speech.regions
+        for cell in pairwise(np.linspace(start, end, max(1, round((end - start) / _CELL)) + 1))
+    ]
+    starts = (np.mean(cells, axis=1) - _CELL / 2).clip(0).tolist()
+    glimpses = model.identify(encoding, starts, _CELL, silence=0)
+
+    evidence = Evidence(model.languages, np.array(cells), glimpses, phrases=glimpses)
+    phrases = np.empty_like(glimpses)
+    for phrase in _phrases(evidence, hints):
+        start, end = max(0, cells[phrase[0]][0] - _MARGIN), cells[phrase[-1]][1] + _MARGIN
+        phrases[phrase] = model.identify(encoding, [start], end - start, _PHRASE_SILENCE)
+    return replace(evidence, phrases=phrases)
+
+
+def _phrases(evidence: Evidence, hints: Hints) -> Iterator[NDArray[np.int64]]:
+    """Group cells into phrases, which end at a pause and where the glimpses change language."""
+    everything = evidence.among(evidence.distinct_languages())
+    likeliest = np.exp(everything.glimpses).sum(axis=0).argsort()[-_LIKELIEST:]
+    candidates = (*hints.languages, *hints.heard, *(everything.languages[i] for i in likeliest))
+    odds = evidence.among(tuple(dict.fromkeys(candidates))).glimpses
+    path = best_path(odds * evidence.seconds[:, None], _PHRASE_SWITCH_COST)
+    breaks = np.flatnonzero((np.diff(path) != 0) | (evidence.pauses[1:] > 0)) + 1
+    for run in np.split(np.arange(len(path)), breaks):
+        yield from np.array_split(run, math.ceil(evidence.seconds[run].sum() / _MAX_PHRASE))
+
+
+def languages_present(evidence: Evidence, hints: Hints) -> tuple[str, ...]:
+    """The expected languages, and then any that explains enough of the speech better."""
+    present = hints.languages or tuple(dict.fromkeys([*hints.heard, LINGUA_FRANCA]))
+    everything = evidence.among(evidence.distinct_languages(present))
+    scores = everything.phrases
+    # The first language of a recording needs only to be the likeliest.
+    cost = _NEW_LANGUAGE_COST if hints.languages or hints.heard else 0.0
+    while True:
+        explained = scores[:, [everything.languages.index(code) for code in present]].max(axis=1)
+        gains = (
+            evidence.seconds[:, None] * (scores - explained[:, None] - _NEW_LANGUAGE_MARGIN).clip(0)
+        ).sum(axis=0)
+        if gains.max() <= cost:
+            return present
+        present += (everything.languages[gains.argmax()],)
+        cost = _NEW_LANGUAGE_COST
+
+
+def language_spans(evidence: Evidence, speech: Speech) -> list[Span]:
+    """Cover the speech with spans. Each is cut at a pause, or else where it is quietest."""
+    starts, ends = evidence.cells.T
+    pauses = evidence.pauses
+    costs = np.interp(pauses, [0, _FULL_PAUSE], [_SWITCH_COST, _SWITCH_COST_AT_PAUSE])
+    path = _without_embedded(best_path(evidence.odds * evidence.seconds[:, None], costs), evidence)
+
+    switches = [cell for cell in range(1, len(path)) if path[cell] != path[cell - 1]]
+    cuts = [
+        float(ends[cell - 1] + starts[cell]) / 2
+        if pauses[cell]
+        else _quietest(speech, float(starts[cell]))
+        for cell in switches
+    ]
+    return [
+        Span(start, end, evidence.languages[language])
+        for (start, end), (language, _) in zip(
+            pairwise([0.0, *cuts, speech.duration]), groupby(path), strict=True
+        )
+    ]
+
+
+def _without_embedded(path: list[int], evidence: Evidence) -> list[int]:
+    """Give a few English words to the sentence beside them.
+
+    That sentence is their context, and its decode can keep them in English. Decoded as English,
+    speech that was not would be translated.
+    """
+    runs = [list(cells) for _, cells in groupby(range(len(path)), path.__getitem__)]
+    merged = list(path)
+    pauses = [math.inf, *evidence.pauses[1:], math.inf]
+    for run in runs:
+        first, last = run[0], run[-1]
+        pause, neighbour = min((pauses[first], first - 1), (pauses[last + 1], last + 1))
+        if evidence.languages[path[first]] != LINGUA_FRANCA or pause == math.inf:
+            continue
+        seconds = evidence.seconds[run].sum()
+        margin = (evidence.odds[run, path[first]] - evidence.odds[run, path[neighbour]]).mean()
+        runs_on = seconds < _MAX_EMBEDDED and pause < _FULL_PAUSE / 2
+        if runs_on or (seconds < _MAX_UNCLEAR and margin < _CLEAR_MARGIN):
+            merged[first : last + 1] = [path[neighbour]] * len(run)
+    return merged
+
+
+def _quietest(speech: Speech, near: float) -> float:
+    """The middle of the quietest 80 ms within half a cell: the likeliest gap between words."""
+    width = round(0.08 * SAMPLE_RATE)
+    first = max(0, round((near - _CELL / 2) * SAMPLE_RATE) - width // 2)
+    samples = speech.samples[first : first + round(_CELL * SAMPLE_RATE) + width]
+    energy = np.cumsum(np.square(samples, dtype=np.float64))
+    if len(energy) <= width:
+        return near
+    return (first + int((energy[width:] - energy[:-width]).argmin()) + width // 2) / SAMPLE_RATE

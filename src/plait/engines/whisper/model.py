@@ -1,0 +1,183 @@
+"""Whisper's network: encode once, then identify, decode and align any stretch of the result."""
+
+import io
+import logging
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import ctranslate2
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.features import log_mel
+from plait.engines.whisper.cache import converted_model
+from plait.engines.whisper.vocabulary import Vocabulary
+from plait.errors import FileError, ModelError
+from plait.files import cache_folder, fingerprint, write_bytes
+
+logger = logging.getLogger(__name__)
+
+Encoding = NDArray[np.float32]  # [frames, width]
+FRAME_RATE = 50
+
+_FULL_WINDOW = 30  # seconds
+_MIN_WINDOW = 10
+_MIN_PADDING = 3
+_SILENT_TAIL = 8 * FRAME_RATE
+_CONTEXT = 448  # tokens, prompt included
+_PEAK = 0.5
+_BEAM_SIZE = 5
+
+
+@dataclass(frozen=True)
+class Prompt:
+    language: str
+    scripts_of: tuple[str, ...]  # the languages in whose scripts it may write
+    text: str = ""  # given as if it had been said just before
+
+
+@dataclass(frozen=True)
+class Decode:
+    tokens: tuple[int, ...]
+    is_cut_off: bool  # it ran out of tokens before it chose to end
+
+
+@dataclass(frozen=True)
+class Alignment:
+    times: NDArray[np.float64]  # [tokens + 1]: where each token starts, and where the last ends
+    probabilities: NDArray[np.float64]  # [tokens], without any prompt text
+
+
+class WhisperModel:
+    def __init__(self, folder: Path, device: str, precision: str, threads: int) -> None:
+        self._folder = folder
+        self._network = ctranslate2.models.Whisper(
+            str(folder), device, compute_type=precision, intra_threads=threads
+        )
+        if not self._network.is_multilingual:
+            raise ModelError(f"{folder}: an English-only model cannot transcribe mixed speech")
+        if not (folder / "tokenizer.json").is_file():
+            raise ModelError(f"{folder}: has no tokenizer.json")
+        self.vocabulary = Vocabulary(folder / "tokenizer.json")
+        self._language_tokens = self.vocabulary.language_tokens()
+        self.languages = tuple(self._language_tokens)
+
+    @classmethod
+    def load(
+        cls, name: str, device: str, threads: int, on_progress: Callable[[float], None]
+    ) -> "WhisperModel":
+        """Load on the GPU if there is one that works and `device` allows it, else on the CPU."""
+        if device == "cuda" or (device == "auto" and ctranslate2.get_cuda_device_count()):
+            try:
+                if not ctranslate2.get_cuda_device_count():
+                    raise RuntimeError("no CUDA device was found")
+                model = cls(converted_model(name, "float16", on_progress), "cuda", "float16", 0)
+                model.encode(np.zeros(1, np.float32))  # CUDA's libraries load on first use
+                return model
+            except (RuntimeError, ValueError) as error:
+                logger.warning(
+                    "cannot use the GPU (%s); using the CPU", " ".join(str(error).split())
+                )
+        folder = converted_model(name, "int8", on_progress)
+        try:
+            return cls(folder, "cpu", "int8", threads)
+        except (RuntimeError, ValueError) as error:
+            raise ModelError(f"{folder}: cannot load the model: {error}") from error
+
+    def encode(self, samples: Samples) -> Encoding:
+        """Encode with a few seconds of padding. Padding to 30 s costs up to six times as much."""
+        seconds = max(_MIN_WINDOW, math.ceil(len(samples) / SAMPLE_RATE + _MIN_PADDING))
+        return self._encode(samples, seconds)
+
+    def excerpt(self, encoding: Encoding, start: float, end: float) -> Encoding:
+        """A stretch of an encoding, which the decoder takes for all there is.
+
+        Frames carry their position, and the decoder stops where the next positions are silent.
+        So what follows the stretch is silence as encoded at those very positions; given any
+        other, or none, the decoder says everything twice.
+        """
+        first, last = round(start * FRAME_RATE), round(end * FRAME_RATE)
+        return self._excerpt(encoding, first, last, _SILENT_TAIL)
+
+    def identify(
+        self, encoding: Encoding, starts: Sequence[float], seconds: float, silence: float
+    ) -> NDArray[np.float64]:
+        """Log probabilities, as [starts, self.languages], of excerpts of one length."""
+        length, tail = round(seconds * FRAME_RATE), round(silence * FRAME_RATE)
+        firsts = [round(start * FRAME_RATE) for start in starts]
+        batch = np.stack([self._excerpt(encoding, first, first + length, tail) for first in firsts])
+        results = self._network.detect_language(self._as_encoded(batch))
+        tokens = [f"<|{code.replace('jv', 'jw')}|>" for code in self.languages]
+        return np.log([[found[token] + 1e-9 for token in tokens] for found in map(dict, results)])
+
+    def decode(self, encoding: Encoding, prompt: Prompt, max_tokens: int) -> Decode:
+        control = self.vocabulary.control
+        before = [control("startofprev"), *self.vocabulary.encode(prompt.text)]
+        start = [*(before if prompt.text else []), *self._start(prompt), control("notimestamps")]
+        limit = min(max_tokens, _CONTEXT - len(start))
+        [result] = self._network.generate(
+            _storage(encoding[None]),
+            [start],
+            beam_size=_BEAM_SIZE,
+            # CTranslate2 stops at half of this, or at what the prompt leaves of it.
+            max_length=max(2 * limit, limit + len(start)),
+            suppress_tokens=[-1, *self.vocabulary.outside_scripts(prompt.scripts_of)],
+        )
+        found = result.sequences_ids[0]
+        tokens = tuple(filter(self.vocabulary.is_text, found[:limit]))
+        return Decode(tokens, len(found) >= limit)
+
+    def align(
+        self, encoding: Encoding, prompt: Prompt, tokens: Sequence[int], seconds: float
+    ) -> Alignment:
+        """Time the tokens within the first `seconds` of the encoding."""
+        frames = max(4, round(seconds * FRAME_RATE))
+        [result] = self._network.align(
+            _storage(encoding[None]), self._start(prompt), [list(tokens)], 2 * frames
+        )
+        steps, times = np.array(result.alignments).T
+        entered = np.searchsorted(steps, np.arange(len(tokens) + 1)).clip(max=len(steps) - 1)
+        return Alignment(times[entered] / FRAME_RATE, np.array(result.text_token_probs))
+
+    def _excerpt(self, encoding: Encoding, first: int, last: int, tail: int) -> Encoding:
+        return np.concatenate([encoding[first:last], self._silence[last : last + tail]])
+
+    def _as_encoded(self, batch: NDArray[np.float32]) -> ctranslate2.StorageView:
+        # As many frames as there are Mel bands would be taken for a spectrogram.
+        return _storage(batch[:, :-1] if batch.shape[1] == self._network.n_mels else batch)
+
+    def _start(self, prompt: Prompt) -> list[int]:
+        control, language = self.vocabulary.control, self._language_tokens[prompt.language]
+        return [control("startoftranscript"), language, control("transcribe")]
+
+    def _encode(self, samples: Samples, seconds: int) -> Encoding:
+        # One level for all, so that quiet speech is heard and padding always looks the same.
+        level = samples * (_PEAK / max(float(np.abs(samples).max()), 1e-6))
+        padded = np.pad(level, (0, seconds * SAMPLE_RATE - len(level)))
+        features = log_mel(padded, self._network.n_mels)
+        encoded = self._network.encode(_storage(features[None]), to_cpu=True)
+        return np.array(encoded.to(ctranslate2.DataType.float32))[0]  # type: ignore[no-any-return]
+
+    @cached_property
+    def _silence(self) -> Encoding:
+        """A full window of padding. It takes turbo many seconds, so it is kept on disk."""
+        key = fingerprint([self._folder / "model.bin"])
+        path = cache_folder() / "silence" / f"{key}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(path, allow_pickle=False), np.float32)
+        # Padding is 80 dB under the loudest sound, so there has to be one.
+        burst = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 10, np.float32)
+        silence = self._encode(burst, _FULL_WINDOW)
+        np.save(buffer := io.BytesIO(), silence)
+        with suppress(FileError):
+            write_bytes(path, buffer.getvalue())
+        return silence
+
+
+def _storage(array: NDArray[np.float32]) -> ctranslate2.StorageView:
+    return ctranslate2.StorageView.from_array(np.ascontiguousarray(array, np.float32))

@@ -1,0 +1,108 @@
+"""Pack the speech of a long recording into chunks that a recognizer takes in one go."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.audio import Samples
+from plait.audio.speech import FRAME_SECONDS, Frame
+from plait.engines import Speech
+
+# All in frames of 32 ms.
+_MARGIN = 8  # kept on each side of speech, for soft onsets and endings
+_MIN_PAUSE = 4  # anything shorter is a stop consonant
+_MIN_SPEECH = 4
+_LONG_SILENCE = 156  # 5 s: what follows is not worth waiting for
+OVERLAP = 125  # 4 s heard twice where speech has to be cut without a pause
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Speech with its long pauses shortened, and the way back to the recording's time."""
+
+    speech: Speech
+    frames: NDArray[np.int64]  # the place in the recording of each frame of `speech`
+    is_cut: bool  # it ends in mid-speech, and the next chunk repeats its end
+
+    @property
+    def start(self) -> float:
+        return float(self.frames[0] * FRAME_SECONDS)
+
+    @property
+    def end(self) -> float:
+        return float((self.frames[-1] + 1) * FRAME_SECONDS)
+
+    def recording_times(self, start: float, end: float) -> tuple[float, float]:
+        """Map a stretch of the chunk to the recording. One over a cut-out pause includes it."""
+        first = min(int(start / FRAME_SECONDS + 1e-6), len(self.frames) - 1)
+        last = min(max(first, int(end / FRAME_SECONDS - 1e-6)), len(self.frames) - 1)
+        return (
+            start + int(self.frames[first] - first) * FRAME_SECONDS,
+            end + int(self.frames[last] - last) * FRAME_SECONDS,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    index: int
+    samples: Samples
+    is_speech: bool
+
+
+def pack(frames: Iterable[Frame], max_seconds: float) -> Iterator[Chunk]:
+    """Yield chunks of at most `max_seconds`, cut at the longest pause late enough in each."""
+    limit = int(max_seconds / FRAME_SECONDS)
+    held: list[_Kept] = []
+    silence: list[_Kept] = []  # since the margin after the last speech
+    last_speech = -_LONG_SILENCE
+    for index, frame in enumerate(frames):
+        kept = _Kept(index, frame.samples, frame.is_speech)
+        if frame.is_speech:
+            held += [*silence, kept]
+            silence, last_speech = [], index
+        elif index - last_speech <= _MARGIN:
+            held.append(kept)
+        else:
+            silence = [*silence[1 - _MARGIN :], kept]
+            if index - last_speech == _LONG_SILENCE:
+                yield from _chunk(held, is_cut=False)
+                held = []
+        if len(held) > limit:
+            cut = _best_pause(held[:limit])
+            yield from _chunk(held[: cut or limit], is_cut=cut is None)
+            held = held[cut or limit - OVERLAP :]
+    yield from _chunk(held, is_cut=False)
+
+
+def _runs(held: list[_Kept], *, speech: bool) -> Iterator[tuple[int, int]]:
+    start = 0
+    for is_speech, run in groupby(kept.is_speech for kept in held):
+        end = start + len(list(run))
+        if is_speech == speech:
+            yield start, end
+        start = end
+
+
+def _best_pause(held: list[_Kept]) -> int | None:
+    """A long pause is likelier to end a sentence, and a late one leaves fewer chunks."""
+    pauses = [
+        ((end - start) * start, min(start + _MARGIN, (start + end + 1) // 2))
+        for start, end in _runs(held, speech=False)
+        if end - start >= _MIN_PAUSE and start > max(len(held) // 4, OVERLAP)
+    ]
+    return max(pauses)[1] if pauses else None
+
+
+def _chunk(held: list[_Kept], *, is_cut: bool) -> Iterator[Chunk]:
+    regions: list[tuple[int, int]] = []
+    for start, end in _runs(held, speech=True):
+        if regions and start - regions[-1][1] < _MIN_PAUSE:
+            start = regions.pop()[0]
+        regions.append((start, end))
+    if any(end - start >= _MIN_SPEECH for start, end in regions):
+        samples = np.concatenate([kept.samples for kept in held])
+        times = tuple((start * FRAME_SECONDS, end * FRAME_SECONDS) for start, end in regions)
+        yield Chunk(Speech(samples, times), np.array([kept.index for kept in held]), is_cut)

@@ -1,0 +1,153 @@
+"""Transcribe a recording of any length, a chunk at a time, in constant memory."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import islice
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.channels import mono
+from plait.audio.decode import Audio, AudioFile
+from plait.audio.speech import detect_speech
+from plait.engines import Hints, Recognizer
+from plait.errors import DamagedAudioError
+from plait.pipeline.chunks import Chunk, pack
+from plait.pipeline.segments import in_one_script, place, sentences
+from plait.text.chinese import ChineseScript
+from plait.text.languages import language_name
+from plait.transcript import Notice, Segment, Transcript
+
+
+class Channels(StrEnum):
+    MIX = "mix"
+    SEPARATE = "separate"
+
+
+@dataclass(frozen=True)
+class Options:
+    languages: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    chinese: ChineseScript = ChineseScript.SIMPLIFIED
+    channels: Channels = Channels.MIX
+
+
+@dataclass(frozen=True)
+class Progress:
+    """All that a run has finished: enough for another to go on as if it had never stopped."""
+
+    chunks: int = 0
+    seconds: float = 0.0
+    heard: tuple[str, ...] = ()
+    segments: tuple[Segment, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+
+class Transcription:
+    """A run over one recording. Iterate to decode it and get segments in order of time."""
+
+    def __init__(
+        self, audio: Audio, recognizer: Recognizer, options: Options, done: Progress | None = None
+    ) -> None:
+        self._hints = Hints(options.languages, keywords=options.keywords)
+        recognizer.check(self._hints)
+        self.audio = audio
+        # Replaced whole after each chunk, so that an interrupt never finds it half updated.
+        self.progress = done or Progress()
+        self.damage: DamagedAudioError | None = None
+        self._recognizer = recognizer
+        self._options = options
+        self._samples_read = 0
+        self._finished = False
+        self._segments = self._run()
+
+    def __iter__(self) -> "Transcription":
+        return self
+
+    def __next__(self) -> Segment:
+        return next(self._segments)
+
+    def finish(self) -> Transcript:
+        for _ in self:
+            pass
+        return self.transcript
+
+    @property
+    def transcript(self) -> Transcript:
+        """What has been decoded so far. It is marked partial until the run is complete."""
+        duration = self._samples_read / SAMPLE_RATE
+        notices = self.progress.notices
+        if not self._finished:
+            duration = max(duration, self.progress.seconds, self.audio.duration or 0)
+        elif self.damage:
+            notices += (Notice(duration, duration, self.damage.cause),)
+        return Transcript(
+            duration=round(duration, 3),
+            segments=tuple(sorted(self.progress.segments, key=_start)),
+            notices=notices,
+            partial=not self._finished or self.damage is not None,
+            audio=self.audio.path if isinstance(self.audio, AudioFile) else None,
+        )
+
+    def _run(self) -> Iterator[Segment]:
+        separate = self._options.channels == Channels.SEPARATE and self.audio.channels > 1
+        channels = range(1, self.audio.channels + 1) if separate else [None]
+        chunks = heapq.merge(*map(self._chunks, channels), key=lambda pair: pair[0].start)
+        # A resumed run finds the same chunks again, which costs little beside decoding them.
+        waiting = sorted(self.progress.segments, key=_start)
+        for chunk, channel in islice(chunks, self.progress.chunks, None):
+            while waiting and waiting[0].start <= chunk.start:
+                yield waiting.pop(0)
+            waiting = sorted([*waiting, *self._decode(chunk, channel)], key=_start)
+            if not separate:  # no other channel can have spoken earlier
+                yield from waiting
+                waiting = []
+        self._finished = True
+        yield from waiting
+
+    def _chunks(self, channel: int | None) -> Iterator[tuple[Chunk, int | None]]:
+        frames = detect_speech(mono(self._blocks(), channel))
+        return ((chunk, channel) for chunk in pack(frames, self._recognizer.max_seconds))
+
+    def _blocks(self) -> Iterator[Samples]:
+        samples = 0
+        try:
+            for block in self.audio.blocks():
+                samples += block.shape[1]
+                self._samples_read = max(self._samples_read, samples)
+                yield block
+        except DamagedAudioError as error:
+            self.damage = error
+
+    def _decode(self, chunk: Chunk, channel: int | None) -> list[Segment]:
+        done = self.progress
+        result = self._recognizer.recognize(chunk.speech, replace(self._hints, heard=done.heard))
+        previous = next(
+            (s.words[-1] for s in reversed(done.segments) if s.channel == channel), None
+        )
+        words = list(in_one_script(place(result.words, chunk, previous), self._options.chinese))
+        segments = list(sentences(words, channel))
+
+        notices = list(done.notices)
+        for foreign in result.foreign:
+            start, end = (round(t, 3) for t in chunk.recording_times(foreign.start, foreign.end))
+            name = language_name(foreign.language)
+            message = f"sounds like {name} ({foreign.language}), which was not asked for; " + (
+                "left out" if foreign.is_left_out else "the text may be wrong"
+            )
+            if notices and notices[-1].message == message and start - notices[-1].end < 2:
+                start = min(start, notices.pop().start)
+            notices.append(Notice(start, end, message))
+
+        self.progress = Progress(
+            chunks=done.chunks + 1,
+            seconds=max(done.seconds, chunk.end),
+            heard=tuple(dict.fromkeys(done.heard + result.languages)),
+            segments=(*done.segments, *segments),
+            notices=tuple(notices),
+        )
+        return segments
+
+
+def _start(segment: Segment) -> float:
+    return segment.start

@@ -1,0 +1,86 @@
+"""From the words of a chunk to segments on the recording's timeline."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, takewhile
+
+from plait.pipeline.chunks import Chunk
+from plait.text.chinese import ChineseScript, to_script, widen_punctuation
+from plait.text.languages import find_language
+from plait.text.tagger import MIXED
+from plait.text.tokens import scoring_tokens
+from plait.text.words import ends_sentence
+from plait.transcript import Segment, Word
+
+# All in seconds.
+_SENTENCE_PAUSE = 0.8
+_SWITCH_PAUSE = 0.4
+_UNSAFE_END = 1.5  # words this near a cut are left to the next chunk, which hears them whole
+_SAME_WORD = 0.5  # how far two alignments of one word may lie apart
+
+
+def place(words: Sequence[Word], chunk: Chunk, previous: Word | None) -> list[Word]:
+    """Move words to the recording's time, without those that a neighbouring chunk writes."""
+    placed = []
+    for word in words:
+        start, end = chunk.recording_times(word.start, word.end)
+        placed.append(replace(word, start=round(start, 3), end=round(min(end, chunk.end), 3)))
+    if chunk.is_cut:
+        placed = list(takewhile(lambda word: word.end < chunk.end - _UNSAFE_END, placed))
+    if previous and previous.end > chunk.start:
+        placed = _after(previous, placed)
+    return placed
+
+
+def _after(previous: Word, words: list[Word]) -> list[Word]:
+    """Drop the words up to `previous`: find it again by its text, or failing that by its time."""
+    ending = scoring_tokens(previous.text)[-1:]
+    matches = [
+        (abs(word.end - previous.end), index + 1)
+        for index, word in enumerate(words)
+        if abs(word.end - previous.end) < _SAME_WORD and scoring_tokens(word.text)[-1:] == ending
+    ]
+    earlier = sum((word.start + word.end) / 2 < previous.end for word in words)
+    rest = []
+    floor = previous.end
+    for word in words[min(matches)[1] if matches else earlier :]:
+        start = max(word.start, floor)
+        floor = round(max(word.end, start + 0.02), 3)
+        rest.append(replace(word, start=start, end=floor))
+    return rest
+
+
+def in_one_script(words: Sequence[Word], script: ChineseScript) -> Iterator[Word]:
+    """Convert Chinese a run at a time, as the right character depends on its neighbours."""
+    for is_chinese, group in groupby(words, _is_chinese):
+        run = list(group)
+        if not is_chinese:
+            yield from run
+            continue
+        original = "".join(word.text for word in run)
+        converted = to_script(original, script)
+        offset = 0
+        for word in run:
+            in_step = len(converted) == len(original)
+            text = converted[offset:][: len(word.text)] if in_step else to_script(word.text, script)
+            offset += len(word.text)
+            yield replace(word, text=widen_punctuation(text))
+
+
+def _is_chinese(word: Word) -> bool:
+    return word.language != MIXED and find_language(word.language).scripts == ("Hani",)
+
+
+def sentences(words: Sequence[Word], channel: int | None) -> Iterator[Segment]:
+    start = 0
+    for end, word in enumerate(words, start=1):
+        if end == len(words) or _is_break(word, words[end]):
+            yield Segment(tuple(words[start:end]), channel)
+            start = end
+
+
+def _is_break(before: Word, after: Word) -> bool:
+    # Inside a sentence a switch often follows a hesitation, but then no capital follows.
+    switches = before.language != after.language and not (before.text + after.text).islower()
+    longest = _SWITCH_PAUSE if switches else _SENTENCE_PAUSE
+    return ends_sentence(before.text) or after.start - before.end >= longest
