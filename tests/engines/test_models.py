@@ -1,0 +1,130 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import ctranslate2
+import huggingface_hub
+import ml_dtypes
+import pytest
+from builders import EXAMPLE
+from safetensors.numpy import load_file, save_file
+
+import plait
+from plait import ModelError
+from plait.engines.whisper.cache import converted_model
+from plait.engines.whisper.convert import CHECKPOINT_FILES
+
+
+def convert(name, on_progress=lambda fraction: None, precision="int8"):
+    return converted_model(str(name), precision, on_progress)
+
+
+@pytest.fixture
+def checkpoint(tmp_path):
+    source = huggingface_hub.snapshot_download(
+        "openai/whisper-tiny", allow_patterns=CHECKPOINT_FILES
+    )
+    return Path(shutil.copytree(source, tmp_path / "tuned"))
+
+
+@pytest.mark.parametrize("precision", ["int8", "float16"])
+def test_equals_the_stock_converter(checkpoint, tmp_path, precision):
+    converter = os.environ.get("PLAIT_TEST_CONVERTER") or pytest.skip(
+        "PLAIT_TEST_CONVERTER is not set"
+    )
+    stock = tmp_path / "stock"
+    options = ["--model", checkpoint, "--output_dir", stock, "--quantization", precision]
+    subprocess.run([converter, *options], check=True)
+    ours = convert(checkpoint, precision=precision)
+    identical = (ours / "model.bin").read_bytes() == (stock / "model.bin").read_bytes()
+    assert identical
+    for name in ("config.json", "vocabulary.json"):
+        assert json.loads((ours / name).read_bytes()) == json.loads((stock / name).read_bytes())
+
+
+def test_fine_tuned_layout(checkpoint):
+    """Shards of bfloat16, the older tokenizer files, and no alignment heads."""
+    tensors = [
+        (k, v.astype(ml_dtypes.bfloat16))
+        for k, v in load_file(checkpoint / "model.safetensors").items()
+    ]
+    for name in ("model.safetensors", "tokenizer.json", "generation_config.json"):
+        (checkpoint / name).unlink()
+    for shard in (0, 1):
+        save_file(
+            dict(tensors[shard::2]), checkpoint / f"model-0000{shard + 1}-of-00002.safetensors"
+        )
+    assert "morning" in plait.transcribe(EXAMPLE, model=checkpoint, languages="es,en").text
+
+
+def test_works_offline_once_converted(monkeypatch):
+    folder = convert("tiny")
+    monkeypatch.delattr(huggingface_hub._snapshot_download, "snapshot_download")
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", None)
+    assert convert("openai/whisper-tiny") == folder
+
+
+def test_new_weights_are_converted_again(checkpoint):
+    first = convert(checkpoint)
+    os.utime(checkpoint / "model.safetensors", (0, 0))
+    assert convert(checkpoint) != first
+
+
+def test_killed_and_concurrent_conversions(checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAIT_CACHE", str(tmp_path / "cache"))
+
+    def start(callback):
+        code = f"import os, sys, plait; plait.load_model(sys.argv[1], on_conversion={callback})"
+        return subprocess.Popen([sys.executable, "-c", code, checkpoint], stdout=subprocess.PIPE)
+
+    assert start("lambda done: done > 0.5 and os._exit(9)").wait() == 9
+    racers = [start("print"), start("print")]
+    converted = [bool(racer.communicate()[0]) for racer in racers]
+    assert [racer.returncode for racer in racers] == [0, 0]
+    assert sorted(converted) == [False, True]
+    assert len([path for path in (tmp_path / "cache/models").iterdir() if path.is_dir()]) == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "pickle"),
+        (lambda f: (f / "model.safetensors").write_bytes(b"junk" * 9), "cannot convert"),
+        (lambda f: (f / "config.json").write_text('{"model_type": "bert"}'), "not a Whisper"),
+        (lambda f: (f / "tokenizer.json").write_text("{"), "tokenizer.json"),
+        (lambda f: (f / "model.bin").write_text("junk"), "cannot load"),
+        (shutil.rmtree, "no such model"),
+    ],
+)
+def test_bad_model_is_named(checkpoint, spoil, cause):
+    spoil(checkpoint)
+    with pytest.raises(ModelError, match=f"tuned: .*{cause}"):
+        plait.load_model(checkpoint)
+
+
+def test_converted_folder_is_movable_and_versioned(tmp_path):
+    moved = Path(shutil.copytree(convert("tiny"), tmp_path / "moved"))
+    assert plait.load_model(moved).engine == "whisper"
+    (moved / "plait-model.json").write_text('{"version": 2}')
+    with pytest.raises(ModelError, match="newer plait"):
+        plait.load_model(moved)
+
+
+def test_gpu_without_its_libraries_falls_back(monkeypatch, caplog):
+    real = ctranslate2.models.Whisper
+
+    class NoCublas(real):
+        def encode(self, *arguments, **options):
+            raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
+
+    def whisper(path, device, **options):
+        return NoCublas(path) if device == "cuda" else real(path, device, **options)
+
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(ctranslate2.models, "Whisper", whisper)
+    assert plait.transcribe(EXAMPLE, model=plait.load_model("tiny")).words
+    [line] = [record.getMessage() for record in caplog.records if record.name.startswith("plait")]
+    assert "libcublas" in line

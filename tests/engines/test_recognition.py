@@ -1,0 +1,132 @@
+"""Whisper on synthetic speech and on noise, with faults planted to see them repaired."""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pytest
+from builders import EXAMPLE, RATE, error_rate, samples_of, silence, speak
+
+import plait
+from plait.engines.whisper.model import WhisperModel
+from plait.text.tokens import scoring_tokens
+
+SAID = (
+    "Good morning everyone, and thank you for coming. Hoy vamos a hablar del nuevo proyecto. "
+    "Please ask questions at any time. Muchas gracias a todos."
+)
+
+
+@pytest.mark.parametrize(("languages", "gain"), [("es,en", 1), (None, 1), ("es,en", 0.001)])
+def test_example(small, languages, gain):
+    result = plait.transcribe(samples_of(EXAMPLE) * gain, model=small, languages=languages)
+    assert error_rate(SAID, result.text) < 0.2
+    assert [code for code, _ in groupby(w.language for w in result.words)] == ["en", "es"] * 2
+    assert all(
+        0 <= w.start < w.end <= result.duration and 0 <= w.confidence <= 1 for w in result.words
+    )
+
+
+def music():
+    time = np.arange(RATE // 2) / RATE
+    notes = np.random.default_rng(0).choice([0, 2, 4, 5, 7, 9, 12], size=24)
+    partials = [(step, n) for step in (0, 4, 7) for n in range(1, 7)]
+    chords = [
+        sum(
+            np.sin(2 * np.pi * 220 * 2 ** ((note + step) / 12) * n * time) / n
+            for step, n in partials
+        )
+        for note in notes
+    ]
+    return 0.1 * np.concatenate([chord * np.exp(-4 * time) for chord in chords])
+
+
+NOISES = {
+    "silence": lambda: silence(12),
+    "hiss": lambda: np.random.default_rng(0).normal(0, 0.1, 12 * RATE),
+    "faint hiss": lambda: np.random.default_rng(0).normal(0, 1e-4, 12 * RATE),
+    "hum": lambda: sum(0.2 / n * np.sin(np.arange(12 * RATE) * n * np.pi / 160) for n in (1, 2, 3)),
+    "music": music,
+}
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("keywords", ["", "Kubernetes,张伟"])
+def test_noise_yields_no_words(small, noise, keywords):
+    assert plait.transcribe(NOISES[noise](), model=small, keywords=keywords).words == ()
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("languages", [("zh", "en"), ()])
+def test_noise_that_was_taken_for_speech_yields_no_words(small, noise, languages):
+    speech = plait.engines.Speech(NOISES[noise]()[: 3 * RATE].astype(np.float32), ((0.2, 2.8),))
+    hints = plait.engines.Hints(languages, keywords=("Kubernetes", "张伟"))
+    assert small.recognize(speech, hints).words == ()
+
+
+def test_repeated_digits_survive(small, tmp_path):
+    samples = speak("My number is five five five, two two two, nine nine nine nine.", tmp_path)
+    text = plait.transcribe(samples, model=small, languages="en").text
+    assert "".join(filter(str.isdigit, text)) == "5552229999"
+
+
+def test_keywords_set_the_spelling(small, tmp_path):
+    samples = speak("Please send the report to Catherine Green today.", tmp_path)
+    assert "Kathryn" not in plait.transcribe(samples, model=small, languages="en").text
+    assert "Kathryn" in plait.transcribe(samples, model=small, keywords=["Kathryn Greene"]).text
+
+
+@pytest.mark.parametrize(
+    ("fault", "is_cut_off"),
+    [
+        pytest.param(
+            "Today we are going to talk about the new project. Many thanks.", False, id="translated"
+        ),
+        pytest.param("Hoy vamos a hablar", False, id="stopped early"),
+        pytest.param("Muchas gracias a todos.", False, id="skipped the start"),
+        pytest.param("Hoy vamos a hablar" + " de la" * 30, True, id="looped"),
+        pytest.param("", False, id="wrote nothing"),
+    ],
+)
+def test_bad_decode_is_repaired(small, tmp_path, monkeypatch, fault, is_cut_off):
+    said = "Hoy vamos a hablar del nuevo proyecto de la empresa. Muchas gracias a todos."
+    real, faults = WhisperModel.decode, [fault]
+
+    def decode(model, *arguments):
+        found = real(model, *arguments)
+        if not faults:
+            return found
+        return replace(found, tokens=model.vocabulary.encode(faults.pop()), is_cut_off=is_cut_off)
+
+    monkeypatch.setattr(WhisperModel, "decode", decode)
+    result = plait.transcribe(speak(said, tmp_path, "es"), model=small, languages="es,en")
+    assert error_rate(said, result.text) < 0.25
+
+
+def test_undeclared_language_is_pointed_out_and_not_written(small):
+    result = plait.transcribe(EXAMPLE, model=small, languages="zh,en")
+    assert "Spanish" in result.notices[0].message
+    assert 2 < result.notices[0].start < 5
+    assert not {"vamos", "gracias"} & set(scoring_tokens(result.text))
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"languages": "zu,en"}, "does not know isiZulu"),
+        ({"languages": "Kichwa,es"}, "does not know Kichwa"),
+        ({"languages": "es", "keywords": "张伟"}, "cannot be written"),
+        ({"keywords": [f"name{n}" for n in range(200)]}, "too many keywords"),
+    ],
+)
+def test_refusals(tiny, settings, cause):
+    with pytest.raises(plait.UsageError, match=cause):
+        plait.stream(EXAMPLE, model=tiny, **settings)
+
+
+def test_every_whisper_language_can_be_declared(tiny):
+    from plait.text.languages import language_codes
+
+    assert language_codes(tiny.model.languages) == tiny.model.languages
+    samples = samples_of(EXAMPLE)[: 3 * RATE]
+    assert plait.transcribe(samples, model=tiny, languages=tiny.model.languages).words

@@ -1,0 +1,53 @@
+import json
+from dataclasses import replace
+
+import pytest
+from builders import segment, transcript
+
+import plait
+from plait import FileError, Notice, Part, Segment, Transcript, Word
+
+# Written by the first release. It must open unchanged in every later one.
+VERSION_1 = """{"version": 1, "duration": 3.5, "languages": ["en", "ml"], "partial": true,
+"audio": "talk.mp3", "notices": [{"start": 2.0, "end": 3.0, "message": "m"}], "text": "updateസും",
+"segments": [{"start": 0.5, "end": 1.0, "text": "updateസും", "channel": 2, "speaker": "A", "words":
+[{"text": "updateസും", "start": 0.5, "end": 1.0, "language": "mixed", "confidence": 0.75, "parts":
+[{"text": "update", "language": "en"}, {"text": "സും", "language": "ml"}]}]}]}"""
+
+
+def test_version_1_opens_whole(tmp_path):
+    (path := tmp_path / "a.json").write_text(VERSION_1, encoding="utf-8-sig")
+    word = Word("updateസും", 0.5, 1, "mixed", 0.75, (Part("update", "en"), Part("സും", "ml")))
+    expected = Transcript(3.5, (Segment((word,), 2, "A"),), (Notice(2, 3, "m"),), partial=True)
+    assert plait.load(path) == replace(expected, audio=tmp_path / "talk.mp3")
+    assert json.loads(plait.render(plait.load(path), "json", tmp_path)) == json.loads(VERSION_1)
+
+
+@pytest.fixture
+def edited(tmp_path):
+    def load(change):
+        document = json.loads(plait.render(transcript(segment("我想book")), "json"))
+        change(document, document["segments"][0])
+        (tmp_path / "a.json").write_text(json.dumps(document))
+        return plait.load(tmp_path / "a.json")
+
+    return load
+
+
+def test_corrected_word_is_used(edited):
+    assert edited(lambda _, first: first["words"][2].update(text="look")).text == "我想look"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda whole, _: whole.update(version=2), "newer plait"),
+        (lambda whole, _: whole.pop("segments"), "segments"),
+        (lambda _, first: first["words"][1].update(end=0), "words.1.*ends before"),
+        (lambda _, first: first["words"][0].update(start="soon"), "words.0.start"),
+        (lambda _, first: first.update(text="我想look"), 'correct its "words"'),
+    ],
+)
+def test_bad_edit_is_named(edited, change, cause):
+    with pytest.raises(FileError, match=f"a.json: .*{cause}"):
+        edited(change)

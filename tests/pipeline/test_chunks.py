@@ -1,0 +1,58 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plait import Word
+from plait.audio.speech import FRAME, FRAME_SECONDS, Frame
+from plait.pipeline.chunks import pack
+from plait.pipeline.segments import place
+
+
+def frames(flags):
+    """Each frame's samples hold its own index, so that it can be traced."""
+    return (Frame(np.full(FRAME, index, np.float32), flag) for index, flag in enumerate(flags))
+
+
+@given(st.lists(st.tuples(st.integers(0, 300), st.integers(4, 900)), max_size=8))
+def test_all_speech_is_kept_and_maps_back_to_its_time(runs):
+    flags = [flag for pause, speech in runs for flag in [False] * pause + [True] * speech]
+    seen = set()
+    for chunk in pack(frames(flags), max_seconds=20):
+        assert chunk.speech.duration <= 20
+        indices = chunk.speech.samples[::FRAME].astype(int)
+        seen.update(indices)
+        middle = len(indices) // 2
+        times = chunk.recording_times(middle * FRAME_SECONDS, (middle + 1) * FRAME_SECONDS)
+        assert np.divide(times, FRAME_SECONDS) == pytest.approx(indices[middle] + np.array([0, 1]))
+    assert seen >= set(np.flatnonzero(flags))
+
+
+def test_long_pauses_cost_nothing():
+    [chunk] = pack(frames([True] * 50 + [False] * 100 + [True] * 50), max_seconds=20)
+    assert chunk.speech.duration < 120 * FRAME_SECONDS
+    assert len(chunk.speech.regions) == 2
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_minutes_without_a_pause_lose_and_repeat_no_word(seed):
+    dice = random.Random(seed)
+    said = [Word(f"w{n % 7}", 0.32 * n, 0.32 * (n + 1), "en", 1) for n in range(600)]
+    written = []
+    for chunk in pack(frames([True] * 6000), max_seconds=20):
+        # Like Whisper: times are a little off, and a word that is cut in two comes out wrong.
+        heard = [
+            Word(
+                word.text if chunk.start <= word.start + 1e-6 < chunk.end - 0.31 else "garbled",
+                max(0, word.start - chunk.start + (shift := dice.uniform(-0.2, 0.2))),
+                max(0, word.end - chunk.start + shift),
+                "en",
+                1,
+            )
+            for word in said
+            if word.end > chunk.start and word.start < chunk.end
+        ]
+        written += place(heard, chunk, written[-1] if written else None)
+    assert [word.text for word in written] == [word.text for word in said]

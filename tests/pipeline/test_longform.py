@@ -1,0 +1,89 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from builders import EXAMPLE, RATE, Loudness, samples_of, segment, silence, write_wav
+
+import plait
+from plait.audio.decode import AudioArray
+from plait.pipeline.longform import Channels, Options, Transcription
+from plait.pipeline.segments import in_one_script
+from plait.text.chinese import ChineseScript
+
+
+@pytest.fixture(scope="module")
+def speech():
+    return samples_of(EXAMPLE)
+
+
+@pytest.fixture(scope="module")
+def call(speech):
+    long = np.tile(speech, 2)
+    return np.stack([np.append(long, silence(7)), np.append(silence(7), long)])
+
+
+def test_segments_come_lazily(speech):
+    recognizer = Loudness()
+    run = plait.stream(np.tile(speech, 5), model=recognizer)
+    assert recognizer.calls == 0
+    first = next(run)
+    assert (recognizer.calls, run.transcript.partial) == (1, True)
+    assert (first, *run) == run.transcript.segments
+    assert not run.transcript.partial
+
+
+def test_separate_channels_come_in_order_of_time(call):
+    segments = list(plait.stream(call, model=Loudness(), channels="separate"))
+    assert [s.start for s in segments] == sorted(s.start for s in segments)
+    assert min(s.start for s in segments if s.channel == 1) < 1
+    assert min(s.start for s in segments if s.channel == 2) == pytest.approx(7, abs=0.3)
+
+
+@pytest.mark.parametrize("channels", Channels)
+@pytest.mark.parametrize("interrupt_at", [1, 2, 3])
+def test_resumed_run_equals_an_unbroken_one(call, channels, interrupt_at):
+    audio, options = AudioArray(call, RATE), Options(channels=channels)
+    expected = Transcription(audio, unbroken := Loudness(), options).finish()
+    run = Transcription(audio, Loudness(interrupt_at), options)
+    with pytest.raises(KeyboardInterrupt):
+        run.finish()
+    assert Transcription(audio, resumed := Loudness(), options, run.progress).finish() == expected
+    assert resumed.calls == unbroken.calls - (interrupt_at - 1)
+
+
+def test_audio_is_not_held_in_memory(tmp_path, speech):
+    peaks = []
+    for repeats in (3, 24):
+        path = write_wav(tmp_path / "long.wav", np.tile(speech, repeats))
+        tracemalloc.start()
+        plait.transcribe(path, model=Loudness())
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        (ChineseScript.SIMPLIFIED, "这个头发，很干净"),
+        (ChineseScript.TRADITIONAL, "這個頭髮，很乾淨"),
+    ],
+)
+def test_chinese_is_never_a_mixture(script, expected):
+    words = in_one_script(segment("這个头发,很乾淨").words, script)
+    assert "".join(word.text for word in words) == expected
+
+
+def test_japanese_keeps_its_characters():
+    words = segment("東京の図書館", languages=("ja",)).words
+    assert tuple(in_one_script(words, ChineseScript.SIMPLIFIED)) == words
+
+
+@pytest.mark.parametrize("samples", [silence(0), silence(0.01)])
+def test_empty_array(samples):
+    assert plait.transcribe(samples, model=Loudness()).segments == ()
+
+
+def test_misspelt_setting(speech):
+    with pytest.raises(TypeError, match="'language'"):
+        plait.transcribe(speech, language="en")

@@ -1,0 +1,35 @@
+import json
+import re
+import subprocess
+
+from builders import EXAMPLE, ROOT, program
+
+from plait.engines.whisper.cache import SHORT_NAMES
+
+
+def test_wheel_runs_outside_the_checkout_without_pytorch(tmp_path):
+    uv = program("uv")
+    subprocess.run([uv, "build", "-q", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+    run = [uv, "run", "-q", "--isolated", "--no-project", "--with", *tmp_path.glob("*.whl")]
+
+    def output(*command):
+        return subprocess.check_output([*run, *command], cwd=tmp_path, encoding="utf-8")
+
+    output("plait", "transcribe", EXAMPLE, "-m", "tiny", "-o", "a.html", "-o", "a.json")
+    assert json.loads((tmp_path / "a.json").read_bytes())["segments"]
+    (tmp_path / "t.txt").write_text("मी घरी जात आहे", encoding="utf-8")
+    assert "आहे/mr" in output("plait", "tag", "t.txt", "-l", "hi,mr")
+    find = "import importlib.util as u; print(u.find_spec('torch'), u.find_spec('pytest'))"
+    assert output("python", "-c", find).split() == ["None", "None"]
+
+
+def test_python_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    examples = re.findall(r"(?s)```python\n(.*?)```", text)
+    monkeypatch.setitem(SHORT_NAMES, "turbo", "openai/whisper-tiny")
+    for example in examples:
+        exec(example.replace('"talk.mp3"', repr(str(EXAMPLE))), {})
+        assert capsys.readouterr().out
+    assert examples

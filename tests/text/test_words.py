@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plait.text.chinese import ChineseScript, to_script
+from plait.text.tokens import scoring_tokens
+from plait.text.words import ends_sentence, join_words, split_words
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("我想book一个meeting。", ["我", "想", "book", "一个", "meeting。"]),
+        ("一起play basketball，好吗？", ["一起", "play", "basketball，", "好", "吗？"]),
+        ("他说《红楼梦》很好", ["他", "说", "《红楼梦》", "很", "好"]),
+        ("¿Qué pasa? It's 4.2%.", ["¿Qué", "pasa?", "It's", "4.2%."]),
+        ("यह meeting है।", ["यह", "meeting", "है।"]),
+    ],
+)
+def test_splitting_and_joining(text, words):
+    assert split_words(text) == words
+    assert join_words(words) == text
+
+
+@given(st.text("ab é1.,'(\"我想一个。，《》のコー नि"))
+def test_splitting_loses_nothing(text):
+    assert "".join(split_words(text)) == text.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("word", "ends"), [("end.", True), ('end?"', True), ("है।", True), ("Dr.", False), ("J.", False)]
+)
+def test_sentence_ends(word, ends):
+    assert ends_sentence(word) is ends
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("我想 BOOK一個meeting！", ["我", "想", "book", "一", "个", "meeting"]),
+        ("It’s a well-known 'fact' [laughs] <unk>", ["it's", "a", "well", "known", "fact"]),
+        ("ｆｕｌｌ cafe\u0301", ["full", "café"]),
+        ("दिन दान क्\u200dष", ["दिन", "दान", "क्ष"]),
+        ("コーヒー", ["コ", "ー", "ヒ", "ー"]),
+        ("1,000 U.S. dollars", ["1000", "us", "dollars"]),
+    ],
+)
+def test_scoring_tokens(text, tokens):
+    assert scoring_tokens(text) == tokens
+
+
+def test_traditional_and_simplified_score_alike():
+    text = "看着里面的头发，为什么这么显著"
+    assert scoring_tokens(to_script(text, ChineseScript.TRADITIONAL)) == scoring_tokens(text)
