@@ -33,7 +33,8 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode("utf-8", errors="replace"))
+    # Under a non-UTF-8 locale, file names hold escaped bytes. This gives them back.
+    write_bytes(path, text.encode("utf-8", errors="surrogateescape"))
 
 
 def write_bytes(path: Path, data: bytes) -> None:

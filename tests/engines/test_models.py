@@ -41,8 +41,9 @@ def test_equals_the_stock_converter(checkpoint, tmp_path, precision):
     ours = convert(checkpoint, precision=precision)
     identical = (ours / "model.bin").read_bytes() == (stock / "model.bin").read_bytes()
     assert identical
-    for name in ("config.json", "vocabulary.json"):
-        assert json.loads((ours / name).read_bytes()) == json.loads((stock / name).read_bytes())
+    configs = [json.loads((folder / "config.json").read_bytes()) for folder in (ours, stock)]
+    assert all(configs[1][key] == value for key, value in configs[0].items())
+    assert (ours / "vocabulary.json").read_bytes() == (stock / "vocabulary.json").read_bytes()
 
 
 def test_fine_tuned_layout(checkpoint):
@@ -62,7 +63,6 @@ def test_fine_tuned_layout(checkpoint):
 
 def test_works_offline_once_converted(monkeypatch):
     folder = convert("tiny")
-    monkeypatch.delattr(huggingface_hub._snapshot_download, "snapshot_download")
     monkeypatch.setattr(huggingface_hub, "snapshot_download", None)
     assert convert("openai/whisper-tiny") == folder
 

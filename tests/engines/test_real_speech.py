@@ -69,6 +69,19 @@ def test_one_declared_language_means_one_script(small, data):
     assert not regex.search("[A-Za-z]", result.text)
 
 
+@pytest.mark.parametrize(("name", "heard"), [("es-en", "Spanish"), ("hi-en", "Hindi")])
+def test_undeclared_language_is_pointed_out(small, data, name, heard):
+    row = rows(data, f"alternating/{name}-dev-pause.tsv")[1]
+    result = plait.transcribe(row.path, model=small, languages="zh,en")
+    assert set(result.languages) <= {"zh", "en"}
+    assert not regex.search(r"\p{Devanagari}|\p{Arabic}|clientes|muertos", result.text)
+    noticed = [
+        any(n.start < (s.start + s.end) / 2 < n.end and heard in n.message for n in result.notices)
+        for s in row.spans
+    ]
+    assert np.mean(np.equal(noticed, [span.language != "en" for span in row.spans])) > 0.8
+
+
 def without_pauses(clips):
     frames = (frame for row in clips for frame in detect_speech([samples_of(row.path)]))
     return np.concatenate([frame.samples for frame in frames if frame.is_speech])

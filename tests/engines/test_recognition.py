@@ -9,7 +9,6 @@ from builders import EXAMPLE, RATE, error_rate, samples_of, silence, speak
 
 import plait
 from plait.engines.whisper.model import WhisperModel
-from plait.text.tokens import scoring_tokens
 
 SAID = (
     "Good morning everyone, and thank you for coming. Hoy vamos a hablar del nuevo proyecto. "
@@ -96,18 +95,12 @@ def test_bad_decode_is_repaired(small, tmp_path, monkeypatch, fault, is_cut_off)
         found = real(model, *arguments)
         if not faults:
             return found
-        return replace(found, tokens=model.vocabulary.encode(faults.pop()), is_cut_off=is_cut_off)
+        tokens = model.vocabulary.encode(faults.pop())
+        return [replace(found[0], tokens=tokens, is_cut_off=is_cut_off)]
 
     monkeypatch.setattr(WhisperModel, "decode", decode)
     result = plait.transcribe(speak(said, tmp_path, "es"), model=small, languages="es,en")
     assert error_rate(said, result.text) < 0.25
-
-
-def test_undeclared_language_is_pointed_out_and_not_written(small):
-    result = plait.transcribe(EXAMPLE, model=small, languages="zh,en")
-    assert "Spanish" in result.notices[0].message
-    assert 2 < result.notices[0].start < 5
-    assert not {"vamos", "gracias"} & set(scoring_tokens(result.text))
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Results are UTF-8 whatever the locale, as the files are.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     logging.getLogger("plait").handlers = [WarningHandler()]
     try:
         app(arguments, prog_name="plait")

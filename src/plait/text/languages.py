@@ -53,7 +53,8 @@ _REGISTRY = (
         sounds_like=("ur",),
         acoustic_bias=1.8,
         mixed_example=(
-            "कल की meeting में हम new design को review करेंगे, and then next step discuss करेंगे।"
+            "आज के session में computer के basic features और software update की settings पर "
+            "discussion है, so please अपना laptop और internet connection ready रखिए।"
         ),
     ),
     Language("mr", "Marathi", ("Deva",), relative="hi", acoustic_bias=4.5),

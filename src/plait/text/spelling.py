@@ -70,6 +70,14 @@ def spelling(code: str) -> Spelling:
     return Spelling(_frequencies(code), _frequencies(relative) if relative else {})
 
 
+@cache
+def has_full_word_list(code: str) -> bool:
+    """Asked for a language that it lacks, wordfreq would answer from another."""
+    import wordfreq
+
+    return (find_language(code).wordfreq_code or code) in wordfreq.available_languages("small")
+
+
 def _frequencies(code: str) -> Mapping[str, float]:
     """Commonest first."""
     import wordfreq
@@ -81,8 +89,6 @@ def _frequencies(code: str) -> Mapping[str, float]:
         zipf = [1 / (rank + 10) for rank in range(len(words))]
         scale = _SEED_COVERAGE / sum(zipf)
         return {word: weight * scale for word, weight in zip(words, zipf, strict=True)}
-    listed_as = find_language(code).wordfreq_code or code
-    # Asked for a language that it lacks, wordfreq would answer from another.
-    if listed_as in wordfreq.available_languages("small"):
-        return wordfreq.get_frequency_dict(listed_as, "small")
+    if has_full_word_list(code):
+        return wordfreq.get_frequency_dict(find_language(code).wordfreq_code or code, "small")
     return {}

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from plait.engines.whisper.vocabulary import read_tokenizer
 from plait.errors import ModelError
 
 CHECKPOINT_FILES = ["*.json", "merges.txt", "model.safetensors", "model-*-of-*.safetensors"]
@@ -118,7 +119,7 @@ def convert(
 
 def _load_tokenizer(checkpoint: Path) -> Tokenizer:
     if (checkpoint / "tokenizer.json").exists():
-        return Tokenizer.from_file(str(checkpoint / "tokenizer.json"))
+        return read_tokenizer(checkpoint / "tokenizer.json")
     vocabulary, merges = checkpoint / "vocab.json", checkpoint / "merges.txt"
     if not (vocabulary.exists() and merges.exists()):
         raise ModelError(

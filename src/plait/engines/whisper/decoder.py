@@ -11,6 +11,7 @@ from plait.engines.whisper.labels import label, mismatched_seconds
 from plait.engines.whisper.listening import language_spans, languages_present, listen
 from plait.engines.whisper.model import Prompt, WhisperModel
 from plait.engines.whisper.prompts import prompts, token_budget
+from plait.engines.whisper.rescoring import choose
 from plait.engines.whisper.timing import key, skipped_stretches, timed_words, without_loops
 from plait.switching import Span
 from plait.text.tagger import tag_words
@@ -22,11 +23,15 @@ logger = logging.getLogger(__name__)
 _TOLERATED_DOUBT = 0.8
 _TOLERATED_SHARE = 0.3
 _DOUBT_MARGIN = 0.3
+_RECITED_CONFIDENCE = 0.005
 _MADE_UP_CONFIDENCE = 0.1
+_MIN_CONFIDENCE_IN_NOISE = 0.4
 _MIN_RECOVERED_CONFIDENCE = 0.45
+_NO_SPEECH = 0.6
 _MAX_DEPTH = 2
 _MIN_HALF = 2.0  # seconds
-_ALWAYS = False
+# Encoders up to small's are cheap enough to run again for every span, and gain from it.
+_MAX_NARROW_WIDTH = 768
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,9 @@ class Decoder:
             if span.language in self._evidence.languages:
                 words += self._decode(span)
                 continue
-            nearest = replace(span, language=self._evidence.ranked(span.start, span.end)[0])
+            nearest = replace(
+                span, language=next(iter(self._evidence.shares(span.start, span.end)))
+            )
             attempt = self._read(nearest, self._prompts(nearest)[0]).words
             # A strong accent sounds foreign too, so the spelling has to agree before words go.
             tags = tag_words([word.text for word in attempt], self._present)
@@ -71,13 +78,14 @@ class Decoder:
 
     def _decode(self, span: Span) -> list[Word]:
         """Read until the words account for the sound, then fill in what is still skipped."""
+        is_shared = len(self._spans) > 1 and self._depth < _MAX_DEPTH
+        if is_shared and not self._depth and self._encoding.shape[1] <= _MAX_NARROW_WIDTH:
+            return self._alone(span.start, span.end).words
         spoken = self._speech.spoken_seconds(span.start, span.end)
         tolerated = max(_TOLERATED_DOUBT, _TOLERATED_SHARE * spoken)
         first, *others = self._prompts(span)
-        if _ALWAYS and len(self._spans) > 1 and self._depth == 0:
-            return self._alone(span.start, span.end).words
         best = self._read(span, first)
-        if best.doubt > tolerated and len(self._spans) > 1 and self._depth < _MAX_DEPTH:
+        if is_shared and best.doubt > tolerated:
             alone = self._alone(span.start, span.end)
             if alone.doubt < best.doubt:
                 return alone.words
@@ -91,20 +99,23 @@ class Decoder:
         return self._fill(span, best.words) if self._depth < _MAX_DEPTH else best.words
 
     def _prompts(self, span: Span) -> list[Prompt]:
-        return prompts(span.language, self._evidence.ranked(span.start, span.end), self._hints)
+        return prompts(span.language, self._evidence.shares(span.start, span.end), self._hints)
 
     def _read(self, span: Span, prompt: Prompt) -> _Reading:
         # What follows the last span is real padding, which helps the decoder to stop.
         padding = 1.0 if span.end >= self._speech.duration else 0.0
         excerpt = self._model.excerpt(self._encoding, span.start, span.end + padding)
         seconds = span.end - span.start
-        decode = self._model.decode(excerpt, prompt, token_budget(prompt.language, seconds))
+        decodes = self._model.decode(excerpt, prompt, token_budget(prompt.language, seconds))
+        decode = choose(decodes, prompt, self._model.vocabulary)
         written: list[Word] = []
         if decode.tokens:
             aligned = self._model.align(excerpt, prompt, decode.tokens, seconds)
             text, sources = self._model.vocabulary.decode(decode.tokens)
             written = _later(timed_words(text, sources, aligned, prompt), span.start)
         words = without_loops(written, is_cut_off=decode.is_cut_off)
+        if _is_noise(written, decode.no_speech):
+            words = []
         reading = self._judge(span.start, span.end, label(words, span.language, self._evidence))
         logger.debug("%s %s %s %s", self._depth, span, prompt, reading)
         return reading
@@ -166,6 +177,12 @@ def _later(words: Sequence[Word], seconds: float) -> list[Word]:
 
 def _better(best: _Reading, other: _Reading) -> _Reading:
     return other if other.doubt < best.doubt - _DOUBT_MARGIN else best
+
+
+def _is_noise(words: Sequence[Word], no_speech: float) -> bool:
+    """Given noise, Whisper writes stock phrases or recites its prompt, and believes neither."""
+    least = _MIN_CONFIDENCE_IN_NOISE if no_speech > _NO_SPEECH else _RECITED_CONFIDENCE
+    return bool(words) and bool(np.mean([word.confidence for word in words]) < least)
 
 
 def _is_believable(reading: _Reading, seconds: float) -> bool:

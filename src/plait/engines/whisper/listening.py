@@ -84,10 +84,12 @@ class Evidence:
         """The seconds of each cell that lie in a stretch."""
         return (np.minimum(self.cells[:, 1], end) - np.maximum(self.cells[:, 0], start)).clip(0)
 
-    def ranked(self, start: float, end: float) -> tuple[str, ...]:
-        """The languages, from the likeliest for a stretch to the least."""
-        fit = self.overlap(start, end) @ self.odds
-        return tuple(self.languages[column] for column in np.argsort(-fit, kind="stable"))
+    def shares(self, start: float, end: float) -> dict[str, float]:
+        """How much of a stretch sounds like each language in glimpses, likeliest language first."""
+        seconds, weights = self.overlap(start, end), np.exp(self.glimpses)
+        shares = seconds @ (weights / weights.sum(axis=1, keepdims=True)) / max(seconds.sum(), 1e-9)
+        order = np.argsort(-(seconds @ self.odds), kind="stable")
+        return {self.languages[column]: float(shares[column]) for column in order}
 
     def _pool(
         self, scores: NDArray[np.float64], groups: list[list[str]], rivals: tuple[str, ...]

@@ -44,7 +44,9 @@ class Prompt:
 @dataclass(frozen=True)
 class Decode:
     tokens: tuple[int, ...]
+    log_probability: float
     is_cut_off: bool  # it ran out of tokens before it chose to end
+    no_speech: float  # the model's own probability that nobody speaks
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,6 @@ class WhisperModel:
         )
         if not self._network.is_multilingual:
             raise ModelError(f"{folder}: an English-only model cannot transcribe mixed speech")
-        if not (folder / "tokenizer.json").is_file():
-            raise ModelError(f"{folder}: has no tokenizer.json")
         self.vocabulary = Vocabulary(folder / "tokenizer.json")
         self._language_tokens = self.vocabulary.language_tokens()
         self.languages = tuple(self._language_tokens)
@@ -115,7 +115,8 @@ class WhisperModel:
         tokens = [f"<|{code.replace('jv', 'jw')}|>" for code in self.languages]
         return np.log([[found[token] + 1e-9 for token in tokens] for found in map(dict, results)])
 
-    def decode(self, encoding: Encoding, prompt: Prompt, max_tokens: int) -> Decode:
+    def decode(self, encoding: Encoding, prompt: Prompt, max_tokens: int) -> list[Decode]:
+        """The beam's results, best first."""
         control = self.vocabulary.control
         before = [control("startofprev"), *self.vocabulary.encode(prompt.text)]
         start = [*(before if prompt.text else []), *self._start(prompt), control("notimestamps")]
@@ -124,13 +125,22 @@ class WhisperModel:
             _storage(encoding[None]),
             [start],
             beam_size=_BEAM_SIZE,
+            num_hypotheses=_BEAM_SIZE,
+            return_scores=True,
             # CTranslate2 stops at half of this, or at what the prompt leaves of it.
             max_length=max(2 * limit, limit + len(start)),
             suppress_tokens=[-1, *self.vocabulary.outside_scripts(prompt.scripts_of)],
+            return_no_speech_prob=True,
         )
-        found = result.sequences_ids[0]
-        tokens = tuple(filter(self.vocabulary.is_text, found[:limit]))
-        return Decode(tokens, len(found) >= limit)
+        return [
+            Decode(
+                tuple(filter(self.vocabulary.is_text, tokens[:limit])),
+                log_probability=mean * len(tokens),
+                is_cut_off=len(tokens) >= limit,
+                no_speech=result.no_speech_prob,
+            )
+            for tokens, mean in zip(result.sequences_ids, result.scores, strict=True)
+        ]
 
     def align(
         self, encoding: Encoding, prompt: Prompt, tokens: Sequence[int], seconds: float

@@ -1,25 +1,29 @@
 """What Whisper is told before it decodes a span."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from plait.engines import Hints
 from plait.engines.whisper.model import Prompt
+from plait.engines.whisper.vocabulary import is_spelled_by_bytes
 from plait.text.languages import LINGUA_FRANCA, find_language
 from plait.text.scripts import foreign_characters
 
-# About twice the fastest speech. Whisper spells the other scripts nearly byte by byte.
-_COMPACT_SCRIPTS = {"Latn", "Cyrl", "Hani", "Hang"}
+# About twice the fastest speech.
 _TOKENS_PER_SECOND, _BYTE_TOKENS_PER_SECOND = 14, 40
+_MIN_MIXED_SHARE = 0.35
 
 
-def prompts(language: str, allowed: tuple[str, ...], hints: Hints) -> list[Prompt]:
+def prompts(language: str, allowed: Mapping[str, float], hints: Hints) -> list[Prompt]:
     """The likeliest way to get a span's words as they were spoken, and then the next.
 
-    `allowed` holds the languages that may be written, likeliest first.
+    `allowed` holds the languages that may be written, likeliest first, with their shares.
     """
     if language != LINGUA_FRANCA:
         example = find_language(language).mixed_example if LINGUA_FRANCA in allowed else ""
         choices = [(language, example), (language, "")]
+        # Where Whisper spells by bytes, an example that is not needed makes it spell worse.
+        if is_spelled_by_bytes(language) and allowed.get(LINGUA_FRANCA, 0) < _MIN_MIXED_SHARE:
+            choices.reverse()
     else:
         # Under its own token English leaves no room for other words. Under theirs it does.
         rival = find_language(next((code for code in allowed if code != language), language))
@@ -38,5 +42,5 @@ def keyword_text(keywords: Sequence[str]) -> str:
 
 def token_budget(language: str, seconds: float) -> int:
     """More than the speech can hold, yet few enough to end a loop early."""
-    is_compact = _COMPACT_SCRIPTS.intersection(find_language(language).scripts)
-    return 10 + int(seconds * (_TOKENS_PER_SECOND if is_compact else _BYTE_TOKENS_PER_SECOND))
+    rate = _BYTE_TOKENS_PER_SECOND if is_spelled_by_bytes(language) else _TOKENS_PER_SECOND
+    return 10 + int(seconds * rate)

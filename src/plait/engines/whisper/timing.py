@@ -49,16 +49,21 @@ def timed_words(
         ends.append(starts[-1] + step if len(source) == 1 else times[source[-1] + 1])
 
     words: list[Word] = []
+    opening = ""  # a sign that belongs to the next word, such as $ or ¿
     for first, last in _clause_bounds(text):
-        spoken = [i for i in range(first, last) if regex.match(r"[\p{L}\p{M}\p{N}%]", text[i])]
+        piece = text[first:last]
+        spoken = [i for i in range(first, last) if regex.match(r"[\p{L}\p{M}\p{N}%&+=]", text[i])]
         if not spoken:
-            if words and regex.fullmatch(r"[\p{P}\p{Sc}]+", text[first:last]):
-                words[-1] = replace(words[-1], text=words[-1].text + text[first:last])
+            if regex.fullmatch(r"[\p{Ps}\p{Pi}¿¡$£₹¥]+", piece):
+                opening = piece
+            elif words and regex.fullmatch(r"[\p{P}\p{Sc}]+", piece):
+                words[-1] = replace(words[-1], text=words[-1].text + piece)
             continue
         tokens = slice(sources[spoken[0]][0], sources[spoken[-1]][-1] + 1)
         confidence = float(np.exp(np.log(alignment.probabilities[tokens] + 1e-9).mean()))
         start, end = starts[spoken[0]], ends[spoken[-1]]
-        words.append(Word(text[first:last], start, end, prompt.language, round(confidence, 3)))
+        words.append(Word(opening + piece, start, end, prompt.language, round(confidence, 3)))
+        opening = ""
     return words
 
 

@@ -8,17 +8,32 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
+from plait.errors import ModelError
+from plait.text.languages import find_language
 from plait.text.scripts import foreign_characters
 
 # The byte-level tokenizer shows printable Latin-1 bytes as themselves, and the rest from U+0100 up.
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _TO_LATIN_1 = dict(enumerate(sorted(set(range(0x100)) - set(_PRINTABLE)), start=0x100))
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_WELL_COVERED_SCRIPTS = {"Latn", "Cyrl", "Hani", "Hang"}
+
+
+def is_spelled_by_bytes(language: str) -> bool:
+    """Whether Whisper has so few tokens for its script that it writes nearly byte by byte."""
+    return _WELL_COVERED_SCRIPTS.isdisjoint(find_language(language).scripts)
+
+
+def read_tokenizer(path: Path) -> Tokenizer:
+    try:
+        return Tokenizer.from_buffer(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise ModelError(f"{path}: cannot read the tokenizer: {error}") from error
 
 
 class Vocabulary:
     def __init__(self, path: Path) -> None:
-        self._tokenizer = Tokenizer.from_file(str(path))
+        self._tokenizer = read_tokenizer(path)
         self._tokenizer.encode_special_tokens = True  # a keyword such as <|en|> stays text
         self._ids: dict[str, int] = self._tokenizer.get_vocab()
         self._names = sorted(self._ids, key=self._ids.__getitem__)
