@@ -30,6 +30,7 @@ _MIN_RECOVERED_CONFIDENCE = 0.45
 _NO_SPEECH = 0.6
 _MAX_DEPTH = 2
 _MIN_HALF = 2.0  # seconds
+_MIN_HEARD = 1.5  # seconds; a guess from less should not sway the rest of the recording
 # Encoders up to small's are cheap enough to run again for every span, and gain from it.
 _MAX_NARROW_WIDTH = 768
 
@@ -72,8 +73,12 @@ class Decoder:
             is_left_out = sum(tag.language == span.language for tag in tags) >= len(tags) / 2
             foreign.append(Foreign(span.start, span.end, span.language, is_left_out))
             words += [] if is_left_out else attempt
-        written = {word.language for word in words}
-        heard = tuple(span.language for span in self._spans if span.language in written)
+        heard = tuple(
+            span.language
+            for span in self._spans
+            if self._speech.spoken_seconds(span.start, span.end) >= _MIN_HEARD
+            and any(word.language == span.language for word in words)
+        )
         return Recognition(tuple(words), heard, tuple(foreign))
 
     def _decode(self, span: Span) -> list[Word]:

@@ -6,23 +6,31 @@ from dataclasses import replace
 import numpy as np
 
 from plait.engines.whisper.listening import Evidence
+from plait.text.languages import find_language
 from plait.text.tagger import tag_words
 from plait.transcript import Word
 
 # Nats for each word, to weigh against its spelling.
 _SPAN_ODDS = 1.5
-_GLIMPSE_WEIGHT = 0.3
+_RELATIVE_ODDS = 2.0
+_SOUND_WEIGHT = 0.3
 _CLEAR_ODDS = 1.5  # weaker evidence of another language counts for nothing
 _TIME_SLACK = 0.2  # seconds
 
 
 def label(words: Sequence[Word], language: str, evidence: Evidence) -> list[Word]:
     """Weigh each word's spelling and neighbours with its span's language and its own sound."""
-    odds = []
-    for word in words:
-        cell = np.abs(evidence.cells.mean(axis=1) - (word.start + word.end) / 2).argmin()
-        own = dict(zip(evidence.languages, _GLIMPSE_WEIGHT * evidence.glimpses[cell], strict=True))
-        odds.append(own | {language: own[language] + _SPAN_ODDS})
+    family = find_language(language).relative or language
+    # A misheard word of one relative often looks like the other's, so spelling has to be surer.
+    prior = [
+        _SPAN_ODDS if code == language
+        else -_RELATIVE_ODDS * ((find_language(code).relative or code) == family)
+        for code in evidence.languages
+    ]  # fmt: skip
+    sound = prior + _SOUND_WEIGHT * evidence.odds
+    middles = evidence.cells.mean(axis=1)
+    cells = [np.abs(middles - (word.start + word.end) / 2).argmin() for word in words]
+    odds = [dict(zip(evidence.languages, sound[cell], strict=True)) for cell in cells]
     tags = tag_words([word.text for word in words], evidence.languages, odds)
     return [
         replace(word, language=tag.language, parts=tag.parts)

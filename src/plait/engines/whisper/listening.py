@@ -25,7 +25,7 @@ _MARGIN = 0.1
 _MAX_PHRASE = 6.0
 _PHRASE_SILENCE = 2.0
 _FULL_PAUSE = 0.4
-_MAX_EMBEDDED = 1.5
+_MAX_EMBEDDED = 2.2
 _MAX_UNCLEAR = 3.0
 
 # Nats, or for the costs nat-seconds.
@@ -37,6 +37,7 @@ _PHRASE_SWITCH_COST = 1.2
 _CLEAR_MARGIN = 1.5
 _NEW_LANGUAGE_COST = 5.0
 _NEW_LANGUAGE_MARGIN = 0.5
+_RELATIVE_MARGIN = 1.5
 
 _LIKELIEST = 3
 
@@ -138,13 +139,18 @@ def languages_present(evidence: Evidence, hints: Hints) -> tuple[str, ...]:
     present = hints.languages or tuple(dict.fromkeys([*hints.heard, LINGUA_FRANCA]))
     everything = evidence.among(evidence.distinct_languages(present))
     scores = everything.phrases
+    # The bias that lets a declared language hold its own against a relative is too much here.
+    margins = [
+        _RELATIVE_MARGIN if find_language(code).relative else _NEW_LANGUAGE_MARGIN
+        for code in everything.languages
+    ]
     # The first language of a recording needs only to be the likeliest.
     cost = _NEW_LANGUAGE_COST if hints.languages or hints.heard else 0.0
     while True:
         explained = scores[:, [everything.languages.index(code) for code in present]].max(axis=1)
-        gains = (
-            evidence.seconds[:, None] * (scores - explained[:, None] - _NEW_LANGUAGE_MARGIN).clip(0)
-        ).sum(axis=0)
+        gains = (evidence.seconds[:, None] * (scores - explained[:, None] - margins).clip(0)).sum(
+            axis=0
+        )
         if gains.max() <= cost:
             return present
         present += (everything.languages[gains.argmax()],)

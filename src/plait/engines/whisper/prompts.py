@@ -11,6 +11,7 @@ from plait.text.scripts import foreign_characters
 # About twice the fastest speech.
 _TOKENS_PER_SECOND, _BYTE_TOKENS_PER_SECOND = 14, 40
 _MIN_MIXED_SHARE = 0.35
+_MIN_RIVAL_SHARE = 0.2
 
 
 def prompts(language: str, allowed: Mapping[str, float], hints: Hints) -> list[Prompt]:
@@ -28,7 +29,11 @@ def prompts(language: str, allowed: Mapping[str, float], hints: Hints) -> list[P
         # Under its own token English leaves no room for other words. Under theirs it does.
         rival = find_language(next((code for code in allowed if code != language), language))
         choices = [(language, "")]
-        choices += [(rival.code, rival.mixed_example)] if rival.mixed_example else []
+        if rival.mixed_example:
+            is_mixed = allowed[rival.code] > _MIN_RIVAL_SHARE and not is_spelled_by_bytes(
+                rival.code
+            )
+            choices.insert(0 if is_mixed else 1, (rival.code, rival.mixed_example))
     scripts = tuple(sorted(allowed))
     foreign = foreign_characters(scripts)
     keywords = keyword_text([word for word in hints.keywords if not foreign.search(word)])
