@@ -43,6 +43,17 @@ def test_alternating_languages(small, data, name, languages, most_errors):
     assert not regex.search(r"\p{Arabic}|\ufffd", result.text)
 
 
+def test_turbo_finds_the_switches(data):
+    """The default model, whose own language head takes any excerpt for English."""
+    row = rows(data, "alternating/hi-en-dev-pause.tsv")[0]
+    result = plait.transcribe(
+        samples_of(row.path)[: 19 * RATE], model=plait.load_model(device="cpu")
+    )
+    assert set(result.languages) == {"hi", "en"}
+    assert share_placed_right(result, row.spans) > 0.93
+    assert "मोहन" in result.text
+
+
 def test_hindi_and_marathi(small, data):
     row = rows(data, "alternating/hi-mr-dev-spans.tsv")[1]
     result = plait.transcribe(row.path, model=small, languages="hi,mr,en")

@@ -32,14 +32,14 @@ def words_of(vocabulary, tokens, languages):
     ],
 )
 def test_tokens_become_whole_words(tiny, text, languages, expected):
-    vocabulary = tiny.model.vocabulary
+    vocabulary = tiny.models.writer.vocabulary
     words = words_of(vocabulary, vocabulary.encode(text), languages)
     assert " ".join(word.text for word in words) == expected
     assert all(before.end <= after.start + 1e-9 for before, after in pairwise(words))
 
 
 def test_half_a_character_is_dropped(tiny):
-    vocabulary = tiny.model.vocabulary
+    vocabulary = tiny.models.writer.vocabulary
     assert [w.text for w in words_of(vocabulary, vocabulary.encode("好鼹")[:-1], ("zh",))] == ["好"]
 
 
@@ -47,7 +47,7 @@ def test_half_a_character_is_dropped(tiny):
     ("text", "is_banned"), [("यह meeting है। 12%", False), ("یہ", True), ("鼹", True), ("да", True)]
 )
 def test_other_scripts_cannot_be_decoded(tiny, text, is_banned):
-    vocabulary = tiny.model.vocabulary
+    vocabulary = tiny.models.writer.vocabulary
     banned = set(vocabulary.outside_scripts(("hi", "en")))
     assert bool(banned.intersection(vocabulary.encode(text))) is is_banned
 

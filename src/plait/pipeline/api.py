@@ -53,11 +53,9 @@ def load_model(
     on_conversion: Callable[[float], None] = lambda fraction: None,
 ) -> Recognizer:
     """Load a model, downloading and converting it the first time. 0 threads means up to four."""
-    from plait.engines.whisper.model import WhisperModel
     from plait.engines.whisper.recognizer import WhisperRecognizer
 
-    model = WhisperModel.load(str(name), _choice(Device, device), threads, on_conversion)
-    return WhisperRecognizer(model)
+    return WhisperRecognizer.load(str(name), _choice(Device, device), threads, on_conversion)
 
 
 def stream(audio: str | PathLike[str] | np.ndarray, **settings: Unpack[Settings]) -> Transcription:

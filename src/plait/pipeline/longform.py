@@ -133,7 +133,7 @@ class Transcription:
             start, end = (round(t, 3) for t in chunk.recording_times(foreign.start, foreign.end))
             name = language_name(foreign.language)
             message = f"sounds like {name} ({foreign.language}), which was not asked for; " + (
-                "left out" if foreign.is_left_out else "the text may be wrong"
+                "left out" if foreign.is_left_out else "the text may be wrong or translated"
             )
             if notices and notices[-1].message == message and start - notices[-1].end < 2:
                 start = min(start, notices.pop().start)

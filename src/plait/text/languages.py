@@ -28,6 +28,11 @@ class Language:
     acoustic_bias: float = 0.0  # nats, for a language that models hear too seldom
     mixed_example: str = ""  # a sentence with English words in it, to show a model the style
 
+    @property
+    def family(self) -> str:
+        """The code that it shares with its close relatives."""
+        return self.relative or self.code
+
 
 _REGISTRY = (
     Language("en", "English", ("Latn",)),
@@ -43,7 +48,7 @@ _REGISTRY = (
             "嗯,就是我们明天的meeting先review一下这个design,and then再discuss next step吧。"
         ),
     ),
-    Language("yue", "Cantonese", ("Hani",), line_width=16),
+    Language("yue", "Cantonese", ("Hani",), line_width=16, relative="zh"),
     Language("ja", "Japanese", ("Hani", "Hira", "Kana"), line_width=16),
     Language("ko", "Korean", ("Hang",)),
     Language(

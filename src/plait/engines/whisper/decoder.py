@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from plait.engines import Foreign, Hints, Recognition, Speech
 from plait.engines.whisper.labels import label, mismatched_seconds
-from plait.engines.whisper.listening import language_spans, languages_present, listen
-from plait.engines.whisper.model import Prompt, WhisperModel
+from plait.engines.whisper.listening import Evidence, language_spans, languages_present, listen
+from plait.engines.whisper.model import FRAME_RATE, Encoding, Prompt, WhisperModel
 from plait.engines.whisper.prompts import prompts, token_budget
 from plait.engines.whisper.rescoring import choose
 from plait.engines.whisper.timing import key, skipped_stretches, timed_words, without_loops
 from plait.switching import Span
+from plait.text.languages import find_language
 from plait.text.tagger import tag_words
 from plait.transcript import Word
 
@@ -31,8 +33,6 @@ _NO_SPEECH = 0.6
 _MAX_DEPTH = 2
 _MIN_HALF = 2.0  # seconds
 _MIN_HEARD = 1.5  # seconds; a guess from less should not sway the rest of the recording
-# Encoders up to small's are cheap enough to run again for every span, and gain from it.
-_MAX_NARROW_WIDTH = 768
 
 
 @dataclass(frozen=True)
@@ -42,20 +42,45 @@ class _Reading:
     doubt: float  # that, and the speech that was skipped or given made-up words
 
 
-class Decoder:
-    """One encoder pass over some speech, and all the decodes that are made from it."""
+@dataclass(frozen=True)
+class Models:
+    writer: WhisperModel
+    listener: WhisperModel  # finds the switches; the writer itself, unless that is a large one
 
-    def __init__(self, model: WhisperModel, speech: Speech, hints: Hints, depth: int = 0) -> None:
-        self._model = model
+    @property
+    def padding(self) -> float:
+        """Seconds of real padding that the writer sees. A large one keeps a summary there."""
+        return 1.0 if self.listener is self.writer else 3.0
+
+
+class Decoder:
+    """One look at some speech: its language spans, and the decodes that are made of them."""
+
+    def __init__(self, models: Models, speech: Speech, hints: Hints, depth: int = 0) -> None:
+        self._models = models
+        self._model = models.writer
         self._speech = speech
         self._hints = hints
-        self._depth = depth  # how many repairs deep this pass is
-        self._encoding = model.encode(speech.samples)
-        evidence = listen(model, self._encoding, speech, hints)
-        # A repair stays among the languages that the first pass settled on.
-        self._present = hints.languages if depth else languages_present(evidence, hints)
-        self._spans = language_spans(evidence.among(self._present), speech)
-        self._evidence = evidence.among(hints.languages or self._present)
+        self._depth = depth  # how many looks at longer stretches led to this one
+        is_own = models.listener is models.writer
+        heard = self._encoding if is_own else models.listener.encode(speech.samples)
+        evidence = listen(models.listener, heard, speech, hints).over(self._model.languages)
+        self._settle(evidence)
+        if not is_own and len(self._spans) == 1:
+            # The writer cannot say where a language is, but it is better at naming one.
+            opinion = self._model.identify(self._encoding, [0], len(self._encoding) / FRAME_RATE, 0)
+            self._settle(replace(evidence, phrases=(evidence.phrases + opinion) / 2))
+
+    def _settle(self, evidence: Evidence) -> None:
+        # A closer look stays among the languages that the first one found.
+        declared = self._hints.languages
+        self._present = declared if self._depth else languages_present(evidence, self._hints)
+        self._spans = language_spans(evidence.among(self._present), self._speech)
+        self._evidence = evidence.among(declared or self._present)
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        return self._model.encode(self._speech.samples)
 
     def recognize(self) -> Recognition:
         words: list[Word] = []
@@ -64,13 +89,7 @@ class Decoder:
             if span.language in self._evidence.languages:
                 words += self._decode(span)
                 continue
-            nearest = replace(
-                span, language=next(iter(self._evidence.shares(span.start, span.end)))
-            )
-            attempt = self._read(nearest, self._prompts(nearest)[0]).words
-            # A strong accent sounds foreign too, so the spelling has to agree before words go.
-            tags = tag_words([word.text for word in attempt], self._present)
-            is_left_out = sum(tag.language == span.language for tag in tags) >= len(tags) / 2
+            attempt, is_left_out = self._attempt_foreign(span)
             foreign.append(Foreign(span.start, span.end, span.language, is_left_out))
             words += [] if is_left_out else attempt
         heard = tuple(
@@ -81,10 +100,23 @@ class Decoder:
         )
         return Recognition(tuple(words), heard, tuple(foreign))
 
+    def _attempt_foreign(self, span: Span) -> tuple[list[Word], bool]:
+        """Read speech in an undeclared language, and say whether the text is in that language.
+
+        Sound alone is no ground for leaving words out: a strong accent sounds foreign too.
+        """
+        nearest = next(iter(self._evidence.shares(span.start, span.end)))
+        declared = replace(span, language=nearest)
+        words = self._read(declared, self._prompts(declared)[0]).words
+        if find_language(nearest).family == find_language(span.language).family:
+            return words, False
+        tags = tag_words([word.text for word in words], self._present)
+        return words, sum(tag.language == span.language for tag in tags) >= len(tags) / 2
+
     def _decode(self, span: Span) -> list[Word]:
         """Read until the words account for the sound, then fill in what is still skipped."""
         is_shared = len(self._spans) > 1 and self._depth < _MAX_DEPTH
-        if is_shared and not self._depth and self._encoding.shape[1] <= _MAX_NARROW_WIDTH:
+        if is_shared and not self._depth:
             return self._alone(span.start, span.end).words
         spoken = self._speech.spoken_seconds(span.start, span.end)
         tolerated = max(_TOLERATED_DOUBT, _TOLERATED_SHARE * spoken)
@@ -108,7 +140,7 @@ class Decoder:
 
     def _read(self, span: Span, prompt: Prompt) -> _Reading:
         # What follows the last span is real padding, which helps the decoder to stop.
-        padding = 1.0 if span.end >= self._speech.duration else 0.0
+        padding = self._models.padding if span.end >= self._speech.duration else 0.0
         excerpt = self._model.excerpt(self._encoding, span.start, span.end + padding)
         seconds = span.end - span.start
         decodes = self._model.decode(excerpt, prompt, token_budget(prompt.language, seconds))
@@ -131,7 +163,7 @@ class Decoder:
         if not speech.regions:
             return self._judge(start, end, [])
         hints = replace(self._hints, languages=self._evidence.languages)
-        decoder = Decoder(self._model, speech, hints, self._depth + 1)
+        decoder = Decoder(self._models, speech, hints, self._depth + 1)
         reading = decoder._judge(0, speech.duration, list(decoder.recognize().words))
         return replace(reading, words=_later(reading.words, start))
 

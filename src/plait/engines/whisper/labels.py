@@ -20,13 +20,12 @@ _TIME_SLACK = 0.2  # seconds
 
 def label(words: Sequence[Word], language: str, evidence: Evidence) -> list[Word]:
     """Weigh each word's spelling and neighbours with its span's language and its own sound."""
-    family = find_language(language).relative or language
     # A misheard word of one relative often looks like the other's, so spelling has to be surer.
-    prior = [
-        _SPAN_ODDS if code == language
-        else -_RELATIVE_ODDS * ((find_language(code).relative or code) == family)
-        for code in evidence.languages
-    ]  # fmt: skip
+    family = find_language(language).family
+    is_related = np.array([find_language(code).family == family for code in evidence.languages])
+    prior = np.where(
+        np.equal(evidence.languages, language), _SPAN_ODDS, -_RELATIVE_ODDS * is_related
+    )
     sound = prior + _SOUND_WEIGHT * evidence.odds
     middles = evidence.cells.mean(axis=1)
     cells = [np.abs(middles - (word.start + word.end) / 2).argmin() for word in words]

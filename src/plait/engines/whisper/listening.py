@@ -3,6 +3,9 @@
 Whisper names one language for all it hears, but its encoder keeps the evidence local: the language
 head, shown a moment of the encoding, answers for that moment. Such glimpses place a switch well
 and name languages poorly, and whole phrases do the reverse, so both are scored.
+
+That holds up to the small model. Turbo's head reads a summary that its encoder leaves in the
+padding, and takes any excerpt for English; so for a larger model, small does the listening.
 """
 
 import math
@@ -72,7 +75,7 @@ class Evidence:
     def among(self, languages: tuple[str, ...]) -> "Evidence":
         """Narrow to `languages`, as log odds against the best of them."""
         # A glimpse cannot tell close relatives apart, so they all get the score of their family.
-        heads = [find_language(code).relative or code for code in languages]
+        heads = [find_language(code).family for code in languages]
         families = [
             [head, *(code for code in self.languages if find_language(code).relative == head)]
             for head in heads
@@ -80,6 +83,12 @@ class Evidence:
         glimpses = self._pool(self.glimpses, families, languages)
         phrases = self._pool(self.phrases, [[code] for code in languages], languages)
         return Evidence(languages, self.cells, glimpses, phrases)
+
+    def over(self, languages: tuple[str, ...]) -> "Evidence":
+        """Restate for another model's languages. One that is not here scores as its relative."""
+        stand_ins = (c if c in self.languages else find_language(c).family for c in languages)
+        columns = [self.languages.index(code) for code in stand_ins]
+        return Evidence(languages, self.cells, self.glimpses[:, columns], self.phrases[:, columns])
 
     def overlap(self, start: float, end: float) -> NDArray[np.float64]:
         """The seconds of each cell that lie in a stretch."""
@@ -127,7 +136,7 @@ def _phrases(evidence: Evidence, hints: Hints) -> Iterator[NDArray[np.int64]]:
     everything = evidence.among(evidence.distinct_languages())
     likeliest = np.exp(everything.glimpses).sum(axis=0).argsort()[-_LIKELIEST:]
     candidates = (*hints.languages, *hints.heard, *(everything.languages[i] for i in likeliest))
-    odds = evidence.among(tuple(dict.fromkeys(candidates))).glimpses
+    odds = evidence.among(tuple(c for c in evidence.languages if c in candidates)).glimpses
     path = best_path(odds * evidence.seconds[:, None], _PHRASE_SWITCH_COST)
     breaks = np.flatnonzero((np.diff(path) != 0) | (evidence.pauses[1:] > 0)) + 1
     for run in np.split(np.arange(len(path)), breaks):

@@ -58,6 +58,7 @@ class Alignment:
 class WhisperModel:
     def __init__(self, folder: Path, device: str, precision: str, threads: int) -> None:
         self._folder = folder
+        self.device = device
         self._network = ctranslate2.models.Whisper(
             str(folder), device, compute_type=precision, intra_threads=threads
         )
@@ -66,6 +67,8 @@ class WhisperModel:
         self.vocabulary = Vocabulary(folder / "tokenizer.json")
         self._language_tokens = self.vocabulary.language_tokens()
         self.languages = tuple(self._language_tokens)
+        # This first use is also when CUDA's libraries turn out to be missing.
+        self.width: int = self._encode(np.zeros(1, np.float32), seconds=1).shape[1]
 
     @classmethod
     def load(
@@ -76,9 +79,7 @@ class WhisperModel:
             try:
                 if not ctranslate2.get_cuda_device_count():
                     raise RuntimeError("no CUDA device was found")
-                model = cls(converted_model(name, "float16", on_progress), "cuda", "float16", 0)
-                model.encode(np.zeros(1, np.float32))  # CUDA's libraries load on first use
-                return model
+                return cls(converted_model(name, "float16", on_progress), "cuda", "float16", 0)
             except (RuntimeError, ValueError) as error:
                 logger.warning(
                     "cannot use the GPU (%s); using the CPU", " ".join(str(error).split())
