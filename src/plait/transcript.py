@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from plait.text.tagger import MIXED, Part
-from plait.text.words import join_words
+from plait.text.words import join_sentences, join_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ class Transcript:
 
     @property
     def text(self) -> str:
-        return " ".join(segment.text for segment in self.segments)
+        return join_sentences(segment.text for segment in self.segments)
 
     @property
     def languages(self) -> tuple[str, ...]:

@@ -120,6 +120,6 @@ def test_refusals(tiny, settings, cause):
 def test_every_whisper_language_can_be_declared(tiny):
     from plait.text.languages import language_codes
 
-    assert language_codes(tiny.models.writer.languages) == tiny.model.languages
+    assert language_codes(tiny.models.writer.languages) == tiny.models.writer.languages
     samples = samples_of(EXAMPLE)[: 3 * RATE]
     assert plait.transcribe(samples, model=tiny, languages=tiny.models.writer.languages).words

@@ -1,13 +1,14 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from builders import EXAMPLE, RATE, Loudness, samples_of, segment, silence, write_wav
+from builders import EXAMPLE, RATE, Loudness, samples_of, segment, silence, transcript, write_wav
 
 import plait
 from plait.audio.decode import AudioArray
 from plait.pipeline.longform import Channels, Options, Transcription
-from plait.pipeline.segments import in_one_script
+from plait.pipeline.segments import in_one_script, sentences
 from plait.text.chinese import ChineseScript
 
 
@@ -70,8 +71,21 @@ def test_audio_is_not_held_in_memory(tmp_path, speech):
     ],
 )
 def test_chinese_is_never_a_mixture(script, expected):
-    words = in_one_script(segment("這个头发,很乾淨").words, script)
+    words = in_one_script(segment("這个头发，很乾淨").words, script)
     assert "".join(word.text for word in words) == expected
+
+
+@pytest.mark.parametrize(
+    ("decoded", "expected"),
+    [
+        ("对,|我的|parents,|我妈.|好吗?", "对，我的parents，我妈。好吗？"),
+        ("有|3.5|个,|ok,|sure", "有3.5个，ok, sure"),
+        ("All|in|English。", "All in English."),
+    ],
+)
+def test_punctuation_fits_the_sentence(decoded, expected):
+    words = [replace(segment("a").words[0], text=text) for text in decoded.split("|")]
+    assert transcript(*sentences(words, channel=None)).text == expected
 
 
 def test_japanese_keeps_its_characters():

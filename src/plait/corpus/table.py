@@ -46,6 +46,13 @@ def read_table(path: Path, required: Collection[str]) -> Iterator[tuple[int, dic
                 f"{path}: line {index + 1 + number}: {len(cells)} cells under {len(header)} "
                 f"columns; is there a stray {separator!r} in the text?"
             )
+        if len(cells) == 1 and cells[0].startswith("```"):  # pasted from Markdown
+            continue
+        if len(cells) == 1 and " " in cells[0]:
+            raise FileError(
+                f"{path}: line {index + 1 + number}: no {separator!r} between its cells; "
+                "is it the rest of the line before?"
+            )
         if any(cells) and [cell.lower() for cell in cells] != header:
             yield index + 1 + number, dict(zip(header, cells, strict=False))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby, takewhile
 
 from plait.pipeline.chunks import Chunk
-from plait.text.chinese import ChineseScript, to_script, widen_punctuation
+from plait.text.chinese import ChineseScript, fit_punctuation, to_script
 from plait.text.languages import find_language
 from plait.text.tagger import MIXED
 from plait.text.tokens import scoring_tokens
@@ -64,7 +64,7 @@ def in_one_script(words: Sequence[Word], script: ChineseScript) -> Iterator[Word
             in_step = len(converted) == len(original)
             text = converted[offset:][: len(word.text)] if in_step else to_script(word.text, script)
             offset += len(word.text)
-            yield replace(word, text=widen_punctuation(text))
+            yield replace(word, text=text)
 
 
 def _is_chinese(word: Word) -> bool:
@@ -75,7 +75,10 @@ def sentences(words: Sequence[Word], channel: int | None) -> Iterator[Segment]:
     start = 0
     for end, word in enumerate(words, start=1):
         if end == len(words) or _is_break(word, words[end]):
-            yield Segment(tuple(words[start:end]), channel)
+            sentence = words[start:end]
+            texts = fit_punctuation([word.text for word in sentence])
+            fitted = (replace(w, text=text) for w, text in zip(sentence, texts, strict=True))
+            yield Segment(tuple(fitted), channel)
             start = end
 
 

@@ -1,12 +1,16 @@
 """Simplified and Traditional characters, and full-width punctuation."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
 
 import opencc
 import regex
 
-_FULL_WIDTH = str.maketrans(",.?!:;", "，。？！：；")
+from plait.text.words import UNSPACED
+
+_WIDE = str.maketrans(",.?!:;", "，。？！：；")
+_NARROW = {wide: narrow for narrow, wide in _WIDE.items()}
 
 
 class ChineseScript(StrEnum):
@@ -24,8 +28,16 @@ def to_script(text: str, script: ChineseScript) -> str:
     return str(_converter("s2tw").convert(simplified))
 
 
-def widen_punctuation(text: str) -> str:
-    return regex.sub(r"(?<=\p{Han})[,.?!:;](?!\.)", lambda m: m[0].translate(_FULL_WIDTH), text)
+def fit_punctuation(words: Sequence[str]) -> list[str]:
+    """Give a sentence full-width marks beside Han, and ordinary ones if it has no Han at all."""
+    if not regex.search(f"[{UNSPACED}]", "".join(words)):
+        return [word.translate(_NARROW) for word in words]
+    return [
+        regex.sub(r"(?<!\.)[,.?!:;]$", lambda mark: mark[0].translate(_WIDE), word)
+        if regex.search(r"\p{Han}", word[-2:] + following[:1])
+        else word
+        for word, following in zip(words, [*words[1:], ""], strict=True)
+    ]
 
 
 @cache

@@ -66,7 +66,9 @@ _REGISTRY = (
     Language("sr", "Serbian", ("Cyrl", "Latn"), wordfreq_code="sh"),
     Language("hr", "Croatian", ("Latn",), wordfreq_code="sh"),
     Language("bs", "Bosnian", ("Latn",), wordfreq_code="sh"),
-    Language("no", "Norwegian", ("Latn",), aliases=("nb",), wordfreq_code="nb"),
+    Language(
+        "no", "Norwegian", ("Latn",), aliases=("nb",), wordfreq_code="nb", sounds_like=("nn",)
+    ),
     Language("tl", "Tagalog", ("Latn",), aliases=("fil", "filipino"), wordfreq_code="fil"),
     Language("zu", "isiZulu", ("Latn",), aliases=("zulu",)),
     Language("qu", "Kichwa", ("Latn",), aliases=("quechua", "quichua")),

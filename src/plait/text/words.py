@@ -60,6 +60,11 @@ def join_words(words: Iterable[str]) -> str:
     return "".join(pieces)
 
 
+def join_sentences(sentences: Iterable[str]) -> str:
+    """Full-width punctuation brings its own space."""
+    return regex.sub(rf"(?<=[{_WIDE_PUNCTUATION}]) ", "", " ".join(sentences))
+
+
 def ends_sentence(word: str) -> bool:
     return bool(_ENDS_SENTENCE.search(word))
 
