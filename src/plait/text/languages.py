@@ -43,9 +43,10 @@ _REGISTRY = (
         ("Hani",),
         aliases=("mandarin", "cmn", "putonghua", "普通话", "汉语"),
         line_width=16,
-        # With the narrow commas that Whisper writes itself. Wide ones make it worse.
+        # Whisper confuses fewer homophones in Traditional characters and with narrow commas.
+        # What it writes is converted afterwards.
         mixed_example=(
-            "嗯,就是我们明天的meeting先review一下这个design,and then再discuss next step吧。"
+            "嗯,就是我們明天的meeting先review一下這個design,and then再discuss next step吧。"
         ),
     ),
     Language("yue", "Cantonese", ("Hani",), line_width=16, relative="zh"),
