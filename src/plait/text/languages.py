@@ -63,7 +63,7 @@ _REGISTRY = (
             "discussion है, so please अपना laptop और internet connection ready रखिए।"
         ),
     ),
-    Language("mr", "Marathi", ("Deva",), relative="hi", acoustic_bias=4.5),
+    Language("mr", "Marathi", ("Deva",), relative="hi", acoustic_bias=3.9),
     Language("sr", "Serbian", ("Cyrl", "Latn"), wordfreq_code="sh"),
     Language("hr", "Croatian", ("Latn",), wordfreq_code="sh"),
     Language("bs", "Bosnian", ("Latn",), wordfreq_code="sh"),

@@ -11,7 +11,7 @@ padding, and takes any excerpt for English; so for a larger model, small does th
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,7 @@ _PHRASE_SILENCE = 2.0
 _FULL_PAUSE = 0.4
 _MAX_EMBEDDED = 2.2
 _MAX_UNCLEAR = 3.0
+_MIN_SENTENCE = 2.0
 
 # Nats, or for the costs nat-seconds.
 _MAX_ODDS = 5.0
@@ -173,7 +174,7 @@ def language_spans(evidence: Evidence, speech: Speech) -> list[Span]:
     costs = np.interp(pauses, [0, _FULL_PAUSE], [_SWITCH_COST, _SWITCH_COST_AT_PAUSE])
     path = _without_embedded(best_path(evidence.odds * evidence.seconds[:, None], costs), evidence)
 
-    switches = [cell for cell in range(1, len(path)) if path[cell] != path[cell - 1]]
+    switches = list(_span_starts(path, evidence))
     cuts = [
         float(ends[cell - 1] + starts[cell]) / 2
         if pauses[cell]
@@ -181,11 +182,29 @@ def language_spans(evidence: Evidence, speech: Speech) -> list[Span]:
         for cell in switches
     ]
     return [
-        Span(start, end, evidence.languages[language])
-        for (start, end), (language, _) in zip(
-            pairwise([0.0, *cuts, speech.duration]), groupby(path), strict=True
+        Span(start, end, evidence.languages[path[cell]])
+        for (start, end), cell in zip(
+            pairwise([0.0, *cuts, speech.duration]), [0, *switches], strict=True
         )
     ]
+
+
+def _span_starts(path: list[int], evidence: Evidence) -> Iterator[int]:
+    """The cells where the language changes, or where it might have changed to a relative.
+
+    Beside its relative a language takes on its colour, so there each sentence is judged alone.
+    """
+    families = [find_language(code).family for code in evidence.languages]
+    seconds, pauses = evidence.seconds, evidence.pauses
+    first = 0
+    for cell in range(1, len(path)):
+        rest = len(list(takewhile(path[cell].__eq__, path[cell:])))
+        shorter = min(seconds[first:cell].sum(), seconds[cell : cell + rest].sum())
+        is_new_sentence = pauses[cell] > _FULL_PAUSE / 2 and shorter >= _MIN_SENTENCE
+        has_relative = families.count(families[path[cell]]) > 1
+        if path[cell] != path[cell - 1] or (has_relative and is_new_sentence):
+            first = cell
+            yield cell
 
 
 def _without_embedded(path: list[int], evidence: Evidence) -> list[int]:
