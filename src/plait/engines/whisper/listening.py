@@ -148,14 +148,16 @@ def languages_present(evidence: Evidence, hints: Hints) -> tuple[str, ...]:
     """The expected languages, and then any that explains enough of the speech better."""
     present = hints.languages or tuple(dict.fromkeys([*hints.heard, LINGUA_FRANCA]))
     everything = evidence.among(evidence.distinct_languages(present))
-    scores = everything.phrases
+    is_first = not (hints.languages or hints.heard)
+    # With nothing to go on, one phrase is easily misnamed (Spanish as Greek); glimpses steady it.
+    scores = everything.odds if is_first else everything.phrases
     # The bias that lets a declared language hold its own against a relative is too much here.
     margins = [
         _RELATIVE_MARGIN if find_language(code).relative else _NEW_LANGUAGE_MARGIN
         for code in everything.languages
     ]
     # The first language of a recording needs only to be the likeliest.
-    cost = _NEW_LANGUAGE_COST if hints.languages or hints.heard else 0.0
+    cost = 0.0 if is_first else _NEW_LANGUAGE_COST
     while True:
         explained = scores[:, [everything.languages.index(code) for code in present]].max(axis=1)
         gains = (evidence.seconds[:, None] * (scores - explained[:, None] - margins).clip(0)).sum(
