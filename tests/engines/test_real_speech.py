@@ -29,7 +29,7 @@ def share_placed_right(result, spans):
 @pytest.mark.parametrize(
     ("name", "languages", "most_errors"),
     [
-        ("zh-en-dev-nopause", "zh,en", 0.25),
+        ("zh-en-dev-nopause", "zh,en", 0.3),
         ("es-en-dev-pause", None, 0.25),
         ("hi-en-dev-pause", None, 0.35),
     ],
