@@ -14,7 +14,7 @@ from plait.audio import SAMPLE_RATE
 from plait.audio.channels import mono
 from plait.audio.decode import AudioFile
 from plait.corpus.manifest import Utterance, read_manifest
-from plait.engines.whisper.cache import converted_model
+from plait.engines.whisper.names import converted_model
 from plait.pipeline.utterances import stretch
 
 Words = list[dict[str, object]]

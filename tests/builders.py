@@ -19,6 +19,7 @@ from plait.text.words import split_words
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "examples" / "synthetic-es-en.ogg"
 RATE = 16_000
+QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 def program(name):
@@ -40,6 +41,10 @@ def samples_of(path):
     return np.concatenate(list(mono(AudioFile.open(Path(path)).blocks())))
 
 
+def pcm_of(samples):
+    return (samples.clip(-1, 1) * 32767).astype("<i2").tobytes()
+
+
 def silence(seconds):
     return np.zeros(round(seconds * RATE), np.float32)
 
@@ -48,7 +53,7 @@ def write_wav(path, *channels):
     path.parent.mkdir(parents=True, exist_ok=True)
     with wave.open(str(path), "wb") as file:
         file.setparams((len(channels), 2, RATE, 0, "NONE", ""))
-        file.writeframes((np.stack(channels, axis=1).clip(-1, 1) * 32767).astype("<i2").tobytes())
+        file.writeframes(pcm_of(np.stack(channels, axis=1)))
     return path
 
 
@@ -83,6 +88,7 @@ class Loudness:
     """A recognizer that writes each stretch of speech as one word made from its loudness."""
 
     engine = "loudness"
+    languages = ("en", "es", "zh")
     max_seconds = 10.0
 
     def __init__(self, interrupt_at=None):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from servers import GOOGLE_KEY, google_stand_in
 
 import plait
 from plait.cli import main
@@ -27,6 +28,8 @@ def cache(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PLAIT_CACHE", str(folder))
+        for name in ("PLAIT_API_KEY", "PLAIT_GOOGLE_API_KEY"):  # and so are the user's keys
+            patch.delenv(name, raising=False)
         yield folder
     shutil.rmtree(folder)
 
@@ -46,6 +49,21 @@ def tiny():
 @pytest.fixture(scope="session")
 def small():
     return plait.load_model("small", device="cpu")
+
+
+@pytest.fixture
+def google(monkeypatch):
+    with google_stand_in() as server:
+        monkeypatch.setenv("PLAIT_GOOGLE_URL", server.url)
+        monkeypatch.setenv("PLAIT_GOOGLE_API_KEY", GOOGLE_KEY)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def stock_converter():
+    """CTranslate2's own, in an environment that has PyTorch and Transformers."""
+    path = os.environ.get("PLAIT_TEST_CONVERTER") or pytest.skip("PLAIT_TEST_CONVERTER is not set")
+    return Path(path)
 
 
 @dataclass

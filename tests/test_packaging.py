@@ -4,7 +4,7 @@ import subprocess
 
 from builders import EXAMPLE, ROOT, program
 
-from plait.engines.whisper.cache import SHORT_NAMES
+from plait.engines.whisper.names import SHORT_NAMES
 
 
 def test_wheel_runs_outside_the_checkout_without_pytorch(tmp_path):

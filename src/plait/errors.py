@@ -31,5 +31,13 @@ class ModelError(PlaitError):
     """A model that cannot be found, converted or loaded."""
 
 
+class TranslationError(PlaitError):
+    """A translation that could not be made. The transcript stands without it."""
+
+
+class TranslatorDownError(TranslationError):
+    """A failure that is the translator's, not the sentence's."""
+
+
 class FileError(PlaitError):
     """A text file that cannot be read, or an output that cannot be written."""

@@ -1,7 +1,8 @@
 """The result of transcription. Times are seconds from the start of the recording."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plait.text.tagger import MIXED, Part
@@ -27,6 +28,7 @@ class Segment:
     words: tuple[Word, ...]
     channel: int | None = None
     speaker: str | None = None
+    translation: str | None = None
 
     @property
     def start(self) -> float:
@@ -39,6 +41,11 @@ class Segment:
     @property
     def text(self) -> str:
         return join_words(word.text for word in self.words)
+
+    @property
+    def gloss(self) -> str | None:
+        """The translation, where there is one that says something other than the text."""
+        return self.translation if self.translation and self.translation != self.text else None
 
     @property
     def voice(self) -> str | None:
@@ -62,6 +69,7 @@ class Transcript:
     notices: tuple[Notice, ...] = ()
     partial: bool = False  # the run was interrupted, or the audio is damaged
     audio: Path | None = None
+    translated_to: str | None = None  # the language of the segments' translations
 
     @property
     def words(self) -> tuple[Word, ...]:
@@ -74,8 +82,23 @@ class Transcript:
     @property
     def languages(self) -> tuple[str, ...]:
         """The languages of the words, commonest first."""
-        counts = Counter(piece.language for word in self.words for piece in word.parts or [word])
-        return tuple(code for code, _ in counts.most_common() if code != MIXED)
+        return languages_of(self.words)
+
+    @property
+    def translation(self) -> str:
+        return join_sentences(filter(None, (segment.translation for segment in self.segments)))
+
+
+def languages_of(words: Iterable[Word]) -> tuple[str, ...]:
+    counts = Counter(piece.language for word in words for piece in word.parts or [word])
+    return tuple(code for code, _ in counts.most_common() if code != MIXED)
+
+
+def with_notice(notices: tuple[Notice, ...], new: Notice, gap: float = 2.0) -> tuple[Notice, ...]:
+    """Add a notice, or lengthen the last if it says the same and ended under `gap` seconds ago."""
+    if notices and notices[-1].message == new.message and new.start - notices[-1].end < gap:
+        return (*notices[:-1], replace(new, start=min(new.start, notices[-1].start)))
+    return (*notices, new)
 
 
 def clock(seconds: float) -> str:

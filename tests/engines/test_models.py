@@ -14,8 +14,8 @@ from safetensors.numpy import load_file, save_file
 
 import plait
 from plait import ModelError
-from plait.engines.whisper.cache import converted_model
-from plait.engines.whisper.convert import CHECKPOINT_FILES
+from plait.checkpoints.cache import CHECKPOINT_FILES
+from plait.engines.whisper.names import converted_model
 
 
 def convert(name, on_progress=lambda fraction: None, precision="int8"):
@@ -31,13 +31,10 @@ def checkpoint(tmp_path):
 
 
 @pytest.mark.parametrize("precision", ["int8", "float16"])
-def test_equals_the_stock_converter(checkpoint, tmp_path, precision):
-    converter = os.environ.get("PLAIT_TEST_CONVERTER") or pytest.skip(
-        "PLAIT_TEST_CONVERTER is not set"
-    )
+def test_equals_the_stock_converter(checkpoint, tmp_path, precision, stock_converter):
     stock = tmp_path / "stock"
     options = ["--model", checkpoint, "--output_dir", stock, "--quantization", precision]
-    subprocess.run([converter, *options], check=True)
+    subprocess.run([stock_converter, *options], check=True)
     ours = convert(checkpoint, precision=precision)
     identical = (ours / "model.bin").read_bytes() == (stock / "model.bin").read_bytes()
     assert identical

@@ -1,14 +1,13 @@
 from dataclasses import replace
 
 import pytest
-from builders import EXAMPLE, program, segment, transcript
+from builders import EXAMPLE, QUIET_CHROMIUM, program, segment, transcript
 from playwright.sync_api import sync_playwright
 
 import plait
 from plait import Segment
 
 SCRIPT = "<script>document.title='ran'</script>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +17,7 @@ def page(tmp_path_factory):
     plait.save(result, path := tmp_path_factory.mktemp("page") / "a.html")
     chromium = program("chromium")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
+        page = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM).new_page()
         page.goto(path.as_uri())
         yield page
 

@@ -7,7 +7,8 @@ from builders import EXAMPLE, RATE, Loudness, samples_of, segment, silence, tran
 
 import plait
 from plait.audio.decode import AudioArray
-from plait.pipeline.longform import Channels, Options, Transcription
+from plait.pipeline.longform import Transcription
+from plait.pipeline.progress import Channels, Options
 from plait.pipeline.segments import in_one_script, sentences
 from plait.text.chinese import ChineseScript
 

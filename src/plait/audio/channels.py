@@ -1,10 +1,13 @@
 """Turn blocks of several channels into one."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from plait.audio import Samples
+from plait.audio.decode import Audio
+from plait.errors import DamagedAudioError
 
 
 def mono(blocks: Iterable[Samples], channel: int | None = None) -> Iterator[Samples]:
@@ -19,3 +22,9 @@ def mono(blocks: Iterable[Samples], channel: int | None = None) -> Iterator[Samp
         energy = 0.8 * energy + (block * block).sum(axis=1)
         inverted = product < -0.5 * np.sqrt(energy * energy[0])
         yield np.where(inverted[:, None], -block, block).mean(axis=0)
+
+
+def readable_mono(audio: Audio, channel: int | None = None) -> Iterator[Samples]:
+    """For a second pass over audio whose damage, if any, has been reported."""
+    with suppress(DamagedAudioError):
+        yield from mono(audio.blocks(), channel)

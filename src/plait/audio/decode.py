@@ -1,10 +1,12 @@
 """Decode any audio or video file to a stream of 16 kHz blocks, on the file's own timeline."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -27,16 +29,17 @@ class AudioFile:
     path: Path
     channels: int
     duration: float | None
+    content: BinaryIO | None = None  # an open file to read, for which `path` is only a name
 
     @classmethod
-    def open(cls, path: Path) -> "AudioFile":
-        with _container(path) as container:
+    def open(cls, path: Path, content: BinaryIO | None = None) -> "AudioFile":
+        with _container(path, content) as (container, _):
             duration = container.duration / av.time_base if container.duration else None
-            return cls(path, container.streams.audio[0].channels, duration)
+            return cls(path, container.streams.audio[0].channels, duration, content)
 
     def blocks(self) -> Iterator[Samples]:
         """Yield [channels, samples]. Damage is raised last, after all that could be read."""
-        with _container(self.path) as container:
+        with _container(self.path, self.content) as (container, file):
             reader = _Reader(container, self.channels)
             pending: list[Samples] = []
             size = 0
@@ -48,7 +51,7 @@ class AudioFile:
                     pending, size = [], 0
             if pending:
                 yield np.concatenate(pending, axis=1)
-            cut_short = _is_cut_short(self.path, container, reader.position)
+            cut_short = _is_cut_short(file, container, reader.position)
 
         end = reader.position
         if not end:
@@ -176,35 +179,37 @@ def _resample(frames: Iterator[av.AudioFrame]) -> Iterator[Samples]:
 
 
 @contextmanager
-def _container(path: Path) -> Iterator[InputContainer]:
+def _container(path: Path, content: BinaryIO | None) -> Iterator[tuple[InputContainer, BinaryIO]]:
     try:
         # Opened here, with no protocol allowed, so that neither a name nor a playlist inside
         # the file can make FFmpeg fetch anything.
-        with path.open("rb") as file:
-            if not file.peek(1):
-                raise AudioError(f"{path}: the file is empty")
+        with nullcontext(content) if content else path.open("rb") as file:
+            if file.seekable():
+                if not file.seek(0, os.SEEK_END):
+                    raise AudioError(f"{path}: the file is empty")
+                file.seek(0)
             options = {"protocol_whitelist": "none"}
             with av.open(file, "r", container_options=options, metadata_errors="ignore") as found:
                 if not found.streams.audio:
                     raise AudioError(f"{path}: has no audio track")
                 if not found.streams.audio[0].codec_context or not found.streams.audio[0].channels:
                     raise AudioError(f"{path}: holds no sound that can be decoded")
-                yield found
+                yield found, file
     except av.FFmpegError as error:
         raise AudioError(f"{path}: cannot be read as audio or video ({error.strerror})") from error
     except OSError as error:
         raise AudioError(f"{path}: {error.strerror}") from error
 
 
-def _is_cut_short(path: Path, container: InputContainer, decoded: float) -> bool:
+def _is_cut_short(file: BinaryIO, container: InputContainer, decoded: float) -> bool:
     """Compare with the length in the header, for formats that record it and do not estimate."""
     stream = container.streams.audio[0]
     kind = container.format.name.partition(",")[0]
-    if kind == "wav" and path.is_file():
-        with path.open("rb") as file:
-            promised = int.from_bytes(file.read(8)[4:], "little")
+    if kind == "wav" and file.seekable():
+        file.seek(4)
+        promised = int.from_bytes(file.read(4), "little")
         # Recorders that cannot seek back write a huge placeholder for the length.
-        return path.stat().st_size + 1024 < promised < 0x7F00_0000
+        return file.seek(0, os.SEEK_END) + 1024 < promised < 0x7F00_0000
     # An MP3 has a start time only when it has the header that also counts its frames.
     if kind in ("flac", "mov") or (kind == "mp3" and stream.start_time):
         return float((stream.duration or 0) * (stream.time_base or 0)) > decoded + 0.5

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from plait.cli import convert, evaluate, score, tag, transcribe
+from plait.cli import convert, evaluate, live, score, serve, tag, transcribe
 from plait.cli.terminal import WarningHandler, complain
 from plait.errors import PlaitError, UsageError
 
@@ -18,7 +18,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (transcribe.transcribe, convert.convert, tag.tag, score.score, evaluate.evaluate):
+for command in (
+    transcribe.transcribe,
+    live.live,
+    serve.serve,
+    convert.convert,
+    tag.tag,
+    score.score,
+    evaluate.evaluate,
+):
     app.command()(command)
 
 

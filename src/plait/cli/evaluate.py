@@ -12,8 +12,8 @@ from plait.corpus.manifest import read_manifest, write_texts
 from plait.errors import AudioError
 from plait.files import check_writable
 from plait.pipeline.api import DEFAULT_MODEL, Device, split_keywords
-from plait.pipeline.longform import Options
 from plait.pipeline.outputs import refuse_to_replace
+from plait.pipeline.progress import Options
 from plait.pipeline.utterances import as_hypothesis, transcribe_utterances
 from plait.scoring import mer
 from plait.text.languages import language_codes

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from plait.errors import UsageError
 from plait.formats import Format
 from plait.pipeline.api import Device, load_model
 from plait.pipeline.outputs import Destination
+from plait.text.chinese import ChineseScript
 
 Languages = Annotated[
     list[str] | None,
@@ -26,6 +28,20 @@ Model = Annotated[
 Keywords = Annotated[
     list[str] | None,
     typer.Option("--keywords", "-k", metavar="A,B", help="Names and terms to spell as given."),
+]
+Prompt = Annotated[
+    str,
+    typer.Option(show_default=False, help="Text in the style of the speech, or what came before."),
+]
+Chinese = Annotated[
+    ChineseScript, typer.Option(case_sensitive=False, help="The characters for Chinese.")
+]
+TranslateTo = Annotated[
+    str | None, typer.Option("--translate-to", "-t", metavar="en", help="Add a translation.")
+]
+TranslatorName = Annotated[
+    str | None,
+    typer.Option("--translator", help="google, or a translation model's name or folder."),
 ]
 DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Threads = Annotated[int, typer.Option(min=0, max=1024, help="CPU threads; 0 takes up to four.")]
@@ -57,6 +73,12 @@ def destination(
 
 
 def open_model(name: str, device: Device, threads: int) -> Recognizer:
+    with conversion_bar(name) as on_conversion:
+        return load_model(name, device=device, threads=threads, on_conversion=on_conversion)
+
+
+@contextmanager
+def conversion_bar(name: str) -> Iterator[Callable[[float], None]]:
     announced = False
     with progress_bar(f"Converting {name}") as update:
 
@@ -67,4 +89,4 @@ def open_model(name: str, device: Device, threads: int) -> Recognizer:
                 announced = True
             update(fraction)
 
-        return load_model(name, device=device, threads=threads, on_conversion=on_conversion)
+        yield on_conversion

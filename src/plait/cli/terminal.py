@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
+from plait.formats.txt import GLOSS_MARK
 from plait.text.languages import language_name
 from plait.text.words import separator
-from plait.transcript import Segment
+from plait.transcript import Notice, Segment, clock
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
@@ -26,6 +27,11 @@ messages = console(stderr=True)
 def complain(message: str) -> None:
     for line in message.splitlines():
         messages.print(f"plait: {line}", style="red")
+
+
+def report(notice: Notice, label: str = "") -> None:
+    span = f"{clock(notice.start)}-{clock(notice.end)}"
+    messages.print(f"{label}{span} {notice.message}", style="yellow")
 
 
 class WarningHandler(logging.Handler):
@@ -80,6 +86,9 @@ class Palette:
             for piece in word.parts or [word]:
                 line.append(self.paint(piece.text, piece.language))
         return line
+
+    def gloss(self, segment: Segment) -> Text:
+        return Text(f"{GLOSS_MARK}{segment.gloss}", style="italic")
 
     def legend(self, languages: tuple[str, ...]) -> Text:
         names = (self.paint(f"{language_name(code)} ({code})", code) for code in languages)

@@ -13,15 +13,17 @@ from rich.text import Text
 
 from plait.audio.decode import AudioFile
 from plait.cli import options as shared
-from plait.cli.terminal import Palette, complain, console, messages, progress_bar
+from plait.cli.terminal import Palette, complain, console, messages, progress_bar, report
+from plait.cli.translating import Translating
 from plait.engines import Recognizer
 from plait.errors import AudioError, FileError, UsageError
 from plait.files import check_writable
 from plait.formats import Format, render, save
 from plait.pipeline.api import DEFAULT_MODEL, Device, split_keywords
 from plait.pipeline.checkpoint import Checkpoint
-from plait.pipeline.longform import Channels, Options, Transcription
+from plait.pipeline.longform import Transcription
 from plait.pipeline.outputs import Targets, refuse_to_replace
+from plait.pipeline.progress import Channels, Options
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
 from plait.transcript import Transcript, clock
@@ -37,9 +39,10 @@ def transcribe(
     output: shared.Output = None,
     output_dir: shared.OutputDir = None,
     keywords: shared.Keywords = None,
-    chinese: Annotated[
-        ChineseScript, typer.Option(case_sensitive=False, help="The characters for Chinese.")
-    ] = ChineseScript.SIMPLIFIED,
+    prompt: shared.Prompt = "",
+    translate_to: shared.TranslateTo = None,
+    translator: shared.TranslatorName = None,
+    chinese: shared.Chinese = ChineseScript.SIMPLIFIED,
     channels: Annotated[
         Channels, typer.Option(case_sensitive=False, help="separate keeps a call's sides apart.")
     ] = Channels.MIX,
@@ -56,10 +59,16 @@ def transcribe(
     printed = None if output or output_dir else destination.format
     if len(plan) > 1 and printed not in (None, Format.TXT, Format.JSON, Format.CTM):
         raise UsageError(f"several {printed} transcripts need --output-dir")
+    options = Options(
+        language_codes(languages), split_keywords(keywords or ()), chinese, channels, prompt
+    )
+    recognizer = cache(lambda: shared.open_model(model, device, threads))
+    translating = Translating(translate_to, translator, chinese, recognizer, device, threads)
     batch = _Batch(
-        Options(language_codes(languages), split_keywords(keywords or ()), chinese, channels),
+        options,
         model,
-        cache(lambda: shared.open_model(model, device, threads)),
+        recognizer,
+        translating,
         printed,
         overwrite,
         resume,
@@ -72,7 +81,7 @@ def transcribe(
         except (AudioError, FileError) as error:
             complain(str(error))
             failed = True
-    raise typer.Exit(failed)
+    raise typer.Exit(failed or translating.has_failed)
 
 
 @dataclass(frozen=True)
@@ -80,6 +89,7 @@ class _Batch:
     options: Options
     model: str
     recognizer: Callable[[], Recognizer]  # not loaded until some input turns out to need it
+    translating: Translating
     printed: Format | None  # the format for standard output, if no file is written
     overwrite: bool
     resume: bool
@@ -98,24 +108,33 @@ class _Batch:
         if done:
             messages.print(f"{path}: going on from {clock(done.seconds)}", style="dim")
 
+        self.translating.prepare()
         run = Transcription(audio, self.recognizer(), self.options, done)
         palette = Palette(self.options.languages)
         try:
             self._follow(run, checkpoint, palette, path)
+            if self.translating.translator:
+                checkpoint.save(run.progress)
+            transcript = self.translating.add_to(run.transcript, audio)
             self._check(targets)  # again, as hours may have passed
             for target, kind in targets.items():
-                save(run.transcript, target, kind)
+                save(transcript, target, kind)
                 messages.print(f"Wrote {target}", style="dim")
         except BaseException as error:
             checkpoint.save(run.progress)
             if isinstance(error, KeyboardInterrupt) and run.progress.segments:
                 self._keep_partial(run, checkpoint, targets, path)
             raise
-        self._print(run.transcript)
+        self._print(transcript)
         checkpoint.discard()
-        _summarise(run.transcript, palette, path)
+        _summarise(transcript, palette, path)
+        self.translating.pass_on_interrupt()
         if run.damage:
             raise run.damage
+
+    @property
+    def _prints_as_it_goes(self) -> bool:
+        return self.printed == Format.TXT and not self.translating.translator
 
     def _check(self, targets: Targets) -> None:
         if not self.overwrite:
@@ -130,7 +149,7 @@ class _Batch:
         results = console(stderr=False)
         # Text for a terminal goes through the console that draws the bar, and lands above it.
         is_watched = messages.is_terminal
-        prints = self.printed == Format.TXT and not (is_watched and results.is_terminal)
+        prints = self._prints_as_it_goes and not (is_watched and results.is_terminal)
         if self.printed == Format.TXT and self.has_several:
             results.print(f"==> {path} <==", style="bold")
         saved = time.monotonic()
@@ -147,8 +166,8 @@ class _Batch:
                     saved = time.monotonic()
 
     def _print(self, transcript: Transcript) -> None:
-        """Plain text has been printed already. Several JSON transcripts take a line each."""
-        if self.printed and self.printed != Format.TXT:
+        """Several JSON transcripts take a line each."""
+        if self.printed and not self._prints_as_it_goes:
             text = render(transcript, self.printed)
             if self.printed == Format.JSON and self.has_several:
                 text = json.dumps(json.loads(text), ensure_ascii=False) + "\n"
@@ -171,5 +190,4 @@ def _summarise(transcript: Transcript, palette: Palette, path: Path) -> None:
     messages.print(Text.assemble(f"{path}: ", found))
     for notice in transcript.notices:
         if notice.start < notice.end:  # damage has no length, and is reported as an error
-            span = f"{clock(notice.start)}-{clock(notice.end)}"
-            messages.print(f"{path}: {span} {notice.message}", style="yellow")
+            report(notice, f"{path}: ")

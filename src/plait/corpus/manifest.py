@@ -1,18 +1,19 @@
 """Manifests: tables of utterances, with their text and audio."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from plait.corpus.table import find_header, read_table
 from plait.errors import FileError, LanguageError
-from plait.files import read_text, write_text
+from plait.files import read_text, relative_link, write_text
 from plait.switching import Span
 from plait.text.languages import find_language, language_codes
 from plait.text.tagger import MIXED
 
 NEUTRAL = "-"
+_COLUMNS = "id path text speaker languages start end channel tags spans".split()  # noqa: SIM905
 _MAX_PROBLEMS_SHOWN = 20
 
 
@@ -62,10 +63,39 @@ def read_lines(path: Path) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def render_manifest(utterances: Sequence[Utterance], folder: Path) -> str:
+    """The columns that some utterance uses, with paths relative to `folder`."""
+    rows = [_cells(utterance, folder) for utterance in utterances]
+    names = [name for name in _COLUMNS if name in ("id", "text") or any(row[name] for row in rows)]
+    table = [names, *([_as_cell(row[name]) for name in names] for row in rows)]
+    return "".join("\t".join(cells) + "\n" for cells in table)
+
+
+def _cells(utterance: Utterance, folder: Path) -> dict[str, str]:
+    spans = (f"{span.start:.3f}-{span.end:.3f}:{span.language}" for span in utterance.spans)
+    return {
+        "id": utterance.id,
+        "path": relative_link(utterance.path, folder) if utterance.path else "",
+        "text": " ".join(utterance.text.split()),
+        "speaker": utterance.speaker or "",
+        "languages": ",".join(utterance.languages),
+        "start": f"{utterance.start:.3f}" if utterance.start or utterance.end else "",
+        "end": f"{utterance.end:.3f}" if utterance.end else "",
+        "channel": str(utterance.channel or ""),
+        "tags": " ".join(utterance.tags),
+        "spans": " ".join(spans),
+    }
+
+
+def _as_cell(text: str) -> str:
+    """A leading space, which reading drops, keeps a spreadsheet from seeing a formula."""
+    text = text.replace("\t", " ").replace("\n", " ").replace("\r", " ")
+    return f" {text}" if text.startswith(("=", "+", "-", "@", '"')) else text
+
+
 def write_texts(path: Path, texts: Mapping[str, str]) -> None:
     """Write a table of ids and texts, such as `plait score` reads."""
-    rows = [("id", "text"), *texts.items()]
-    write_text(path, "".join(f"{key}\t{' '.join(text.split())}\n" for key, text in rows))
+    write_text(path, render_manifest([Utterance(*pair) for pair in texts.items()], path.parent))
 
 
 def _utterance(row: dict[str, str], folder: Path) -> Utterance:

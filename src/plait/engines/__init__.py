@@ -1,7 +1,7 @@
 """What the pipeline asks of a recognizer, whatever engine is behind it."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.switching import Span
@@ -33,6 +33,8 @@ class Hints:
     languages: tuple[str, ...] = ()  # the only ones to write; empty leaves the choice open
     heard: tuple[str, ...] = ()  # found earlier in the same recording
     keywords: tuple[str, ...] = ()
+    prompt: str = ""  # text in the style of the speech, or what was said before it
+    is_draft: bool = False  # the words will be replaced, so speed counts for more than accuracy
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Recognizer(Protocol):
     def engine(self) -> str: ...
 
     @property
+    def languages(self) -> tuple[str, ...]:
+        """Those that it can write."""
+
+    @property
     def max_seconds(self) -> float:
         """The longest speech that `recognize` should be given."""
 
@@ -61,3 +67,14 @@ class Recognizer(Protocol):
         """Raise `UsageError` for a language it does not know, or keywords it cannot use."""
 
     def recognize(self, speech: Speech, hints: Hints) -> Recognition: ...
+
+
+@runtime_checkable
+class Interpreter(Protocol):
+    """What a recognizer also offers if it can put speech into English."""
+
+    @property
+    def can_interpret(self) -> bool: ...
+
+    def interpret(self, samples: Samples, language: str, prompt: str = "") -> str:
+        """Translate about a sentence, which is mostly in `language`."""

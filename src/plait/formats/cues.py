@@ -1,5 +1,6 @@
 """Lay words out as subtitle cues that are fit to publish."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from itertools import pairwise
 import regex
 
 from plait.errors import LanguageError
+from plait.formats.translated import spread
 from plait.text.languages import Language, find_language
 from plait.text.words import UNSPACED, ends_clause, ends_sentence, join_words
 from plait.transcript import Segment, Transcript, Word
@@ -33,7 +35,9 @@ def cues(transcript: Transcript) -> list[Cue]:
     laid_out: list[Cue] = []
     for segment in transcript.segments:
         is_new_voice = not laid_out or laid_out[-1].voice != segment.voice
-        laid_out += _lay_out(list(_pieces(segment, labelled=is_new_voice)), segment.voice)
+        spoken = _lay_out(list(_pieces(segment, labelled=is_new_voice)), segment.voice)
+        gloss = Segment(spread(segment, transcript.translated_to))
+        laid_out += _with_gloss(spoken, list(_pieces(gloss, labelled=False)))
     laid_out.sort(key=lambda cue: cue.start)
 
     timed: list[Cue] = []
@@ -104,6 +108,18 @@ def _lay_out(words: Sequence[Word], voice: str | None) -> list[Cue]:
         found.append(Cue(words[bounds[0]].start, words[end - 1].end, lines, voice))
         end = bounds[0]
     return found[::-1]
+
+
+def _with_gloss(spoken: Sequence[Cue], gloss: Sequence[Word]) -> Iterator[Cue]:
+    """Put each cue's share of the translation on lines of its own, below what was said."""
+    edges = [-math.inf, *(cue.start for cue in spoken[1:]), math.inf]
+    for cue, (first, last) in zip(spoken, pairwise(edges), strict=True):
+        words = [word for word in gloss if first <= (word.start + word.end) / 2 < last]
+        fills, bounds = _line_fills(words), [0]
+        while (start := bounds[-1]) < len(words):
+            bounds.append(max(end for opening, end in fills if opening == start))
+        lines = (join_words(word.text for word in words[a:b]) for a, b in pairwise(bounds))
+        yield replace(cue, lines=(*cue.lines, *lines))
 
 
 def _line_fills(words: Sequence[Word]) -> dict[tuple[int, int], float]:

@@ -4,17 +4,15 @@ import base64
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 import jinja2
 
-from plait.audio import Samples
-from plait.audio.channels import mono
+from plait.audio.channels import readable_mono
 from plait.audio.decode import AudioFile
 from plait.audio.encode import to_mp3
-from plait.errors import AudioError, DamagedAudioError
+from plait.errors import AudioError
 from plait.switching import Span
 from plait.text.languages import language_name
 from plait.text.words import separator
@@ -49,15 +47,10 @@ def _spans(transcript: Transcript) -> Iterator[Span]:
 
 def _embedded_audio(path: Path | None) -> str | None:
     """Embedded, since a link breaks when the page is moved, and browsers play few formats."""
-
-    def readable(audio: AudioFile) -> Iterator[Samples]:
-        with suppress(DamagedAudioError):
-            yield from mono(audio.blocks())
-
     if path is None:
         return None
     try:
-        return base64.b64encode(to_mp3(readable(AudioFile.open(path)))).decode()
+        return base64.b64encode(to_mp3(readable_mono(AudioFile.open(path)))).decode()
     except AudioError as error:
         logger.warning("%s; the page will have no sound", error)
         return None

@@ -41,6 +41,7 @@ class _Segment(BaseModel):
     text: _Line
     channel: int | None = None
     speaker: _Line | None = None
+    translation: _Line | None = None
     words: list[_Word]
 
 
@@ -53,29 +54,25 @@ class _Document(_Version):
     languages: tuple[str, ...]
     partial: bool = False
     audio: str | None = None
+    translated_to: _Line | None = None
     notices: tuple[Notice, ...] = ()
     text: str
     segments: list[_Segment]
 
 
+def segment_to_dict(segment: Segment) -> dict[str, Any]:
+    return _Segment.model_validate(segment, from_attributes=True).model_dump(exclude_defaults=True)
+
+
 def to_dict(transcript: Transcript, folder: Path) -> dict[str, Any]:
-    segments = [
-        _Segment(
-            start=segment.start,
-            end=segment.end,
-            text=segment.text,
-            channel=segment.channel,
-            speaker=segment.speaker,
-            words=[_Word.model_validate(word, from_attributes=True) for word in segment.words],
-        )
-        for segment in transcript.segments
-    ]
+    segments = [_Segment.model_validate(s, from_attributes=True) for s in transcript.segments]
     return _Document(
         version=VERSION,
         duration=transcript.duration,
         languages=transcript.languages,
         partial=transcript.partial,
         audio=relative_link(transcript.audio, folder) if transcript.audio else None,
+        translated_to=transcript.translated_to,
         notices=transcript.notices,
         text=transcript.text,
         segments=segments,
@@ -101,7 +98,7 @@ def parse(text: str, path: Path) -> Transcript:
     segments = []
     for stored in document.segments:
         words = tuple(Word(**dict(word)) for word in stored.words if word.text)
-        segment = Segment(words, stored.channel, stored.speaker)
+        segment = Segment(words, stored.channel, stored.speaker, stored.translation)
         if segment.text.replace(" ", "") != stored.text.replace(" ", ""):
             where = f"{path}: the segment at {stored.start:.1f} s"
             if stored.text not in document.text and segment.text in document.text:
@@ -110,4 +107,11 @@ def parse(text: str, path: Path) -> Transcript:
         if words:
             segments.append(segment)
     audio = path.parent / document.audio if document.audio else None
-    return Transcript(document.duration, tuple(segments), document.notices, document.partial, audio)
+    return Transcript(
+        document.duration,
+        tuple(segments),
+        document.notices,
+        document.partial,
+        audio,
+        document.translated_to,
+    )

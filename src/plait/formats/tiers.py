@@ -13,7 +13,7 @@ class Interval(NamedTuple):
 
 
 def tiers(transcript: Transcript) -> dict[str, list[Interval]]:
-    """Tiers of segments, words and the words' languages, for each voice."""
+    """Tiers of segments, words, the words' languages and any translation, for each voice."""
     found = {}
     for voice in dict.fromkeys(segment.voice for segment in transcript.segments) or [None]:
         segments = [segment for segment in transcript.segments if segment.voice == voice]
@@ -22,6 +22,8 @@ def tiers(transcript: Transcript) -> dict[str, list[Interval]]:
         found[f"segments{suffix}"] = _tier((s.start, s.end, s.text) for s in segments)
         found[f"words{suffix}"] = _tier((w.start, w.end, w.text) for w in words)
         found[f"languages{suffix}"] = _tier((w.start, w.end, w.language) for w in words)
+        if translated := [(s.start, s.end, s.translation) for s in segments if s.translation]:
+            found[f"translation{suffix}"] = _tier(translated)
     return found
 
 

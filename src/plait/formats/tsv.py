@@ -9,7 +9,10 @@ from plait.transcript import Transcript
 
 def render(transcript: Transcript, folder: Path) -> str:
     writer = csv.writer(buffer := io.StringIO(), delimiter="\t", lineterminator="\n")
-    writer.writerow(["start", "end", "text", "language", "confidence", "segment", "channel"])
+    extra = ["translation"] if transcript.translated_to else []
+    writer.writerow(
+        ["start", "end", "text", "language", "confidence", "segment", "channel", *extra]
+    )
     writer.writerows(
         [
             f"{word.start:.3f}",
@@ -19,6 +22,7 @@ def render(transcript: Transcript, folder: Path) -> str:
             f"{word.confidence:.3f}",
             number,
             segment.channel,
+            *(_as_text(segment.translation or "") for _ in extra),
         ]
         for number, segment in enumerate(transcript.segments, start=1)
         for word in segment.words

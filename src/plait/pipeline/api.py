@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
+from dataclasses import replace
 from enum import StrEnum
 from functools import lru_cache
 from os import PathLike
@@ -12,17 +13,24 @@ from typing import Literal, TypedDict, TypeVar, Unpack
 import numpy as np
 
 from plait.audio import SAMPLE_RATE
-from plait.audio.decode import AudioArray, AudioFile
+from plait.audio.decode import Audio, AudioArray, AudioFile
+from plait.audio.pcm import Encoding, PcmDecoder
 from plait.engines import Recognizer
 from plait.errors import UsageError
-from plait.pipeline.longform import Channels, Options, Transcription
+from plait.pipeline.live.drafts import warm_up
+from plait.pipeline.live.transcription import LiveTranscription
+from plait.pipeline.longform import Transcription
+from plait.pipeline.progress import Channels, Options
+from plait.pipeline.translate import is_failure, translations, with_translations
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
 from plait.transcript import Transcript
+from plait.translation import Translator
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "turbo"
+LIVE_MODEL = "small"  # the largest that keeps up on two CPU cores
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
@@ -32,17 +40,30 @@ class Device(StrEnum):
     CUDA = "cuda"
 
 
-class Settings(TypedDict, total=False):
+class _Settings(TypedDict, total=False):
     languages: str | Iterable[str] | None
     """Codes or names. Without them, the recording's languages are found."""
     model: str | PathLike[str] | Recognizer
     """A name or a folder, or what `load_model` returned."""
     keywords: str | Iterable[str]
     """Names and terms to spell as given."""
+    prompt: str
+    """Text in the style of the speech, or what was said before it."""
     chinese: Literal["simplified", "traditional"]
-    channels: Literal["mix", "separate"]
     sample_rate: int
-    """The rate of an array; 16000 unless given."""
+    """The rate of an array or of raw bytes; 16000 unless given."""
+
+
+class Settings(_Settings, total=False):
+    channels: Literal["mix", "separate"]
+
+
+class LiveSettings(_Settings, total=False):
+    encoding: Literal["s16le", "f32le", "mulaw", "alaw"]
+    """Of audio that is fed as bytes; s16le unless given."""
+    translate_to: str | None
+    translator: str | PathLike[str] | None
+    """`google`, or the name or folder of a translation model."""
 
 
 def load_model(
@@ -60,23 +81,10 @@ def load_model(
 
 def stream(audio: str | PathLike[str] | np.ndarray, **settings: Unpack[Settings]) -> Transcription:
     """Start on a file or an array. Iterating the result decodes it, a segment at a time."""
-    if unknown := settings.keys() - Settings.__annotations__:
-        raise TypeError(f"unknown setting {min(unknown)!r}")
-    keywords = settings.get("keywords", ())
-    options = Options(
-        language_codes(settings.get("languages")),
-        split_keywords([keywords] if isinstance(keywords, str) else keywords),
-        _choice(ChineseScript, settings.get("chinese", "simplified")),
-        _choice(Channels, settings.get("channels", "mix")),
-    )
-    source = (
-        AudioArray.wrap(audio, settings.get("sample_rate", SAMPLE_RATE))
-        if isinstance(audio, np.ndarray)
-        else AudioFile.open(Path(audio))
-    )
-    model = settings.get("model", DEFAULT_MODEL)
-    recognizer = _last_model(str(model)) if isinstance(model, str | PathLike) else model
-    return Transcription(source, recognizer, options)
+    channels = _choice(Channels, settings.get("channels", "mix"))
+    options = replace(_options(settings, Settings.__optional_keys__), channels=channels)
+    source = _source(audio, settings.get("sample_rate", SAMPLE_RATE))
+    return Transcription(source, _recognizer(settings.get("model", DEFAULT_MODEL)), options)
 
 
 def transcribe(audio: str | PathLike[str] | np.ndarray, **settings: Unpack[Settings]) -> Transcript:
@@ -88,9 +96,76 @@ def transcribe(audio: str | PathLike[str] | np.ndarray, **settings: Unpack[Setti
     return transcript
 
 
+def live(**settings: Unpack[LiveSettings]) -> LiveTranscription:
+    """Start on audio that is still to come."""
+    options = _options(settings, LiveSettings.__optional_keys__)
+    encoding = _choice(Encoding, settings.get("encoding", "s16le"))
+    pcm = PcmDecoder(settings.get("sample_rate", SAMPLE_RATE), encoding)
+    model, target = settings.get("model", LIVE_MODEL), settings.get("translate_to")
+    translator = _translator(target, settings.get("translator"), model) if target else None
+    recognizer = _recognizer(model)
+    warm_up(recognizer, options)
+    return LiveTranscription(recognizer, options, pcm, translator)
+
+
+def translate(
+    transcript: Transcript,
+    to: str,
+    *,
+    translator: str | PathLike[str] | None = None,
+    model: str | PathLike[str] | Recognizer = LIVE_MODEL,
+    audio: str | PathLike[str] | np.ndarray | None = None,
+    sample_rate: int = SAMPLE_RATE,
+) -> Transcript:
+    """Give each segment its translation. One that fails gets a notice, and keeps its words.
+
+    To English, `model` translates from the sound: `audio`, or else the transcript's own.
+    """
+    chosen = _translator(to, translator, model)
+    if audio is None and transcript.audio and transcript.audio.exists():
+        audio = transcript.audio
+    source = None if audio is None else _source(audio, sample_rate)
+    result = with_translations(transcript, chosen.target, translations(transcript, source, chosen))
+    for notice in filter(is_failure, result.notices):
+        logger.warning("%s", notice.message)
+    return result
+
+
 def split_keywords(lists: Iterable[str]) -> tuple[str, ...]:
     keywords = (" ".join(word.split()) for text in lists for word in re.split("[,，、\n]", text))
     return tuple(dict.fromkeys(filter(None, keywords)))
+
+
+def _options(settings: _Settings, known: Set[str]) -> Options:
+    if unknown := settings.keys() - known:
+        raise TypeError(f"unknown setting {min(unknown)!r}")
+    keywords = settings.get("keywords", ())
+    return Options(
+        language_codes(settings.get("languages")),
+        split_keywords([keywords] if isinstance(keywords, str) else keywords),
+        _choice(ChineseScript, settings.get("chinese", "simplified")),
+        prompt=settings.get("prompt", ""),
+    )
+
+
+def _source(audio: str | PathLike[str] | np.ndarray, rate: int) -> Audio:
+    if isinstance(audio, np.ndarray):
+        return AudioArray.wrap(audio, rate)
+    return AudioFile.open(Path(audio))
+
+
+def _recognizer(model: str | PathLike[str] | Recognizer) -> Recognizer:
+    return _last_model(str(model)) if isinstance(model, str | PathLike) else model
+
+
+def _translator(
+    target: str, name: str | PathLike[str] | None, model: str | PathLike[str] | Recognizer
+) -> Translator:
+    from plait.pipeline.translators import Translators
+
+    return Translators(str(name) if name else None, lambda: _recognizer(model), load_model).to(
+        target
+    )
 
 
 @lru_cache(maxsize=1)

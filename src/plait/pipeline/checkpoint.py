@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from plait.errors import FileError
 from plait.files import cache_folder, fingerprint, write_bytes
 from plait.formats import save
-from plait.pipeline.longform import Options, Progress
 from plait.pipeline.outputs import Targets
+from plait.pipeline.progress import Options, Progress
 from plait.transcript import Transcript
 
 # Part of the key. Raise it when the fields of `Progress` or the cutting of chunks change.

@@ -1,6 +1,6 @@
 """Pack the speech of a long recording into chunks that a recognizer takes in one go."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.audio import Samples
-from plait.audio.speech import FRAME_SECONDS, Frame
+from plait.audio.speech import FRAME, FRAME_SECONDS, Frame
 from plait.engines import Speech
 
 # All in frames of 32 ms.
 _MARGIN = 8  # kept on each side of speech, for soft onsets and endings
 _MIN_PAUSE = 4  # anything shorter is a stop consonant
 _MIN_SPEECH = 4
-_LONG_SILENCE = 156  # 5 s: what follows is not worth waiting for
 OVERLAP = 125  # 4 s heard twice where speech has to be cut without a pause
+
+AROUND = 0.1  # seconds beside a segment that may hold some of its sound
+_LONG_SILENCE = 5.0  # seconds: what follows is not worth waiting for
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class Chunk:
     def end(self) -> float:
         return float((self.frames[-1] + 1) * FRAME_SECONDS)
 
+    def around(self, start: float, end: float) -> Samples:
+        """The sound of a segment, given its times in the recording."""
+        first, last = np.searchsorted(self.frames * FRAME_SECONDS, [start - AROUND, end + AROUND])
+        return self.speech.samples[first * FRAME : last * FRAME]
+
     def recording_times(self, start: float, end: float) -> tuple[float, float]:
         """Map a stretch of the chunk to the recording. One over a cut-out pause includes it."""
         first = min(int(start / FRAME_SECONDS + 1e-6), len(self.frames) - 1)
@@ -52,29 +59,60 @@ class _Kept:
     is_speech: bool
 
 
-def pack(frames: Iterable[Frame], max_seconds: float) -> Iterator[Chunk]:
-    """Yield chunks of at most `max_seconds`, cut at the longest pause late enough in each."""
-    limit = int(max_seconds / FRAME_SECONDS)
-    held: list[_Kept] = []
-    silence: list[_Kept] = []  # since the margin after the last speech
-    last_speech = -_LONG_SILENCE
-    for index, frame in enumerate(frames):
-        kept = _Kept(index, frame.samples, frame.is_speech)
+class Packer:
+    """Makes chunks of at most `max_seconds`, cut at the longest pause late enough in each.
+
+    `patience` says how long a silence ends a chunk early, given the seconds that it holds.
+    """
+
+    def __init__(
+        self, max_seconds: float, patience: Callable[[float], float] = lambda held: _LONG_SILENCE
+    ) -> None:
+        self._limit = int(max_seconds / FRAME_SECONDS)
+        self._patience = patience
+        self._held: list[_Kept] = []
+        self._silence: list[_Kept] = []  # since the margin after the last speech
+        self._index = -1
+        self._last_speech = -_MARGIN - 1
+
+    @property
+    def pause(self) -> float:
+        """Seconds since anyone spoke."""
+        return (self._index - self._last_speech) * FRAME_SECONDS
+
+    def push(self, frame: Frame) -> list[Chunk]:
+        self._index += 1
+        kept = _Kept(self._index, frame.samples, frame.is_speech)
         if frame.is_speech:
-            held += [*silence, kept]
-            silence, last_speech = [], index
-        elif index - last_speech <= _MARGIN:
-            held.append(kept)
+            self._held += [*self._silence, kept]
+            self._silence, self._last_speech = [], self._index
+        elif self._held and self._index - self._last_speech <= _MARGIN:
+            self._held.append(kept)
         else:
-            silence = [*silence[1 - _MARGIN :], kept]
-            if index - last_speech == _LONG_SILENCE:
-                yield from _chunk(held, is_cut=False)
-                held = []
-        if len(held) > limit:
-            cut = _best_pause(held[:limit])
-            yield from _chunk(held[: cut or limit], is_cut=cut is None)
-            held = held[cut or limit - OVERLAP :]
-    yield from _chunk(held, is_cut=False)
+            self._silence = [*self._silence[1 - _MARGIN :], kept]
+        held, limit = self._held, self._limit
+        if len(held) <= limit:
+            is_over = self.pause + FRAME_SECONDS > self._patience(len(held) * FRAME_SECONDS)
+            return self.flush() if is_over else []
+        cut = _best_pause(held[:limit])
+        self._held = held[cut or limit - OVERLAP :]
+        return list(_chunk(held[: cut or limit], is_cut=cut is None))
+
+    def peek(self, since: float) -> Chunk | None:
+        """The unfinished chunk, from a time in the recording on."""
+        held = [kept for kept in self._held if kept.index * FRAME_SECONDS >= since]
+        return next(_chunk(held, is_cut=False), None)
+
+    def flush(self) -> list[Chunk]:
+        held, self._held = self._held, []
+        return list(_chunk(held, is_cut=False))
+
+
+def pack(frames: Iterable[Frame], max_seconds: float) -> Iterator[Chunk]:
+    packer = Packer(max_seconds)
+    for frame in frames:
+        yield from packer.push(frame)
+    yield from packer.flush()
 
 
 def _runs(held: list[_Kept], *, speech: bool) -> Iterator[tuple[int, int]]:

@@ -2,45 +2,17 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from enum import StrEnum
 from itertools import islice
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import detect_speech
-from plait.engines import Hints, Recognizer
+from plait.engines import Recognizer
 from plait.errors import DamagedAudioError
 from plait.pipeline.chunks import Chunk, pack
-from plait.pipeline.segments import in_one_script, place, sentences
-from plait.text.chinese import ChineseScript
-from plait.text.languages import language_name
+from plait.pipeline.progress import Channels, Options, Progress, advance
 from plait.transcript import Notice, Segment, Transcript
-
-
-class Channels(StrEnum):
-    MIX = "mix"
-    SEPARATE = "separate"
-
-
-@dataclass(frozen=True)
-class Options:
-    languages: tuple[str, ...] = ()
-    keywords: tuple[str, ...] = ()
-    chinese: ChineseScript = ChineseScript.SIMPLIFIED
-    channels: Channels = Channels.MIX
-
-
-@dataclass(frozen=True)
-class Progress:
-    """All that a run has finished: enough for another to go on as if it had never stopped."""
-
-    chunks: int = 0
-    seconds: float = 0.0
-    heard: tuple[str, ...] = ()
-    segments: tuple[Segment, ...] = ()
-    notices: tuple[Notice, ...] = ()
 
 
 class Transcription:
@@ -49,8 +21,7 @@ class Transcription:
     def __init__(
         self, audio: Audio, recognizer: Recognizer, options: Options, done: Progress | None = None
     ) -> None:
-        self._hints = Hints(options.languages, keywords=options.keywords)
-        recognizer.check(self._hints)
+        recognizer.check(options.hints())
         self.audio = audio
         # Replaced whole after each chunk, so that an interrupt never finds it half updated.
         self.progress = done or Progress()
@@ -119,34 +90,10 @@ class Transcription:
         except DamagedAudioError as error:
             self.damage = error
 
-    def _decode(self, chunk: Chunk, channel: int | None) -> list[Segment]:
+    def _decode(self, chunk: Chunk, channel: int | None) -> tuple[Segment, ...]:
         done = self.progress
-        result = self._recognizer.recognize(chunk.speech, replace(self._hints, heard=done.heard))
-        previous = next(
-            (s.words[-1] for s in reversed(done.segments) if s.channel == channel), None
-        )
-        words = list(in_one_script(place(result.words, chunk, previous), self._options.chinese))
-        segments = list(sentences(words, channel))
-
-        notices = list(done.notices)
-        for foreign in result.foreign:
-            start, end = (round(t, 3) for t in chunk.recording_times(foreign.start, foreign.end))
-            name = language_name(foreign.language)
-            message = f"sounds like {name} ({foreign.language}), which was not asked for; " + (
-                "left out" if foreign.is_left_out else "the text may be wrong or translated"
-            )
-            if notices and notices[-1].message == message and start - notices[-1].end < 2:
-                start = min(start, notices.pop().start)
-            notices.append(Notice(start, end, message))
-
-        self.progress = Progress(
-            chunks=done.chunks + 1,
-            seconds=max(done.seconds, chunk.end),
-            heard=tuple(dict.fromkeys(done.heard + result.languages)),
-            segments=(*done.segments, *segments),
-            notices=tuple(notices),
-        )
-        return segments
+        self.progress = advance(done, chunk, self._recognizer, self._options, channel)
+        return self.progress.segments[len(done.segments) :]
 
 
 def _start(segment: Segment) -> float:

@@ -1,4 +1,4 @@
-"""Transcribe the utterances of a manifest."""
+"""From the utterances of a manifest to transcripts, and back."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,10 +9,13 @@ import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.decode import Audio, AudioArray, AudioFile
-from plait.corpus.manifest import Utterance
+from plait.corpus.manifest import NEUTRAL, Utterance
 from plait.engines import Recognizer
 from plait.errors import AudioError
-from plait.pipeline.longform import Options, Transcription
+from plait.pipeline.chunks import AROUND
+from plait.pipeline.longform import Transcription
+from plait.pipeline.progress import Options
+from plait.text.languages import UNDETERMINED
 from plait.transcript import Transcript
 
 
@@ -39,6 +42,39 @@ def as_hypothesis(utterance: Utterance, transcript: Transcript) -> Utterance:
     words = transcript.words
     text = " ".join(word.text for word in words)
     return replace(utterance, text=text, tags=tuple(word.language for word in words))
+
+
+def as_utterances(transcript: Transcript) -> list[Utterance]:
+    """A stretch of the recording for each segment, with a language for each word."""
+    assert transcript.audio
+    languages = tuple(code for code in transcript.languages if code != UNDETERMINED)
+    utterances = []
+    for index, segment in enumerate(transcript.segments):
+        near = transcript.segments[max(0, index - 1) : index + 2]
+        others = [
+            other for other in near if other is not segment and other.channel == segment.channel
+        ]
+        floor = max((other.end for other in others if other.end <= segment.start), default=0.0)
+        ceiling = min(
+            (other.start for other in others if other.start >= segment.end),
+            default=max(transcript.duration, segment.end),
+        )
+        start = max(floor, segment.start - AROUND)
+        tags = [word.language for word in segment.words for _ in word.text.split()]
+        utterances.append(
+            Utterance(
+                id=f"{transcript.audio.stem}-{index + 1:04}",
+                text=" ".join(word.text for word in segment.words),
+                path=transcript.audio,
+                speaker=segment.speaker,
+                languages=languages,
+                start=start,
+                end=max(min(ceiling, segment.end + AROUND), start + 0.01),
+                channel=segment.channel,
+                tags=tuple(NEUTRAL if tag == UNDETERMINED else tag for tag in tags),
+            )
+        )
+    return utterances
 
 
 def _whole(path: Path) -> Samples:

@@ -1,49 +1,19 @@
 """Convert a Hugging Face Whisper checkpoint to CTranslate2's format, without PyTorch."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401 - teaches NumPy bfloat16, in which many fine-tuned models are saved
 import numpy as np
 from ctranslate2.specs import WhisperSpec
-from numpy.typing import NDArray
-from safetensors import safe_open
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from plait.engines.whisper.vocabulary import read_tokenizer
+from plait.checkpoints.weights import Weights, read_json, read_tokenizer
 from plait.errors import ModelError
 
-CHECKPOINT_FILES = ["*.json", "merges.txt", "model.safetensors", "model-*-of-*.safetensors"]
 
-
-class _Weights:
-    """A checkpoint's tensors, in one file or in shards, read one at a time."""
-
-    def __init__(self, folder: Path, on_progress: Callable[[float], None]) -> None:
-        self._files: dict[str, Path] = {}
-        for path in sorted(folder.glob("model*.safetensors")):
-            with safe_open(path, framework="numpy") as shard:
-                self._files.update(dict.fromkeys(shard.keys(), path))
-        if not self._files:
-            raise ModelError(
-                "it has no model.safetensors (pytorch_model.bin is a pickle, which can run code; "
-                "save the model again with save_pretrained)"
-            )
-        self._on_progress = on_progress
-        self._read = 0
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._files
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        # Opened anew for each tensor, so that pages already copied do not stay mapped.
-        with safe_open(self._files[name], framework="numpy") as shard:
-            tensor: NDArray[Any] = shard.get_tensor(name)
-        self._read += 1
-        self._on_progress(min(1.0, self._read / len(self._files)))
-        return tensor if tensor.dtype == np.float16 else tensor.astype(np.float32, copy=False)
+class _Weights(Weights):
+    """Whisper's layers, by Hugging Face's names."""
 
     def fill_linear(self, spec: Any, *names: str) -> None:
         """Stack the named layers into one. Key projections have no bias, and get zeros."""
@@ -80,7 +50,7 @@ def convert(
     checkpoint: Path, output: Path, precision: str, on_progress: Callable[[float], None]
 ) -> None:
     """Write the model in `checkpoint` into the empty folder `output`, as int8 or float16."""
-    config = _read_json(checkpoint / "config.json")
+    config = read_json(checkpoint / "config.json")
     if config.get("model_type") != "whisper":
         raise ModelError("it is not a Whisper checkpoint (no config.json of that type)")
     weights = _Weights(checkpoint, on_progress)
@@ -102,7 +72,7 @@ def convert(
     tokens += [f"<|{step * 0.02:.2f}|>" for step in range(len(embeddings) - len(tokens))]
     spec.register_vocabulary(tokens)
 
-    generation = config | _read_json(checkpoint / "generation_config.json")
+    generation = config | read_json(checkpoint / "generation_config.json")
     spec.config.suppress_ids = generation.get("suppress_tokens") or []
     spec.config.suppress_ids_begin = generation.get("begin_suppress_tokens") or []
     first, last = tokens.index("<|startoftranscript|>"), tokens.index("<|translate|>")
@@ -128,10 +98,6 @@ def _load_tokenizer(checkpoint: Path) -> Tokenizer:
     tokenizer = Tokenizer(models.BPE.from_file(str(vocabulary), str(merges)))
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
-    added = _read_json(checkpoint / "added_tokens.json")
+    added = read_json(checkpoint / "added_tokens.json")
     tokenizer.add_special_tokens(sorted(added, key=added.__getitem__))
     return tokenizer
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_bytes()) if path.exists() else {}

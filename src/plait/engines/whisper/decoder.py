@@ -80,7 +80,7 @@ class Decoder:
 
     @cached_property
     def _encoding(self) -> Encoding:
-        return self._model.encode(self._speech.samples)
+        return self._model.encode(self._speech.samples, is_draft=self._hints.is_draft)
 
     def recognize(self) -> Recognition:
         words: list[Word] = []
@@ -115,6 +115,8 @@ class Decoder:
 
     def _decode(self, span: Span) -> list[Word]:
         """Read until the words account for the sound, then fill in what is still skipped."""
+        if self._hints.is_draft:
+            return self._read(span, self._prompts(span)[0]).words
         is_shared = len(self._spans) > 1 and self._depth < _MAX_DEPTH
         if is_shared and not self._depth:
             return self._alone(span.start, span.end).words
@@ -143,7 +145,8 @@ class Decoder:
         padding = self._models.padding if span.end >= self._speech.duration else 0.0
         excerpt = self._model.excerpt(self._encoding, span.start, span.end + padding)
         seconds = span.end - span.start
-        decodes = self._model.decode(excerpt, prompt, token_budget(prompt.language, seconds))
+        budget = token_budget(prompt.language, seconds, is_draft=self._hints.is_draft)
+        decodes = self._model.decode(excerpt, prompt, budget, is_draft=self._hints.is_draft)
         decode = choose(decodes, prompt, self._model.vocabulary)
         written: list[Word] = []
         if decode.tokens:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.features import log_mel
-from plait.engines.whisper.cache import converted_model
+from plait.engines.whisper.names import converted_model
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.errors import FileError, ModelError
 from plait.files import cache_folder, fingerprint, write_bytes
@@ -39,6 +39,7 @@ class Prompt:
     language: str
     scripts_of: tuple[str, ...]  # the languages in whose scripts it may write
     text: str = ""  # given as if it had been said just before
+    task: str = "transcribe"  # or "translate", to English
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,10 @@ class WhisperModel:
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"{folder}: cannot load the model: {error}") from error
 
-    def encode(self, samples: Samples) -> Encoding:
+    def encode(self, samples: Samples, *, is_draft: bool = False) -> Encoding:
         """Encode with a few seconds of padding. Padding to 30 s costs up to six times as much."""
-        seconds = max(_MIN_WINDOW, math.ceil(len(samples) / SAMPLE_RATE + _MIN_PADDING))
-        return self._encode(samples, seconds)
+        seconds = math.ceil(len(samples) / SAMPLE_RATE + _MIN_PADDING)
+        return self._encode(samples, seconds if is_draft else max(_MIN_WINDOW, seconds))
 
     def excerpt(self, encoding: Encoding, start: float, end: float) -> Encoding:
         """A stretch of an encoding, which the decoder takes for all there is.
@@ -116,8 +117,11 @@ class WhisperModel:
         tokens = [f"<|{code.replace('jv', 'jw')}|>" for code in self.languages]
         return np.log([[found[token] + 1e-9 for token in tokens] for found in map(dict, results)])
 
-    def decode(self, encoding: Encoding, prompt: Prompt, max_tokens: int) -> list[Decode]:
+    def decode(
+        self, encoding: Encoding, prompt: Prompt, max_tokens: int, *, is_draft: bool = False
+    ) -> list[Decode]:
         """The beam's results, best first."""
+        beam_size = 1 if is_draft else _BEAM_SIZE
         control = self.vocabulary.control
         before = [control("startofprev"), *self.vocabulary.encode(prompt.text)]
         start = [*(before if prompt.text else []), *self._start(prompt), control("notimestamps")]
@@ -125,8 +129,8 @@ class WhisperModel:
         [result] = self._network.generate(
             _storage(encoding[None]),
             [start],
-            beam_size=_BEAM_SIZE,
-            num_hypotheses=_BEAM_SIZE,
+            beam_size=beam_size,
+            num_hypotheses=beam_size,
             return_scores=True,
             # CTranslate2 stops at half of this, or at what the prompt leaves of it.
             max_length=max(2 * limit, limit + len(start)),
@@ -164,7 +168,7 @@ class WhisperModel:
 
     def _start(self, prompt: Prompt) -> list[int]:
         control, language = self.vocabulary.control, self._language_tokens[prompt.language]
-        return [control("startoftranscript"), language, control("transcribe")]
+        return [control("startoftranscript"), language, control(prompt.task)]
 
     def _encode(self, samples: Samples, seconds: int) -> Encoding:
         # One level for all, so that quiet speech is heard and padding always looks the same.

@@ -37,7 +37,8 @@ def prompts(language: str, allowed: Mapping[str, float], hints: Hints) -> list[P
     scripts = tuple(sorted(allowed))
     foreign = foreign_characters(scripts)
     keywords = keyword_text([word for word in hints.keywords if not foreign.search(word)])
-    found = [Prompt(code, scripts, f"{keywords} {example}".strip()) for code, example in choices]
+    context = f"{foreign.sub('', hints.prompt)} {keywords}"
+    found = [Prompt(code, scripts, " ".join(f"{context} {text}".split())) for code, text in choices]
     return list(dict.fromkeys([*found, Prompt(language, scripts)]))
 
 
@@ -45,7 +46,8 @@ def keyword_text(keywords: Sequence[str]) -> str:
     return f"{', '.join(keywords)}." if keywords else ""
 
 
-def token_budget(language: str, seconds: float) -> int:
+def token_budget(language: str, seconds: float, *, is_draft: bool = False) -> int:
     """More than the speech can hold, yet few enough to end a loop early."""
     rate = _BYTE_TOKENS_PER_SECOND if is_spelled_by_bytes(language) else _TOKENS_PER_SECOND
-    return 10 + int(seconds * rate)
+    budget = 10 + int(seconds * rate)
+    return budget * 2 // 3 if is_draft else budget

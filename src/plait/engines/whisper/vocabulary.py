@@ -6,9 +6,7 @@ from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
-from plait.errors import ModelError
+from plait.checkpoints.weights import read_tokenizer
 from plait.text.languages import find_language
 from plait.text.scripts import foreign_characters
 
@@ -22,13 +20,6 @@ _WELL_COVERED_SCRIPTS = {"Latn", "Cyrl", "Hani", "Hang"}
 def is_spelled_by_bytes(language: str) -> bool:
     """Whether Whisper has so few tokens for its script that it writes nearly byte by byte."""
     return _WELL_COVERED_SCRIPTS.isdisjoint(find_language(language).scripts)
-
-
-def read_tokenizer(path: Path) -> Tokenizer:
-    try:
-        return Tokenizer.from_buffer(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise ModelError(f"{path}: cannot read the tokenizer: {error}") from error
 
 
 class Vocabulary:
@@ -53,6 +44,11 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(f" {text}", add_special_tokens=False).ids)
+
+    def ending(self, text: str, tokens: int) -> str:
+        """As much of the end of `text` as takes that many tokens."""
+        kept = self.encode(text)[-tokens:] if tokens else []
+        return b"".join(self._pieces[token] for token in kept).decode(errors="ignore").strip()
 
     def is_text(self, token: int) -> bool:
         return token < len(self._pieces)

@@ -1,9 +1,10 @@
-"""Find a Whisper model by name or folder, converting it once into the cache."""
+"""Find a model by name or folder, converting it once into the cache."""
 
 import hashlib
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,25 +12,25 @@ from filelock import FileLock
 from plait.errors import ModelError
 from plait.files import cache_folder, fingerprint, read_text
 
-SHORT_NAMES = {
-    "tiny": "openai/whisper-tiny",
-    "base": "openai/whisper-base",
-    "small": "openai/whisper-small",
-    "medium": "openai/whisper-medium",
-    "large": "openai/whisper-large-v3",
-    "large-v2": "openai/whisper-large-v2",
-    "large-v3": "openai/whisper-large-v3",
-    "turbo": "openai/whisper-large-v3-turbo",
-}
 MANIFEST = "plait-model.json"
 FORMAT_VERSION = 1
+CHECKPOINT_FILES = ["*.json", "merges.txt", "model.safetensors", "model-*-of-*.safetensors"]
+
+OnProgress = Callable[[float], None]
 
 
-def converted_model(name: str, precision: str, on_progress: Callable[[float], None]) -> Path:
+@dataclass(frozen=True)
+class Kind:
+    engine: str
+    convert: Callable[[Path, Path, str, OnProgress], None]  # checkpoint, output and precision
+    short_names: Mapping[str, str] = field(default_factory=dict)
+
+
+def converted(name: str, kind: Kind, precision: str, on_progress: OnProgress) -> Path:
     """Return a folder that CTranslate2 can load. The network is used only on a cache miss."""
     folder = Path(name).expanduser()
-    if name in SHORT_NAMES or not folder.is_dir():
-        source: str | Path = SHORT_NAMES.get(name, name)
+    if name in kind.short_names or not folder.is_dir():
+        source: str | Path = kind.short_names.get(name, name)
         identity = str(source)
     elif (folder / "model.bin").exists():
         _check_version(folder)
@@ -41,20 +42,18 @@ def converted_model(name: str, precision: str, on_progress: Callable[[float], No
     digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
     target = cache_folder() / "models" / f"{Path(source).name}-{precision}-{digest}"
     if not target.exists():
-        _convert_once(source, target, precision, on_progress)
+        _convert_once(source, target, kind, precision, on_progress)
     _check_version(target)
     return target
 
 
 def _convert_once(
-    source: str | Path, target: Path, precision: str, on_progress: Callable[[float], None]
+    source: str | Path, target: Path, kind: Kind, precision: str, on_progress: OnProgress
 ) -> None:
     """Convert under a lock and rename at the end, so that `target` is whole or absent."""
     from safetensors import SafetensorError
 
-    from plait.engines.whisper.convert import convert
-
-    checkpoint = source if isinstance(source, Path) else _download(source)
+    checkpoint = source if isinstance(source, Path) else _download(source, kind)
     draft = Path(f"{target}.draft")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -64,8 +63,8 @@ def _convert_once(
             shutil.rmtree(draft, ignore_errors=True)  # left by a process that was killed
             draft.mkdir()
             try:
-                convert(checkpoint, draft, precision, on_progress)
-                manifest = {"version": FORMAT_VERSION, "engine": "whisper"}
+                kind.convert(checkpoint, draft, precision, on_progress)
+                manifest = {"version": FORMAT_VERSION, "engine": kind.engine}
                 (draft / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
                 draft.rename(target)
             finally:
@@ -76,16 +75,12 @@ def _convert_once(
         raise ModelError(f"{source}: cannot convert: {error}") from error
 
 
-def _download(repository: str) -> Path:
+def _download(repository: str, kind: Kind) -> Path:
     from huggingface_hub import snapshot_download
 
-    from plait.engines.whisper.convert import CHECKPOINT_FILES
-
     if repository.count("/") != 1 or repository.startswith((".", "/", "~")):
-        raise ModelError(
-            f"{repository}: no such model; give {', '.join(SHORT_NAMES)}, "
-            "a Hugging Face name (owner/model) or a folder"
-        )
+        choices = ", ".join([*kind.short_names, "a Hugging Face name (owner/model) or a folder"])
+        raise ModelError(f"{repository}: no such model; give {choices}")
     try:
         return Path(snapshot_download(repository, allow_patterns=CHECKPOINT_FILES))
     except Exception as error:  # the hub's errors share no base with its HTTP client's

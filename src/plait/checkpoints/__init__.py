@@ -1,0 +1,1 @@
+"""Published models: download them, read their weights, and keep them converted."""

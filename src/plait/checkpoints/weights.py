@@ -1,0 +1,53 @@
+"""Read a Hugging Face checkpoint without PyTorch."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes  # noqa: F401 - teaches NumPy bfloat16, in which many fine-tuned models are saved
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from plait.errors import ModelError
+
+
+class Weights:
+    """A checkpoint's tensors, in one file or in shards, read one at a time."""
+
+    def __init__(self, folder: Path, on_progress: Callable[[float], None]) -> None:
+        self._files: dict[str, Path] = {}
+        for path in sorted(folder.glob("model*.safetensors")):
+            with safe_open(path, framework="numpy") as shard:
+                self._files.update(dict.fromkeys(shard.keys(), path))
+        if not self._files:
+            raise ModelError(
+                "it has no model.safetensors (pytorch_model.bin is a pickle, which can run code; "
+                "save the model again with save_pretrained)"
+            )
+        self._on_progress = on_progress
+        self._read = 0
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._files
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        # Opened anew for each tensor, so that pages already copied do not stay mapped.
+        with safe_open(self._files[name], framework="numpy") as shard:
+            tensor: NDArray[Any] = shard.get_tensor(name)
+        self._read += 1
+        self._on_progress(min(1.0, self._read / len(self._files)))
+        return tensor if tensor.dtype == np.float16 else tensor.astype(np.float32, copy=False)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def read_tokenizer(path: Path) -> Tokenizer:
+    try:
+        return Tokenizer.from_buffer(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise ModelError(f"{path}: cannot read the tokenizer: {error}") from error

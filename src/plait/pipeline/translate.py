@@ -1,0 +1,100 @@
+"""Add translations to a transcript. Whatever goes wrong, the transcript stays."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.channels import mono
+from plait.audio.decode import Audio
+from plait.errors import AudioError, TranslatorDownError
+from plait.formats.translated import without_translation
+from plait.pipeline.chunks import AROUND
+from plait.transcript import Notice, Segment, Transcript, with_notice
+from plait.translation import Translator, source_language
+
+FAILURE = "not translated: "  # starts the message of a notice
+_MAX_FAILURES = 3
+_REST = 60.0  # seconds; a service that is down should not be waited for at every sentence
+
+
+class Translation:
+    """A translator that reports its failures, and is given a rest when it seems to be down."""
+
+    def __init__(self, translator: Translator) -> None:
+        self.target = translator.target
+        self._translator = translator
+        self._failures = 0
+        self._cause = ""
+        self._resting_until = -math.inf
+
+    def attempt(self, segment: Segment, samples: Samples) -> Segment | Notice:
+        if source_language(segment, self.target) == self.target:
+            return replace(segment, translation=segment.text)
+        if time.monotonic() >= self._resting_until:
+            try:
+                text = self._translator.translate(segment, samples)
+                self._failures = 0
+                return replace(segment, translation=" ".join(text.split()))
+            except Exception as error:  # even a fault of ours must not cost the transcript
+                self._cause = " ".join(str(error).split()) or type(error).__name__
+                self._failures += isinstance(error, TranslatorDownError)
+                if self._failures >= _MAX_FAILURES:
+                    self._resting_until = time.monotonic() + _REST
+        return Notice(segment.start, segment.end, FAILURE + self._cause)
+
+
+def translations(
+    transcript: Transcript, audio: Audio | None, translator: Translator
+) -> Iterator[tuple[int, Segment | Notice]]:
+    """For each segment, its index, and it with its translation or the reason for having none."""
+    translation = Translation(translator)
+    ordered = sorted(enumerate(transcript.segments), key=lambda pair: pair[1].start)
+    for channel in dict.fromkeys(segment.channel for segment in transcript.segments):
+        own = [(index, segment) for index, segment in ordered if segment.channel == channel]
+        sounds = _sounds(_blocks(audio, channel), [segment for _, segment in own])
+        for (index, segment), samples in zip(own, sounds, strict=True):
+            yield index, translation.attempt(segment, samples)
+
+
+def with_translations(
+    transcript: Transcript, target: str, results: Iterable[tuple[int, Segment | Notice]]
+) -> Transcript:
+    """Replace any earlier translation, and its notices."""
+    segments = list(without_translation(transcript).segments)
+    notices = tuple(notice for notice in transcript.notices if not is_failure(notice))
+    for index, result in results:
+        if isinstance(result, Notice):
+            notices = with_notice(notices, result, gap=math.inf)
+        else:
+            segments[index] = result
+    return replace(transcript, segments=tuple(segments), notices=notices, translated_to=target)
+
+
+def is_failure(notice: Notice) -> bool:
+    return notice.message.startswith(FAILURE)
+
+
+def _blocks(audio: Audio | None, channel: int | None) -> Iterator[Samples]:
+    with suppress(AudioError):  # a translator that needs the sound will say that it has none
+        if audio and (channel or 0) <= audio.channels:
+            yield from mono(audio.blocks(), channel)
+
+
+def _sounds(blocks: Iterator[Samples], segments: Iterable[Segment]) -> Iterator[Samples]:
+    """The sound of each segment, in one pass, holding little more than one segment."""
+    held = np.zeros(0, np.float32)
+    read = 0
+    for segment in segments:
+        first = max(0, round((segment.start - AROUND) * SAMPLE_RATE))
+        last = round((segment.end + AROUND) * SAMPLE_RATE)
+        while read < last and (block := next(blocks, None)) is not None:
+            read += len(block)
+            held = np.concatenate([held, block])
+            held = held[max(0, len(held) - (read - first)) :]
+        start = read - len(held)
+        yield held[max(0, first - start) : max(0, last - start)]

@@ -1,0 +1,1 @@
+"""The web page, OpenAI's audio API and the WebSocket, on one loaded model."""

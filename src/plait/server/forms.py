@@ -1,0 +1,114 @@
+"""Read what a request asks for, and the audio that it brings."""
+
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Self, TypeVar, get_origin
+
+from fastapi import Depends, Request
+from pydantic import BaseModel, Field
+from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.decode import AudioFile
+from plait.errors import DamagedAudioError
+from plait.pipeline.api import split_keywords
+from plait.pipeline.progress import Options
+from plait.server.errors import ApiError
+from plait.server.service import Served
+from plait.server.turns import Client
+from plait.text.chinese import ChineseScript
+from plait.text.languages import language_codes
+
+_Item = TypeVar("_Item")
+_MAX_FIELDS = 300
+_MAX_FIELD_BYTES = 64_000
+
+Name = Annotated[str, Field(max_length=200)]
+
+
+class Fields(BaseModel):
+    @classmethod
+    def read(cls, fields: ImmutableMultiDict[str, _Item]) -> Self:
+        """A list is `name[]` or `name`, repeated. An empty field counts as left out."""
+        values: dict[str, Any] = {}
+        for key, value in fields.multi_items():
+            name = key.removesuffix("[]")
+            if name in cls.model_fields and get_origin(cls.model_fields[name].annotation) is list:
+                values.setdefault(name, []).extend([value] if value else [])
+            elif value:
+                values[name] = value
+        return cls.model_validate(values)
+
+
+class SpeechFields(Fields):
+    languages: list[Name] = []
+    keywords: list[str] = []
+    prompt: str = ""
+    chinese: ChineseScript = ChineseScript.SIMPLIFIED
+
+    @property
+    def options(self) -> Options:
+        languages, keywords = language_codes(self.languages), split_keywords(self.keywords)
+        return Options(languages, keywords, self.chinese, prompt=self.prompt)
+
+
+@dataclass(frozen=True)
+class _ClientsAudio(AudioFile):
+    """Audio that is read no further once its client has left."""
+
+    client: Client | None = None
+
+    def blocks(self) -> Iterator[Samples]:
+        assert self.client
+        for block in super().blocks():
+            self.client.check()
+            yield block
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Its files have no name on disk, so none can be left behind."""
+
+    form: FormData
+    client: Client
+    max_minutes: float
+
+    def file(self, field: str) -> tuple[Path, UploadFile]:
+        """With the last part of the name that the client gave it."""
+        file = self.form.get(field)
+        if not isinstance(file, UploadFile):
+            message = f"{field}: send a file in this field, as multipart/form-data"
+            raise ApiError(400, message, "missing_file", field)
+        return Path(PureWindowsPath(file.filename or "").name[-200:] or field), file
+
+    def audio(self, *, may_be_damaged: bool = False) -> AudioFile:
+        """Decoded once before any work, since a header may lack the length, or lie about it."""
+        name, file = self.file("file")
+        header = AudioFile.open(name, file.file)
+        audio = _ClientsAudio(name, header.channels, header.duration, file.file, self.client)
+        self._check_length(name, header.duration or 0)
+        samples = 0
+        try:
+            for block in audio.blocks():
+                samples += block.shape[1]
+                self._check_length(name, samples / SAMPLE_RATE)
+        except DamagedAudioError:
+            if not may_be_damaged:
+                raise
+        return audio
+
+    def _check_length(self, name: Path, seconds: float) -> None:
+        if seconds > 60 * self.max_minutes:
+            message = f"{name}: longer than the limit of {self.max_minutes:g} minutes"
+            raise ApiError(413, message, "too_long", "file")
+
+
+async def _upload(request: Request, service: Served) -> AsyncIterator[Upload]:
+    async with request.form(
+        max_files=2, max_fields=_MAX_FIELDS, max_part_size=_MAX_FIELD_BYTES
+    ) as form:
+        yield Upload(form, service.uploader(request.state.left), service.limits.minutes)
+
+
+Uploaded = Annotated[Upload, Depends(_upload)]

@@ -1,0 +1,106 @@
+"""OpenAI's audio API."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from plait.errors import UsageError
+from plait.formats import render
+from plait.formats.translated import translation_only
+from plait.pipeline.longform import Transcription
+from plait.pipeline.progress import Progress
+from plait.pipeline.translate import translations, with_translations
+from plait.server import openai_shapes
+from plait.server.errors import ApiError
+from plait.server.events import event_stream
+from plait.server.forms import Name, SpeechFields, Upload, Uploaded
+from plait.server.service import Served, Service
+from plait.text.languages import LINGUA_FRANCA, language_codes
+from plait.transcript import Transcript
+
+router = APIRouter(prefix="/v1")
+
+# What programs that were written for OpenAI ask for.
+_ALIASES = ("whisper-1", "gpt-transcribe", "gpt-4o-transcribe", "gpt-4o-mini-transcribe")
+
+
+class _Fields(SpeechFields):
+    model: Name = "whisper-1"
+    language: Name = ""
+    response_format: Literal["json", "text", "srt", "verbose_json", "vtt"] = "json"
+    timestamp_granularities: list[Literal["word", "segment"]] = []
+    temperature: Annotated[float, Field(ge=0, le=1)] = 0  # plait never samples
+    include: list[str] = []
+    stream: bool = False
+
+
+@router.post("/audio/transcriptions")
+def transcribe(upload: Uploaded, service: Served) -> Response:
+    fields = _Fields.read(upload.form)
+    run = _start(fields, upload, service)
+    if fields.stream:
+        return event_stream(openai_shapes.streamed(run))
+    return _answer(run.finish(), "transcribe", fields)
+
+
+@router.post("/audio/translations")
+def translate(upload: Uploaded, service: Served) -> Response:
+    fields = _Fields.read(upload.form)
+    interpreter = service.interpreter(upload.client, fields.prompt)
+    # The prompt is in English. While transcribing, it would draw the speech into English too.
+    run = _start(fields.model_copy(update={"prompt": ""}), upload, service)
+    transcript = run.finish()
+    results = translations(transcript, run.audio, interpreter)
+    english = translation_only(with_translations(transcript, "en", results))
+    return _answer(english, "translate", fields)
+
+
+@router.get("/models")
+async def list_models(service: Served) -> dict[str, Any]:
+    names = dict.fromkeys([service.model, _ALIASES[0]])
+    return {"object": "list", "data": [await describe_model(name, service) for name in names]}
+
+
+@router.get("/models/{name:path}")
+async def describe_model(name: str, service: Served) -> dict[str, Any]:
+    _check_model(name, service)
+    return {"id": name, "object": "model", "created": service.started, "owned_by": "plait"}
+
+
+def _check_model(name: str, service: Service) -> None:
+    if name not in (service.model, *_ALIASES):
+        message = f"this server has only the model {service.model!r}, also called 'whisper-1'"
+        raise ApiError(404, message, "model_not_found", "model")
+
+
+def _start(fields: _Fields, upload: Upload, service: Service) -> Transcription:
+    _check_model(fields.model, service)
+    if fields.include:
+        raise UsageError("include is not supported; in verbose_json each word has a confidence")
+    if fields.timestamp_granularities and fields.response_format != "verbose_json":
+        raise UsageError("timestamp_granularities needs the response_format verbose_json")
+    # `language` can name only one, so it says what to expect and rules nothing out.
+    options, expected = fields.options, language_codes(fields.language)
+    recognizer = service.recognizer(upload.client)
+    recognizer.check(replace(options, languages=expected, keywords=()).hints())
+    recognizer.check(options.hints())
+    # English is always expected. Saying so would only make the other language harder to find.
+    heard = tuple(code for code in expected if code != LINGUA_FRANCA)
+    # A stream can end by saying where the audio was damaged. Subtitles and plain text cannot.
+    audio = upload.audio(may_be_damaged=fields.stream)
+    return Transcription(audio, recognizer, options, Progress(heard=heard))
+
+
+def _answer(transcript: Transcript, task: str, fields: _Fields) -> Response:
+    match fields.response_format:
+        case "json":
+            return JSONResponse(openai_shapes.brief(transcript))
+        case "verbose_json":
+            granularities = list(map(str, fields.timestamp_granularities))
+            return JSONResponse(openai_shapes.verbose(transcript, task, granularities))
+        case "text":
+            return PlainTextResponse(f"{transcript.text}\n")
+    return PlainTextResponse(render(transcript, fields.response_format))

@@ -1,0 +1,65 @@
+// Talking to the server.
+
+import { $, warn } from "./dom.js";
+
+let key = sessionStorage.getItem("key") ?? "";
+
+export class ServerError extends Error {
+  constructor({ message, code }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+const lost = () => new ServerError({ message: "The connection to the server is lost.", code: "lost" });
+const bytes = (text) => [...new TextEncoder().encode(text)];
+
+export async function request(path, fields, signal) {
+  const body = fields && new FormData();
+  for (const [name, value] of Object.entries(fields ?? {})) body.append(name, value);
+  const headers = key ? { Authorization: `Bearer ${String.fromCharCode(...bytes(key))}` } : {};
+  const response = await fetch(path, { method: body ? "POST" : "GET", body, headers, signal })
+    .catch((error) => Promise.reject(signal?.aborted ? error : lost()));
+  if (response.ok) return response;
+  if (response.status === 401) {
+    warn(key ? "That API key is wrong." : "");
+    await askForKey();
+    return request(path, fields, signal);
+  }
+  const answer = await response.json().catch(() => ({}));
+  throw answer.error ? new ServerError(answer.error) : lost();
+}
+
+export async function* events(path, fields, signal) {
+  const response = await request(path, fields, signal);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  while (true) {
+    const { value, done } = await reader.read()
+      .catch((error) => Promise.reject(signal?.aborted ? error : lost()));
+    if (done) return;
+    const messages = (rest + value).split("\n\n");
+    rest = messages.pop();
+    for (const message of messages) {
+      const event = JSON.parse(message.slice("data: ".length));
+      if (event.error) throw new ServerError(event.error);
+      yield event;
+    }
+  }
+}
+
+export function liveSocket(fields) {
+  const url = new URL(`v1/live?${new URLSearchParams(fields)}`, location.href);
+  url.protocol = url.protocol.replace("http", "ws");
+  const hex = bytes(key).map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  return new WebSocket(url, key ? ["plait", `key.${hex}`] : []);
+}
+
+async function askForKey() {
+  $("#key").value = "";
+  $("#unlock").showModal();
+  await new Promise((resolve) => $("#unlock").addEventListener("close", resolve, { once: true }));
+  key = $("#key").value.trim();
+  sessionStorage.setItem("key", key);
+  warn();
+}

@@ -1,0 +1,100 @@
+"""Convert a checkpoint of the T5 family to CTranslate2's format, without PyTorch."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ctranslate2.specs import Activation, TransformerSpec
+
+from plait.checkpoints.weights import Weights, read_json, read_tokenizer
+from plait.errors import ModelError
+
+TASKS = "tasks.json"  # the names of the tasks that the checkpoint says it was trained on
+_ACTIVATIONS = {
+    "relu": Activation.RELU,
+    "gated-relu": Activation.RELU,
+    "gated-gelu": Activation.GELUTanh,
+    "gated-silu": Activation.SWISH,
+}
+
+
+def convert(
+    checkpoint: Path, output: Path, precision: str, on_progress: Callable[[float], None]
+) -> None:
+    config = read_json(checkpoint / "config.json")
+    if config.get("model_type") not in ("t5", "mt5"):
+        raise ModelError(
+            "plait converts translation models of the T5 family (T5, Flan-T5, mT5, MADLAD-400), "
+            "and takes NLLB as a folder that is already converted to CTranslate2"
+        )
+    weights = Weights(checkpoint, on_progress)
+    tokenizer = read_tokenizer(checkpoint / "tokenizer.json")
+    feed_forward = config.get("feed_forward_proj", "relu")
+    spec = TransformerSpec.from_config(
+        (config["num_layers"], config.get("num_decoder_layers") or config["num_layers"]),
+        config["num_heads"],
+        pre_norm=True,
+        activation=_ACTIVATIONS[feed_forward],
+        ffn_glu=feed_forward.startswith("gated"),
+        relative_attention_bias=True,
+        rms_norm=True,
+    )
+    reach = np.int32(config.get("relative_attention_max_distance", 128))
+    _fill_stack(spec.encoder, "encoder", weights, reach)
+    _fill_stack(spec.decoder, "decoder", weights, reach)
+    shared = "shared.weight" if "shared.weight" in weights else "decoder.embed_tokens.weight"
+    spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = table = weights[shared]
+    if config.get("tie_word_embeddings", True):
+        spec.decoder.projection.weight = table
+        spec.decoder.scale_outputs = np.float32(config["d_model"] ** -0.5)
+    else:
+        spec.decoder.projection.weight = weights["lm_head.weight"]
+
+    # The table is padded to a round size.
+    tokens = [tokenizer.id_to_token(index) or f"<unused{index}>" for index in range(len(table))]
+    spec.register_source_vocabulary(tokens)
+    spec.register_target_vocabulary(tokens)
+    spec.config.eos_token = tokens[config.get("eos_token_id", 1)]
+    spec.config.decoder_start_token = tokens[config.get("decoder_start_token_id", 0)]
+    spec.config.bos_token = spec.config.decoder_start_token
+    spec.config.layer_norm_epsilon = config.get("layer_norm_epsilon", 1e-6)
+
+    spec.validate()
+    spec.optimize(quantization="int8_float32" if precision == "int8" else precision)
+    spec.save(str(output))
+    tokenizer.save(str(output / "tokenizer.json"))
+    tasks = dict.fromkeys(config.get("task_specific_params") or ())
+    (output / TASKS).write_text(json.dumps(tasks), encoding="utf-8")
+
+
+def _fill_stack(spec: Any, name: str, weights: Weights, reach: np.int32) -> None:
+    spec.scale_embeddings = False
+    spec.layer_norm.gamma = weights[f"{name}.final_layer_norm.weight"]
+    # The first block holds the position bias for all of them.
+    bias = weights[f"{name}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"]
+    for index, layer in enumerate(spec.layer):
+        parts = (f"{name}.block.{index}.layer.{number}" for number in range(3))
+        _fill_attention(layer.self_attention, next(parts), "SelfAttention", ["qkv", "o"], weights)
+        layer.self_attention.relative_attention_bias = bias
+        layer.self_attention.relative_attention_max_distance = reach
+        if hasattr(layer, "attention"):
+            fused = ["q", "kv", "o"]
+            _fill_attention(layer.attention, next(parts), "EncDecAttention", fused, weights)
+        _fill_feed_forward(layer.ffn, next(parts), weights)
+
+
+def _fill_attention(spec: Any, name: str, kind: str, fused: list[str], weights: Weights) -> None:
+    spec.queries_scale = np.float32(1)
+    spec.layer_norm.gamma = weights[f"{name}.layer_norm.weight"]
+    for linear, group in zip(spec.linear, fused, strict=True):
+        linear.weight = np.concatenate([weights[f"{name}.{kind}.{part}.weight"] for part in group])
+
+
+def _fill_feed_forward(spec: Any, name: str, weights: Weights) -> None:
+    spec.layer_norm.gamma = weights[f"{name}.layer_norm.weight"]
+    is_gated = hasattr(spec, "linear_0_noact")
+    inputs = {"linear_0": "wi_0", "linear_0_noact": "wi_1"} if is_gated else {"linear_0": "wi"}
+    for ours, theirs in (inputs | {"linear_1": "wo"}).items():
+        getattr(spec, ours).weight = weights[f"{name}.DenseReluDense.{theirs}.weight"]

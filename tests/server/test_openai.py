@@ -1,0 +1,151 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pysubs2
+import pytest
+from builders import EXAMPLE, Loudness, samples_of, write_wav
+from servers import serving
+
+import plait
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # the client, of its translations
+
+
+def connect(url, key="none"):
+    return openai.OpenAI(base_url=f"{url}/v1", api_key=key, max_retries=0)
+
+
+@pytest.fixture(scope="module")
+def client(tiny):
+    with serving(tiny) as url:
+        yield connect(url)
+
+
+@pytest.fixture(scope="module")
+def expected(tiny):
+    return plait.transcribe(EXAMPLE, model=tiny, languages="es,en")
+
+
+def transcribe(client, **fields):
+    defaults = {"file": EXAMPLE, "model": "whisper-1", "languages": ["es", "en"]}
+    return client.audio.transcriptions.create(**defaults | fields)
+
+
+def test_json_and_text(client, expected):
+    answer = transcribe(client)
+    openai.types.audio.Transcription.model_validate(answer.to_dict())
+    assert answer.text == transcribe(client, response_format="text").strip() == expected.text
+    assert {language.code for language in answer.languages} == {"es", "en"}
+
+
+def test_verbose_json_gives_each_word_its_language(client, expected):
+    granularities = ["word", "segment"]
+    answer = transcribe(
+        client, response_format="verbose_json", timestamp_granularities=granularities
+    )
+    openai.types.audio.TranscriptionVerbose.model_validate(answer.to_dict())
+    found = [(word.word, word.start, word.end, word.language) for word in answer.words]
+    assert found == [(word.text, word.start, word.end, word.language) for word in expected.words]
+    assert [s.text for s in answer.segments] == [s.text for s in expected.segments]
+    assert answer.duration == expected.duration
+
+
+@pytest.mark.parametrize("kind", ["srt", "vtt"])
+def test_subtitles(client, expected, kind):
+    cues = pysubs2.SSAFile.from_string(transcribe(client, response_format=kind), kind)
+    assert " ".join(cue.plaintext for cue in cues).split() == expected.text.split()
+
+
+def test_stream(client, expected):
+    *deltas, done = transcribe(client, stream=True)
+    assert "".join(event.delta for event in deltas) == done.text == expected.text
+
+
+def test_one_language_rules_out_no_other(client):
+    answer = transcribe(client, language="en", languages=openai.omit)
+    assert {language.code for language in answer.languages} == {"es", "en"}
+
+
+def test_prompt_sways_the_spelling_however_long_it_is(client, expected):
+    prompt = "blah " * 900 + "GOOD MORNING EVERYONE. THANK YOU ALL FOR COMING."
+    capitals = [
+        re.findall("[A-Z]{3}", t) for t in (transcribe(client, prompt=prompt).text, expected.text)
+    ]
+    assert len(capitals[0]) > len(capitals[1])
+
+
+def test_hints_reach_the_recognizer():
+    class Attentive(Loudness):
+        def recognize(self, speech, hints):
+            self.hints = hints
+            return super().recognize(speech, hints)
+
+    with serving(model := Attentive()) as url:
+        transcribe(connect(url), languages=["Mandarin", "en"], keywords=["A B", "C"], prompt="Hi")
+    found = model.hints
+    assert (found.languages, found.keywords, found.prompt) == (("zh", "en"), ("A B", "C"), "Hi")
+
+
+def test_translations(small):
+    with serving(small) as url:
+        answer = connect(url).audio.translations.create(
+            file=EXAMPLE, model="whisper-1", response_format="verbose_json"
+        )
+    openai.types.audio.TranslationVerbose.model_validate(answer.to_dict())
+    assert answer.language == "english"
+    assert answer.text.isascii()
+    assert "project" in answer.text
+
+
+def test_translation_without_a_model_for_it_loads_none():
+    with serving(Loudness()) as url, pytest.raises(openai.BadRequestError, match="no model"):
+        connect(url).audio.translations.create(file=EXAMPLE, model="whisper-1")
+
+
+def test_models(client):
+    assert [model.id for model in client.models.list()] == ["served", "whisper-1"]
+    assert client.models.retrieve("whisper-1").owned_by == "plait"
+
+
+@pytest.mark.parametrize("name", ["small", "openai/whisper-base", "../.."])
+def test_no_other_model_is_opened(client, name):
+    with pytest.raises(openai.NotFoundError) as caught:
+        transcribe(client, model=name)
+    assert (caught.value.code, caught.value.param) == ("model_not_found", "model")
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"file": ("dir/notes.mp3", b"not audio")}, "^notes.mp3: cannot be read as audio"),
+        ({"file": ("empty.wav", b"")}, "empty.wav: the file is empty"),
+        ({"languages": ["Elvish!"]}, "unknown language 'elvish!'"),
+        ({"language": "zu"}, "does not know isiZulu"),
+        ({"response_format": "diarized_json"}, "response_format: .*'verbose_json'"),
+        ({"timestamp_granularities": ["word"]}, "needs the response_format verbose_json"),
+        ({"keywords": [f"name{n}" for n in range(200)]}, "too many keywords"),
+    ],
+)
+def test_bad_request(client, fields, cause):
+    with pytest.raises(openai.BadRequestError) as caught:
+        transcribe(client, **fields)
+    assert caught.value.type == "invalid_request_error"
+    assert re.search(cause, caught.value.body["message"])
+
+
+def test_damaged_audio_is_not_passed_off_as_whole(client, tmp_path):
+    whole = write_wav(tmp_path / "a.wav", samples_of(EXAMPLE)).read_bytes()
+    with pytest.raises(openai.BadRequestError, match="cut short"):
+        transcribe(client, file=("a.wav", whole[: len(whole) // 2]))
+
+
+def test_twenty_at_once_each_get_their_own_answer(tmp_path):
+    speech = samples_of(EXAMPLE)[:48000]
+    files = [write_wav(tmp_path / f"{n}.wav", speech * n / 20) for n in range(1, 21)]
+    with serving(Loudness()) as url, ThreadPoolExecutor(20) as pool:
+        client = connect(url)
+        texts = list(pool.map(lambda file: transcribe(client, file=file).text, files))
+    assert texts == [plait.transcribe(file, model=Loudness()).text for file in files]
+    assert len(set(texts)) == 20

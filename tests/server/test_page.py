@@ -1,0 +1,270 @@
+import re
+import zipfile
+from contextlib import ExitStack
+from dataclasses import replace
+
+import httpx
+import pysubs2
+import pytest
+from builders import (
+    EXAMPLE,
+    QUIET_CHROMIUM,
+    Loudness,
+    ffmpeg,
+    program,
+    samples_of,
+    segment,
+    transcript,
+    write_wav,
+)
+from playwright.sync_api import expect, sync_playwright
+from servers import serving
+
+import plait
+from plait.corpus.manifest import read_manifest
+
+SCRIPT = "<script>document.title='ran'</script><img/src=x/onerror=alert(1)>"
+SAVED = transcript(
+    segment("我想book a room", start=1), segment("好的，see you", start=5), audio=EXAMPLE
+)
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    microphone = write_wav(tmp_path_factory.mktemp("microphone") / "a.wav", samples_of(EXAMPLE))
+    flags = [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={microphone}",
+    ]
+    chromium = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM + flags)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        errors, hosts = [], set()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda sent: hosts.add(httpx.URL(sent.url.removeprefix("blob:")).host))
+        yield page
+    assert not errors
+    assert hosts == {"127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def url(tiny):
+    with serving(tiny) as url:
+        yield url
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def open_files(page, *paths):
+    with page.expect_file_chooser() as chooser:
+        button(page, "Open a file").click()
+    chooser.value.set_files(paths)
+
+
+def reopen(page, url, folder, saved=SAVED, audio=EXAMPLE):
+    plait.save(saved, folder / "saved.json")
+    page.goto(url)
+    open_files(page, folder / "saved.json", audio)
+    expect(page.locator(".word")).to_have_count(len(saved.words))
+
+
+def download(page, name, folder):
+    page.get_by_text("Download", exact=True).click()
+    with page.expect_download() as started:
+        page.locator(f"[data-format={name}]").click()
+    started.value.save_as(path := folder / "downloads" / started.value.suggested_filename)
+    return path
+
+
+def lines(page):
+    return page.locator("#segments p:not(.translation)")
+
+
+def played_from(page, word):
+    button(page, word).click()
+    expect(page.locator("#position")).not_to_have_value("0")
+    expect(button(page, "Play")).to_be_visible()
+    return page.evaluate(
+        "(({played: p}) => [p.start(0), p.end(0)])(document.querySelector('audio'))"
+    )
+
+
+def test_recording_shows_partials_then_words_and_survives_a_reload(page, url, tmp_path):
+    page.goto(url)
+    expect(button(page, "Record")).to_be_enabled()
+    page.get_by_label("Languages spoken").fill("english, es")
+    button(page, "Record").click()
+    expect(page.locator("#partial p")).not_to_be_empty()
+    expect(page.locator(".word[lang=es]").first).to_be_visible()
+    button(page, "Stop").click()
+    expect(button(page, "Record")).to_be_visible()
+    expect(page.locator("#legend span")).to_have_text(["English", "Spanish"])
+    said = lines(page).all_inner_texts()
+    assert "morning" in said[0]
+
+    page.reload()
+    expect(lines(page)).to_have_text(said)
+    heard = plait.transcribe(download(page, "audio", tmp_path), model="tiny", languages="en,es")
+    assert "morning" in heard.text
+    assert heard.duration == pytest.approx(
+        plait.load(download(page, "json", tmp_path)).duration, abs=0.01
+    )
+
+
+def test_a_dropped_file_is_transcribed_and_translated(page, url, tiny):
+    page.goto(url)
+    page.get_by_label("Translate to").select_option("English")
+    make = """bytes => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], "talk.ogg"));
+        return transfer;
+    }"""
+    transfer = page.evaluate_handle(make, list(EXAMPLE.read_bytes()))
+    page.dispatch_event("body", "drop", {"dataTransfer": transfer})
+    expected = plait.translate(plait.transcribe(EXAMPLE, model=tiny), "en", model=tiny).segments
+    expect(lines(page)).to_have_text([segment.text for segment in expected])
+    expect(page.locator(".translation")).to_have_text([s.translation for s in expected])
+
+
+def test_a_click_plays_just_the_word(page, url, tmp_path):
+    reopen(page, url, tmp_path)
+    start, end = played_from(page, "book")
+    assert start == pytest.approx(1.6, abs=0.1)
+    assert 1.9 <= end < 5
+
+
+def test_audio_that_the_browser_cannot_play_is_converted(page, url, tmp_path):
+    with page.expect_response("**/playable"):
+        reopen(page, url, tmp_path, audio=ffmpeg("-i", EXAMPLE, tmp_path / "talk.wma"))
+    page.wait_for_function("() => document.querySelector('audio').readyState > 1")
+    assert played_from(page, "book")[0] == pytest.approx(1.6, abs=0.1)
+
+
+def test_corrections_by_keyboard_survive_a_reload_and_reach_every_download(page, url, tmp_path):
+    reopen(page, url, tmp_path)
+    page.get_by_label("Position").focus()
+    for key in ["Tab", "ArrowRight", "ArrowRight", "Enter"]:
+        page.keyboard.press(key)
+    page.keyboard.type("look at\n")
+    for key in ["ArrowDown", "Delete", "Control+z", "End", "2", "ArrowLeft", "Delete"]:
+        page.keyboard.press(key)
+    page.reload()
+    expect(lines(page)).to_have_text(["我想look at a room", "好的，you"])
+
+    corrected = plait.load(download(page, "json", tmp_path))
+    assert corrected.words[-1].language == SAVED.languages[1] == "zh"
+    assert [word.start for word in corrected.words[2:5]] == [1.6, 1.75, 1.9]
+    assert pysubs2.load(download(page, "srt", tmp_path))[0].plaintext == "我想look at a room"
+    zipfile.ZipFile(download(page, "corpus", tmp_path)).extractall(tmp_path)
+    first, second = read_manifest(tmp_path / EXAMPLE.stem / "manifest.tsv", with_audio=True)
+    assert (first.text, " ".join(first.tags)) == ("我 想 look at a room", "zh zh en en en en")
+    assert (second.tags[-1], second.start) == ("zh", 4.9)
+    assert first.path.read_bytes() == EXAMPLE.read_bytes()
+
+
+def test_typed_text_is_kept_when_another_word_is_clicked(page, url, tmp_path):
+    reopen(page, url, tmp_path)
+    button(page, "book").click()
+    page.get_by_label("Word", exact=True).fill("take")
+    button(page, "room").click()
+    page.get_by_label("Language of the word").select_option("Spanish")
+    expect(lines(page).first).to_have_text("我想take a room")
+    expect(button(page, "room")).to_have_attribute("lang", "es")
+    expect(page.locator("#legend span")).to_have_count(3)
+
+
+def test_a_saved_transcript_alone_finds_its_audio_again(page, url, tmp_path):
+    reopen(page, url, tmp_path)
+    open_files(page, download(page, "json", tmp_path))
+    expect(button(page, "Record")).to_be_visible()
+    page.get_by_text("Recordings", exact=True).click()
+    expect(page.locator("#recordings li")).to_have_count(2)
+    page.keyboard.press("Escape")
+    assert played_from(page, "book")[0] == pytest.approx(1.6, abs=0.1)
+
+
+def test_languages_differ_by_more_than_colour_and_fit_a_phone(page, url, tmp_path):
+    page.set_viewport_size({"width": 340, "height": 700})
+    reopen(page, url, tmp_path)
+    button(page, "book").click()
+    underline = "word => getComputedStyle(word).textDecorationLine"
+    assert len({button(page, word).evaluate(underline) for word in ("想", "book")}) == 2
+    assert len({bar.get_attribute("y") for bar in page.locator("rect:not(.lane)").all()}) == 2
+    page.get_by_text("Download", exact=True).click()
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    for part in ("#editor", "#downloads div"):
+        box = page.locator(part).bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 340
+
+
+def test_markup_is_shown_as_text(page, url, tmp_path):
+    word = replace(SAVED.words[0], text=SCRIPT, language='"><b>')
+    hostile = replace(
+        SAVED,
+        segments=(plait.Segment((word,), translation=SCRIPT),),
+        notices=(plait.Notice(0, 1, SCRIPT),),
+    )
+    reopen(page, url, tmp_path, hostile)
+    expect(page.locator("#segments p")).to_have_text([SCRIPT, SCRIPT])
+    expect(page.locator("#notices")).to_contain_text(SCRIPT)
+    assert not page.locator("main script, main img, main b").count()
+
+
+def test_a_file_that_is_not_audio_leaves_what_was_open(page, url, tmp_path):
+    reopen(page, url, tmp_path)
+    (tmp_path / "notes.mp3").write_text("not audio")
+    open_files(page, tmp_path / "notes.mp3")
+    expect(page.get_by_role("alert")).to_contain_text("notes.mp3: cannot be read as audio")
+    expect(page.locator(".word")).to_have_count(len(SAVED.words))
+
+
+def test_a_dropped_connection_costs_neither_text_nor_sound(page, tmp_path):
+    words = page.locator(".word")
+    with ExitStack() as server:
+        url = server.enter_context(serving(Loudness()))
+        page.goto(url)
+        button(page, "Record").click()
+        expect(words.first).to_be_visible()
+        server.close()
+        expect(page.get_by_role("status")).to_contain_text("Still recording")
+        before = words.all_inner_texts()
+
+        server.enter_context(serving(Loudness(), port=httpx.URL(url).port))
+        expect(words.nth(len(before))).to_be_visible()
+        server.close()
+        button(page, "Stop").click()
+        expect(page.get_by_role("alert")).to_contain_text("are kept")
+        sound = download(page, "audio", tmp_path)
+        assert plait.load(download(page, "json", tmp_path)).partial
+
+        server.enter_context(serving(Loudness(), port=httpx.URL(url).port))
+        button(page, "Transcribe the rest").click()
+        expect(button(page, "Record")).to_be_visible()
+        found = plait.load(download(page, "json", tmp_path))
+    assert [word.text for word in found.words[: len(before)]] == before
+    assert not found.partial
+    whole = plait.transcribe(sound, model=Loudness())
+    spoken = [sum(word.end - word.start for word in t.words) for t in (found, whole)]
+    assert spoken[0] == pytest.approx(spoken[1], rel=0.15)
+
+
+def test_the_page_asks_for_the_key(page):
+    with serving(Loudness(), key="sesame") as url:
+        page.goto(url)
+        for key in ("wrong", "sesame"):
+            page.get_by_label(re.compile("API key")).fill(key)
+            with page.expect_response("**/settings"):
+                page.keyboard.press("Enter")
+        button(page, "Record").click()
+        expect(page.locator(".word").first).to_be_visible()
+        page.close()
