@@ -64,7 +64,7 @@ def test_stream(client, expected):
 
 
 def test_one_language_rules_out_no_other(client):
-    answer = transcribe(client, language="en", languages=openai.omit)
+    answer = transcribe(client, language="es", languages=openai.omit)
     assert {language.code for language in answer.languages} == {"es", "en"}
 
 

@@ -47,6 +47,7 @@ def browser(tmp_path_factory):
 def page(browser):
     with browser.new_context() as context:
         page = context.new_page()
+        page.set_default_timeout(15_000)
         errors, hosts = [], set()
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda sent: hosts.add(httpx.URL(sent.url.removeprefix("blob:")).host))
@@ -63,6 +64,10 @@ def url(tiny):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def shown(page, word):
+    return page.locator("#segments").get_by_text(word, exact=True)
 
 
 def open_files(page, *paths):
@@ -91,7 +96,7 @@ def lines(page):
 
 
 def played_from(page, word):
-    button(page, word).click()
+    shown(page, word).click()
     expect(page.locator("#position")).not_to_have_value("0")
     expect(button(page, "Play")).to_be_visible()
     return page.evaluate(
@@ -107,7 +112,7 @@ def test_recording_shows_partials_then_words_and_survives_a_reload(page, url, tm
     expect(page.locator("#partial p")).not_to_be_empty()
     expect(page.locator(".word[lang=es]").first).to_be_visible()
     button(page, "Stop").click()
-    expect(button(page, "Record")).to_be_visible()
+    expect(button(page, "Record")).to_be_enabled()
     expect(page.locator("#legend span")).to_have_text(["English", "Spanish"])
     said = lines(page).all_inner_texts()
     assert "morning" in said[0]
@@ -174,19 +179,19 @@ def test_corrections_by_keyboard_survive_a_reload_and_reach_every_download(page,
 
 def test_typed_text_is_kept_when_another_word_is_clicked(page, url, tmp_path):
     reopen(page, url, tmp_path)
-    button(page, "book").click()
+    shown(page, "book").click()
     page.get_by_label("Word", exact=True).fill("take")
-    button(page, "room").click()
+    shown(page, "room").click()
     page.get_by_label("Language of the word").select_option("Spanish")
     expect(lines(page).first).to_have_text("我想take a room")
-    expect(button(page, "room")).to_have_attribute("lang", "es")
+    expect(shown(page, "room")).to_have_attribute("lang", "es")
     expect(page.locator("#legend span")).to_have_count(3)
 
 
 def test_a_saved_transcript_alone_finds_its_audio_again(page, url, tmp_path):
     reopen(page, url, tmp_path)
     open_files(page, download(page, "json", tmp_path))
-    expect(button(page, "Record")).to_be_visible()
+    expect(button(page, "Record")).to_be_enabled()
     page.get_by_text("Recordings", exact=True).click()
     expect(page.locator("#recordings li")).to_have_count(2)
     page.keyboard.press("Escape")
@@ -196,9 +201,9 @@ def test_a_saved_transcript_alone_finds_its_audio_again(page, url, tmp_path):
 def test_languages_differ_by_more_than_colour_and_fit_a_phone(page, url, tmp_path):
     page.set_viewport_size({"width": 340, "height": 700})
     reopen(page, url, tmp_path)
-    button(page, "book").click()
+    shown(page, "book").click()
     underline = "word => getComputedStyle(word).textDecorationLine"
-    assert len({button(page, word).evaluate(underline) for word in ("想", "book")}) == 2
+    assert len({shown(page, word).evaluate(underline) for word in ("想", "book")}) == 2
     assert len({bar.get_attribute("y") for bar in page.locator("rect:not(.lane)").all()}) == 2
     page.get_by_text("Download", exact=True).click()
     assert page.evaluate("document.documentElement.scrollWidth") == 340
@@ -249,7 +254,7 @@ def test_a_dropped_connection_costs_neither_text_nor_sound(page, tmp_path):
 
         server.enter_context(serving(Loudness(), port=httpx.URL(url).port))
         button(page, "Transcribe the rest").click()
-        expect(button(page, "Record")).to_be_visible()
+        expect(button(page, "Record")).to_be_enabled()
         found = plait.load(download(page, "json", tmp_path))
     assert [word.text for word in found.words[: len(before)]] == before
     assert not found.partial

@@ -50,4 +50,4 @@ def token_budget(language: str, seconds: float, *, is_draft: bool = False) -> in
     """More than the speech can hold, yet few enough to end a loop early."""
     rate = _BYTE_TOKENS_PER_SECOND if is_spelled_by_bytes(language) else _TOKENS_PER_SECOND
     budget = 10 + int(seconds * rate)
-    return budget * 2 // 3 if is_draft else budget
+    return budget // 2 + 2 if is_draft else budget

@@ -19,7 +19,7 @@ from plait.transcript import Word
 _MIN_SPEECH = 0.55
 _MIN_INTERVAL = 0.4
 _LIKELY_END = 0.1  # in a pause this long, a draft would probably hold up the final words
-_WINDOW = 3.5  # beyond this, the older words are kept as they are, so that drafts stay quick
+_WINDOW = 3.0  # beyond this, the older words are kept as they are, so that drafts stay quick
 _UNSETTLED = 1.5
 
 _BUSY_SHARE = 0.75  # of the time, at most, goes to drafts

@@ -26,7 +26,7 @@ from plait.translation import Translator
 _MAX_UTTERANCE = 15.0
 MAX_BACKLOG = 300.0
 # The pause that ends an utterance, by its length. A few words alone are easily misheard.
-_LENGTHS, _PAUSES = (1.5, 2.5, 5.0, 10.0), (0.9, 0.5, 0.35, 0.2)
+_LENGTHS, _PAUSES = (1.2, 2.2, 4.0, 10.0), (0.8, 0.42, 0.35, 0.2)
 
 
 @dataclass(frozen=True)

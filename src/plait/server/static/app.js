@@ -28,22 +28,22 @@ function open(recording) {
 }
 
 function loadAudio() {
-  const transcript = current?.transcript;
   player.load(current?.pieces.length ? current.audio() : undefined, (seconds) => {
-    transcript.duration = Math.max(transcript.duration, seconds);
+    if (seconds < current.transcript.duration + 0.1) return;
+    current.transcript.duration = seconds;
+    current.save();
     view.showOverview();
   });
 }
 
 function showControls() {
-  const hadFocus = [$("#record"), $("#stop")].includes(document.activeElement);
-  $("#record").hidden = Boolean(running);
+  const hadFocus = document.activeElement === $("#stop");
   $("#stop").hidden = !running;
   $("#record").disabled = $("#open").disabled = $("#choices").disabled = Boolean(running || !limits);
   $("#library").inert = Boolean(running);
   $("#resume").hidden = Boolean(running) || !(current?.transcript.partial && current.pieces.length);
   $("#translate").hidden = Boolean(running) || !(chosenTarget() && current?.transcript.segments.length);
-  if (hadFocus) (running ? $("#stop") : $("#record")).focus();
+  if (hadFocus && !running) $("#record").focus();
 }
 
 async function run(job) {
@@ -71,6 +71,7 @@ async function recordNew(signal) {
   open(new Recording({ name: `Recording ${stamp}.wav`, languages: chosenLanguages(), rate: microphone.rate }));
   current.transcript.translated_to = chosenTarget() || undefined;
   current.save();
+  $("#stop").focus();
   await record(current, microphone, signal).finally(loadAudio);
 }
 
