@@ -19,6 +19,8 @@ def test_wheel_runs_outside_the_checkout_without_pytorch(tmp_path):
     assert json.loads((tmp_path / "a.json").read_bytes())["segments"]
     (tmp_path / "t.txt").write_text("मी घरी जात आहे", encoding="utf-8")
     assert "आहे/mr" in output("plait", "tag", "t.txt", "-l", "hi,mr")
+    refusal = subprocess.run([*run, "plait", "serve"], cwd=tmp_path, capture_output=True)
+    assert (refusal.returncode, b"plait[server]" in refusal.stderr) == (2, True)
     find = "import importlib.util as u; print(u.find_spec('torch'), u.find_spec('pytest'))"
     assert output("python", "-c", find).split() == ["None", "None"]
 
@@ -28,7 +30,8 @@ def test_python_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     text = "".join(page.read_text(encoding="utf-8") for page in pages)
     examples = re.findall(r"(?s)```python\n(.*?)```", text)
-    monkeypatch.setitem(SHORT_NAMES, "turbo", "openai/whisper-tiny")
+    for name in ("turbo", "small"):
+        monkeypatch.setitem(SHORT_NAMES, name, "openai/whisper-tiny")
     for example in examples:
         exec(example.replace('"talk.mp3"', repr(str(EXAMPLE))), {})
         assert capsys.readouterr().out
