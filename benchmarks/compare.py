@@ -14,7 +14,7 @@ import typer
 
 from plait.corpus.manifest import Utterance, read_manifest
 from plait.files import write_text
-from plait.scoring.mer import score
+from plait.scoring.measures import score
 
 SYSTEMS = {
     "plait": "told the manifest's languages",

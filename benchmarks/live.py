@@ -15,7 +15,7 @@ from plait.audio.channels import mono
 from plait.audio.decode import AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
 from plait.corpus.manifest import Utterance, read_manifest
-from plait.scoring.mer import score
+from plait.scoring.measures import score
 
 PIECE = SAMPLE_RATE // 10
 TAIL = 1.5  # seconds of silence after a recording, so that its last pause has to be found too

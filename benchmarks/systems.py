@@ -11,11 +11,10 @@ import numpy as np
 
 import plait
 from plait.audio import SAMPLE_RATE
-from plait.audio.channels import mono
 from plait.audio.decode import AudioFile
 from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.sounds import Sounds
 from plait.engines.whisper.names import converted_model
-from plait.pipeline.utterances import stretch
 
 Words = list[dict[str, object]]
 System = Callable[[Path | np.ndarray, tuple[str, ...]], tuple[str, Words]]
@@ -57,8 +56,7 @@ def peer_system(name: str, model: str, threads: int) -> System:
 def _audio(utterance: Utterance) -> Path | np.ndarray:
     if not (utterance.start or utterance.end or utterance.channel):
         return utterance.path
-    whole = np.concatenate(list(AudioFile.open(utterance.path).blocks()), axis=1)
-    return np.concatenate(list(mono(stretch(whole, utterance).blocks())))
+    return Sounds().samples(utterance)
 
 
 def main(name: str, model: str, threads: str, also: str, manifest: str) -> None:

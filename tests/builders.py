@@ -5,6 +5,7 @@ import subprocess
 import wave
 from pathlib import Path
 
+import jiwer
 import numpy as np
 import pytest
 
@@ -58,10 +59,7 @@ def write_wav(path, *channels):
 
 
 def error_rate(reference, hypothesis):
-    import kaldialign
-
-    said = scoring_tokens(reference)
-    return kaldialign.edit_distance(said, scoring_tokens(hypothesis))["total"] / len(said)
+    return jiwer.wer(*(" ".join(scoring_tokens(text)) for text in (reference, hypothesis)))
 
 
 def segment(text, start=0.0, pace=0.3, languages=("zh", "en"), channel=None):

@@ -1,11 +1,16 @@
 """Reading users' text files, and writing ours atomically."""
 
+import gzip
 import hashlib
 import os
 import secrets
+import shutil
 import tempfile
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -23,9 +28,14 @@ def fingerprint(paths: Iterable[Path]) -> str:
 
 
 def read_text(path: Path) -> str:
-    """Read UTF-8, with or without a byte-order mark, with any line endings."""
+    """Read UTF-8, with or without a byte-order mark, with any line endings. `.gz` is unpacked."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with (gzip.open if path.suffix == ".gz" else open)(
+            path, "rt", encoding="utf-8-sig"
+        ) as file:
+            return str(file.read())
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise FileError(f"{path}: not a whole gzip file") from error
     except UnicodeDecodeError as error:
         raise FileError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
@@ -38,18 +48,48 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    """Write so that `path` holds either all of `data` or what it held before."""
-    # The draft's name is short because the final one may be as long as the system allows.
-    draft = path.with_name(f".plait-{secrets.token_hex(8)}.tmp")
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write so that `path` holds either all that was written or what it held before."""
+    draft = _draft(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(data)
+            with draft.open("wb") as file:
+                yield file
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"{path}: cannot write: {error.strerror}") from error
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder whose files move into `path` only once they are all written.
+
+    They replace files of the same name there. Any others stay.
+    """
+    draft = _draft(path)
+    try:
+        draft.mkdir(parents=True)
+        yield draft
+        path.mkdir(exist_ok=True)
+        for file in sorted(draft.iterdir()):
+            file.replace(path / file.name)
+    except OSError as error:
+        raise FileError(f"{path}: cannot write: {error.strerror}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft(path: Path) -> Path:
+    # Short, because the final name may be as long as the system allows.
+    return path.with_name(f".plait-{secrets.token_hex(8)}.tmp")
 
 
 def relative_link(path: Path, folder: Path) -> str:

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from builders import EXAMPLE
 
 
@@ -40,3 +41,19 @@ def test_evaluate_agrees_with_score_and_survives_a_bad_file(cli):
     assert (result.status, found.pop("engine"), found["missing"]) == (1, "whisper", ["b"])
     assert (found["tokens"], found["errors"]) == (5, 2)
     assert found == json.loads(cli("score", manifest, "h.tsv", "-l", "en", "--json").out)
+
+
+def test_score_compares_two_systems_and_writes_a_page_that_keeps_text_as_text(cli):
+    def table(name, text):
+        return write(name, "id\ttext\n" + "".join(f"<script>{n}\t{text}\n" for n in range(9)))
+
+    files = table("r.tsv", "我想 book"), table("h.tsv", "我想 look"), table("o.tsv", "我 look it")
+    arguments = ["score", *files[:2], "--against", files[2], "--html", "a.html"]
+    assert "better, p = 0.001" in cli(*arguments).out
+    found = json.loads(cli(*arguments, "--json").out)
+    assert found["difference"]["mer"]["value"] == pytest.approx(
+        found["mer"] - found["against"]["mer"]
+    )
+    page = Path("a.html").read_text(encoding="utf-8")
+    assert (page.count("<svg"), page.count("step substituted"), page.count("<script")) == (2, 9, 0)
+    assert cli("score", *files[:2], "--html", files[0]).status == 2

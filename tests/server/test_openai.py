@@ -9,7 +9,6 @@ from servers import serving
 
 import plait
 
-
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # the client, of its translations
 
 

@@ -1,9 +1,11 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from plait.switching import best_path
+from plait.switching import best_path, best_paths
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -15,3 +17,20 @@ def test_matches_brute_force(seed):
         return scores[range(6), path].sum() - costs[1:][np.diff(path) != 0].sum()
 
     assert best_path(scores, costs) == list(max(product(range(3), repeat=6), key=total))
+
+
+@given(st.lists(st.integers(0, 4), max_size=4), st.integers(0, 999))
+def test_many_sequences_at_once_equal_brute_force(lengths, seed):
+    random = np.random.default_rng(seed)
+    offsets = np.cumsum([0, *lengths])
+    scores, transitions = random.normal(size=(offsets[-1], 3)), random.normal(size=(3, 3))
+
+    def best(own):
+        def total(path):
+            steps = sum(transitions[pair] for pair in pairwise(path))
+            return steps + sum(row[label] for row, label in zip(own, path, strict=True))
+
+        return max(product(range(3), repeat=len(own)), key=total)
+
+    expected = [label for first, last in pairwise(offsets) for label in best(scores[first:last])]
+    assert best_paths(scores, offsets, transitions).tolist() == expected

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import av
 import numpy as np
@@ -14,6 +14,9 @@ from av.container import InputContainer
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.errors import AudioError, DamagedAudioError
+
+_EXTENSIONS = "wav flac mp3 ogg opus m4a aac aif aiff sph wma webm mp4 mov mkv"
+AUDIO_SUFFIXES = tuple(f".{extension}" for extension in _EXTENSIONS.split())
 
 _BLOCK = SAMPLE_RATE
 _MIN_GAP = 0.1  # seconds; smaller jumps in timestamps are rounding
@@ -111,6 +114,24 @@ class AudioArray:
 
 
 Audio = AudioFile | AudioArray
+
+
+class NativeLength(NamedTuple):
+    rate: int
+    samples: int
+    channels: int
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.rate
+
+
+def native_length(path: Path) -> NativeLength:
+    """Counted at the file's own rate, as other tools will read it."""
+    with _container(path, None) as (container, _):
+        stream = container.streams.audio[0]
+        samples = sum(frame.samples for frame in container.decode(stream))
+        return NativeLength(stream.sample_rate, samples, stream.channels)
 
 
 class _Reader:

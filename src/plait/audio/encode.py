@@ -1,12 +1,26 @@
-"""Compress speech for playing in a browser."""
+"""Write audio: WAV for corpora, and MP3 for browsers."""
 
 import io
+import wave
 from collections.abc import Iterable
+from pathlib import Path
 
 import av
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
+from plait.files import replacing
+
+
+def write_wav(path: Path, blocks: Iterable[Samples]) -> int:
+    """16-bit mono. Returns the number of samples."""
+    with replacing(path) as file, wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        for block in blocks:
+            writer.writeframes(
+                (block * 2**15).round().clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
+            )
+        return writer.tell()
 
 
 def to_mp3(blocks: Iterable[Samples]) -> bytes:

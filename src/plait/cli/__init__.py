@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from plait.cli import convert, evaluate, live, score, serve, tag, transcribe
+from plait.cli import align, convert, corpus, evaluate, live, score, serve, tag, transcribe
 from plait.cli.terminal import WarningHandler, complain
 from plait.errors import PlaitError, UsageError
 
@@ -23,11 +23,13 @@ for command in (
     live.live,
     serve.serve,
     convert.convert,
+    align.align,
     tag.tag,
     score.score,
     evaluate.evaluate,
 ):
     app.command()(command)
+app.add_typer(corpus.app, name="corpus")
 
 
 def _show_version(asked: bool) -> None:

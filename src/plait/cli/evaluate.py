@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 
 from plait.cli import options as shared
-from plait.cli.score import show
+from plait.cli import scores
 from plait.cli.terminal import complain, progress_bar
-from plait.corpus.manifest import read_manifest, write_texts
+from plait.corpus.manifest import read_manifest, write_manifest
 from plait.errors import AudioError
 from plait.files import check_writable
-from plait.pipeline.api import DEFAULT_MODEL, Device, split_keywords
+from plait.pipeline.api import DEFAULT_MODEL, Device, load_tagger, split_keywords
 from plait.pipeline.outputs import refuse_to_replace
 from plait.pipeline.progress import Options
 from plait.pipeline.utterances import as_hypothesis, transcribe_utterances
-from plait.scoring import mer
+from plait.scoring.comparison import Comparison
 from plait.text.languages import language_codes
 
 
@@ -28,19 +28,26 @@ def evaluate(
         Path | None, typer.Option("--output", "-o", help="Save the hypotheses as TSV.")
     ] = None,
     overwrite: shared.Overwrite = False,
+    embedded: scores.Embedded = None,
+    any_script: scores.AnyScript = False,
+    tagger: shared.TaggerFile = None,
     as_json: shared.Json = False,
+    html: scores.Html = None,
     device: shared.DeviceOption = Device.AUTO,
     threads: shared.Threads = 0,
 ) -> None:
     """Transcribe a manifest and score the result. Without --languages, plait finds them."""
-    options = Options(language_codes(languages), split_keywords(keywords or ()))
+    options = Options(
+        language_codes(languages), split_keywords(keywords or ()), tagger=load_tagger(tagger)
+    )
+    report = scores.Report.prepare(embedded, html, any_script=any_script, as_json=as_json)
     references = read_manifest(manifest, with_audio=True)
     if output:
         refuse_to_replace([] if overwrite else [output])
         check_writable(output)
     recognizer = shared.open_model(model, device, threads)
 
-    hypotheses, texts = {}, {}
+    hypotheses = {}
     with progress_bar(manifest.name) as update:
         update(0)
         results = transcribe_utterances(references, recognizer, options)
@@ -48,12 +55,11 @@ def evaluate(
             if isinstance(result, AudioError):
                 complain(f"{result}; {reference.id} counts as deleted")
             else:
-                hypotheses[reference.id] = as_hypothesis(reference, result)
-                texts[reference.id] = result.text
+                hypotheses[reference.id] = as_hypothesis(reference.id, result)
             update(count / len(references))
 
-    score = mer.score(references, hypotheses, options.languages)
-    show(score, as_json=as_json, engine=recognizer.engine)
     if output:
-        write_texts(output, texts)
-    raise typer.Exit(bool(score.missing))
+        write_manifest(output, list(hypotheses.values()))
+    found = Comparison.of(references, hypotheses, options.languages, options.tagger)
+    report.show(f"{model} on {manifest.name}", found, engine=recognizer.engine)
+    raise typer.Exit(bool(found.missing))

@@ -24,7 +24,7 @@ from plait.cli.translating import Translating
 from plait.errors import AudioError, FileError
 from plait.files import check_writable
 from plait.formats import Format, render, save
-from plait.pipeline.api import LIVE_MODEL, Device, split_keywords
+from plait.pipeline.api import LIVE_MODEL, Device, load_tagger, split_keywords
 from plait.pipeline.live.drafts import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.outputs import Destination, Targets, refuse_to_replace
@@ -46,6 +46,7 @@ def live(
     output_dir: shared.OutputDir = None,
     keywords: shared.Keywords = None,
     prompt: shared.Prompt = "",
+    tagger: shared.TaggerFile = None,
     translate_to: shared.TranslateTo = None,
     translator: shared.TranslatorName = None,
     chinese: shared.Chinese = ChineseScript.SIMPLIFIED,
@@ -69,7 +70,11 @@ def live(
         print("".join(f"{number}\t{name}\n" for number, name in microphones().items()), end="")
         return
     options = Options(
-        language_codes(languages), split_keywords(keywords or ()), chinese, prompt=prompt
+        language_codes(languages),
+        split_keywords(keywords or ()),
+        chinese,
+        prompt=prompt,
+        tagger=load_tagger(tagger),
     )
     destination = shared.destination(formats, output, output_dir)
     targets = _targets(destination, overwrite=overwrite)

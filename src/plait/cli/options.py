@@ -43,6 +43,8 @@ TranslatorName = Annotated[
     str | None,
     typer.Option("--translator", help="google, or a translation model's name or folder."),
 ]
+TaggerFile = Annotated[Path | None, typer.Option(help="A tagger from `plait tag --train`.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Threads = Annotated[int, typer.Option(min=0, max=1024, help="CPU threads; 0 takes up to four.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -57,7 +59,7 @@ Output = Annotated[
 OutputDir = Annotated[
     Path | None, typer.Option("--output-dir", "-d", help="Write <stem>.<extension> here.")
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing transcripts.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 
 
 def destination(

@@ -9,27 +9,47 @@ import typer
 from rich.text import Text
 
 from plait.cli import options as shared
-from plait.cli.terminal import Palette, console
-from plait.corpus.manifest import read_lines
-from plait.errors import UsageError
+from plait.cli.terminal import Palette, console, messages, some
+from plait.corpus.manifest import read_lines, read_manifest
+from plait.corpus.tagged import tagged_sentences
+from plait.errors import FileError, UsageError
+from plait.files import check_writable
+from plait.pipeline.api import load_tagger
+from plait.pipeline.outputs import refuse_to_replace
 from plait.text.languages import language_codes
-from plait.text.tagger import tag_words
+from plait.text.tagger import MIXED, tag_with, tag_words
 from plait.text.words import split_words
 
 
 def tag(
     text_file: Annotated[Path, typer.Argument(help="One utterance a line, or a manifest.")],
     languages: shared.Languages = None,
+    tagger: shared.TaggerFile = None,
     as_json: shared.Json = False,
+    train: Annotated[
+        bool, typer.Option("--train", help="Learn a tagger from the manifest's tags column.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Where --train saves the tagger.")
+    ] = None,
+    overwrite: shared.Overwrite = False,
 ) -> None:
-    """Give each word of a text its language."""
+    """Give each word of a text its language, or train a tagger to."""
     codes = language_codes(languages)
-    if not codes:
+    if train != bool(output) or (train and tagger):
+        raise UsageError("to train, give --train and --output, and no --tagger")
+    if output:
+        refuse_to_replace([] if overwrite else [output])
+        check_writable(output)
+        return _train(text_file, codes, output)
+    trained = load_tagger(tagger)
+    if not (codes or trained):
         raise UsageError("name the text's languages, as in --languages es,en")
-    palette, results = Palette(codes), console(stderr=False)
+    palette, results = Palette(trained.languages if trained else codes), console(stderr=False)
     for line in read_lines(text_file):
         words = split_words(line)
-        tagged = list(zip(words, tag_words(words, codes), strict=True))
+        tags = tag_with(trained, words) if trained else tag_words(words, codes)
+        tagged = list(zip(words, tags, strict=True))
         if as_json:
             entries = [
                 {"text": word, "language": found.language}
@@ -42,3 +62,20 @@ def tag(
                 palette.paint(f"{w}/{found.language}", found.language) for w, found in tagged
             )
             results.print(Text(" ").join(painted))
+    return None
+
+
+def _train(manifest: Path, languages: tuple[str, ...], output: Path) -> None:
+    from plait.text.crf import TrainedTagger
+
+    sentences, doubtful = tagged_sentences(read_manifest(manifest), languages)
+    if len({tag for _, tags in sentences for tag in tags} - {MIXED}) < 2:
+        raise FileError(f"{manifest}: training needs a tags column with two languages or more")
+    if doubtful:
+        cause = "word lists contradict their tags"
+        messages.print(f"{manifest}: left out {some(doubtful)}, as {cause}", style="yellow")
+    with messages.status("Training"):
+        tagger = TrainedTagger.train(sentences)
+    tagger.save(output)
+    words = sum(len(tags) for _, tags in sentences)
+    messages.print(f"Wrote {output}: {', '.join(tagger.languages)}, from {words} words")

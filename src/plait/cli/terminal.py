@@ -1,11 +1,13 @@
 """What the terminal shows: messages, progress, and text coloured by language."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Column, Table
 from rich.text import Text
 
 from plait.formats.txt import GLOSS_MARK
@@ -32,6 +34,19 @@ def complain(message: str) -> None:
 def report(notice: Notice, label: str = "") -> None:
     span = f"{clock(notice.start)}-{clock(notice.end)}"
     messages.print(f"{label}{span} {notice.message}", style="yellow")
+
+
+def some(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:5]) + (f" and {len(ids) - 5} more" if len(ids) > 5 else "")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """A heading that starts with `>` has its column aligned to the right."""
+    columns = (Column(h.lstrip(">"), justify="right" if h[:1] == ">" else "left") for h in headings)
+    built = Table(*columns, box=box.SIMPLE, show_edge=False, pad_edge=False, caption=" ")
+    for row in rows:
+        built.add_row(*(Text(str(cell)) for cell in row))
+    return built
 
 
 class WarningHandler(logging.Handler):

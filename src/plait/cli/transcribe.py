@@ -19,7 +19,7 @@ from plait.engines import Recognizer
 from plait.errors import AudioError, FileError, UsageError
 from plait.files import check_writable
 from plait.formats import Format, render, save
-from plait.pipeline.api import DEFAULT_MODEL, Device, split_keywords
+from plait.pipeline.api import DEFAULT_MODEL, Device, load_tagger, split_keywords
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.longform import Transcription
 from plait.pipeline.outputs import Targets, refuse_to_replace
@@ -40,6 +40,7 @@ def transcribe(
     output_dir: shared.OutputDir = None,
     keywords: shared.Keywords = None,
     prompt: shared.Prompt = "",
+    tagger: shared.TaggerFile = None,
     translate_to: shared.TranslateTo = None,
     translator: shared.TranslatorName = None,
     chinese: shared.Chinese = ChineseScript.SIMPLIFIED,
@@ -60,7 +61,12 @@ def transcribe(
     if len(plan) > 1 and printed not in (None, Format.TXT, Format.JSON, Format.CTM):
         raise UsageError(f"several {printed} transcripts need --output-dir")
     options = Options(
-        language_codes(languages), split_keywords(keywords or ()), chinese, channels, prompt
+        language_codes(languages),
+        split_keywords(keywords or ()),
+        chinese,
+        channels,
+        prompt,
+        load_tagger(tagger),
     )
     recognizer = cache(lambda: shared.open_model(model, device, threads))
     translating = Translating(translate_to, translator, chinese, recognizer, device, threads)

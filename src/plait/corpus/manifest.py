@@ -1,23 +1,26 @@
 """Manifests: tables of utterances, with their text and audio."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from plait.corpus.table import find_header, read_table
 from plait.errors import FileError, LanguageError
 from plait.files import read_text, relative_link, write_text
 from plait.switching import Span
-from plait.text.languages import find_language, language_codes
+from plait.text.languages import UNDETERMINED, find_language, language_codes
 from plait.text.tagger import MIXED
 
 NEUTRAL = "-"
-_COLUMNS = "id path text speaker languages start end channel tags spans".split()  # noqa: SIM905
+COLUMNS = "id path text speaker languages start end channel tags pos spans source".split()  # noqa: SIM905
 _MAX_PROBLEMS_SHOWN = 20
 
+_languages = cache(language_codes)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Utterance:
     id: str
     text: str
@@ -28,7 +31,9 @@ class Utterance:
     end: float | None = None
     channel: int | None = None  # from 1
     tags: tuple[str, ...] = ()  # one for each whitespace-separated word
-    spans: tuple[Span, ...] = ()
+    spans: tuple[Span, ...] = ()  # counted from `start`
+    pos: tuple[str, ...] = ()  # parts of speech, one for each word like the tags
+    source: str | None = None  # the id of the utterance that it was cut from
 
 
 def read_manifest(path: Path, *, with_audio: bool = False) -> list[Utterance]:
@@ -36,9 +41,10 @@ def read_manifest(path: Path, *, with_audio: bool = False) -> list[Utterance]:
     utterances = []
     first_lines: dict[str, int] = {}
     problems = []
+    folder = path.parent
     for line, row in read_table(path, ["id", "path", "text"] if with_audio else ["id", "text"]):
         try:
-            utterance = _utterance(row, path.parent)
+            utterance = parse_row(row, folder)
             if (first := first_lines.setdefault(utterance.id, line)) != line:
                 raise ValueError(f"the id {utterance.id!r} is also on line {first}")
             if with_audio and not (utterance.path and utterance.path.is_file()):
@@ -46,13 +52,25 @@ def read_manifest(path: Path, *, with_audio: bool = False) -> list[Utterance]:
             utterances.append(utterance)
         except (ValueError, LanguageError, OSError) as error:
             problems.append(f"{path}: line {line}: {error}")
-    if (hidden := len(problems) - _MAX_PROBLEMS_SHOWN) > 0:
-        problems[_MAX_PROBLEMS_SHOWN:] = [f"{path}: and {hidden} more lines"]
     if not utterances and not problems and with_audio:
         problems.append(f"{path}: has no utterances")
-    if problems:
-        raise FileError("\n".join(problems))
+    report_problems(path, problems)
     return utterances
+
+
+def report_problems(path: Path, problems: Sequence[str]) -> None:
+    if problems:
+        hidden = len(problems) - _MAX_PROBLEMS_SHOWN
+        more = [f"{path}: and {hidden} more"] if hidden > 0 else []
+        raise FileError("\n".join([*problems[:_MAX_PROBLEMS_SHOWN], *more]))
+
+
+def read_texts(path: Path) -> list[Utterance]:
+    """A manifest, or plain text with an utterance on each line that is not empty."""
+    lines = read_text(path).split("\n")
+    if find_header(lines, ["id", "text"]):
+        return read_manifest(path)
+    return [Utterance(str(number), line) for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def read_lines(path: Path) -> list[str]:
@@ -66,13 +84,12 @@ def read_lines(path: Path) -> list[str]:
 def render_manifest(utterances: Sequence[Utterance], folder: Path) -> str:
     """The columns that some utterance uses, with paths relative to `folder`."""
     rows = [_cells(utterance, folder) for utterance in utterances]
-    names = [name for name in _COLUMNS if name in ("id", "text") or any(row[name] for row in rows)]
+    names = [name for name in COLUMNS if name in ("id", "text") or any(row[name] for row in rows)]
     table = [names, *([_as_cell(row[name]) for name in names] for row in rows)]
     return "".join("\t".join(cells) + "\n" for cells in table)
 
 
 def _cells(utterance: Utterance, folder: Path) -> dict[str, str]:
-    spans = (f"{span.start:.3f}-{span.end:.3f}:{span.language}" for span in utterance.spans)
     return {
         "id": utterance.id,
         "path": relative_link(utterance.path, folder) if utterance.path else "",
@@ -83,7 +100,9 @@ def _cells(utterance: Utterance, folder: Path) -> dict[str, str]:
         "end": f"{utterance.end:.3f}" if utterance.end else "",
         "channel": str(utterance.channel or ""),
         "tags": " ".join(utterance.tags),
-        "spans": " ".join(spans),
+        "pos": " ".join(utterance.pos),
+        "spans": render_spans(utterance.spans),
+        "source": utterance.source or "",
     }
 
 
@@ -93,19 +112,27 @@ def _as_cell(text: str) -> str:
     return f" {text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 
 
-def write_texts(path: Path, texts: Mapping[str, str]) -> None:
-    """Write a table of ids and texts, such as `plait score` reads."""
-    write_text(path, render_manifest([Utterance(*pair) for pair in texts.items()], path.parent))
+def write_manifest(path: Path, utterances: Sequence[Utterance]) -> None:
+    write_text(path, render_manifest(utterances, path.parent))
 
 
-def _utterance(row: dict[str, str], folder: Path) -> Utterance:
+def render_spans(spans: Sequence[Span]) -> str:
+    return " ".join(f"{span.start:.3f}-{span.end:.3f}:{span.language}" for span in spans)
+
+
+def parse_row(row: dict[str, str], folder: Path) -> Utterance:
     if not row.get("id"):
         raise ValueError("the id is empty")
-    text, tags = row.get("text", ""), row.get("tags", "").lower().split()
-    if tags and len(tags) != len(text.split()):
-        raise ValueError(f"{len(tags)} tags for {len(text.split())} words")
-    start = _seconds(row.get("start") or "0")
-    end = _seconds(row["end"]) if row.get("end") else None
+    text, tags, pos = (
+        row.get("text", ""),
+        parse_tags(row.get("tags", "")),
+        row.get("pos", "").upper().split(),
+    )
+    for name, labels in (("tags", tags), ("parts of speech", pos)):
+        if labels and len(labels) != len(text.split()):
+            raise ValueError(f"{len(labels)} {name} for {len(text.split())} words")
+    start = parse_seconds(row.get("start") or "0")
+    end = parse_seconds(row["end"]) if row.get("end") else None
     if end is not None and end <= start:
         raise ValueError(f"it ends at {end} s, and starts at {start} s")
     channel = row.get("channel")
@@ -116,16 +143,33 @@ def _utterance(row: dict[str, str], folder: Path) -> Utterance:
         text=text,
         path=folder / row["path"].replace("\\", "/") if row.get("path") else None,
         speaker=row.get("speaker") or None,
-        languages=language_codes(row.get("languages")),
+        languages=_languages(row.get("languages")),
         start=start,
         end=end,
         channel=int(channel) if channel else None,
-        tags=tuple(tag if tag in (NEUTRAL, MIXED) else find_language(tag).code for tag in tags),
-        spans=tuple(map(_span, row.get("spans", "").split())),
+        tags=tags,
+        spans=parse_spans(row.get("spans", "")),
+        pos=tuple(pos),
+        source=row.get("source") or None,
     )
 
 
-def _seconds(cell: str) -> float:
+def parse_tags(cell: str) -> tuple[str, ...]:
+    return tuple(map(_tag, cell.lower().split()))
+
+
+def parse_spans(cell: str) -> tuple[Span, ...]:
+    return tuple(map(_span, cell.split()))
+
+
+@cache
+def _tag(name: str) -> str:
+    if name == UNDETERMINED:
+        return NEUTRAL
+    return name if name in (NEUTRAL, MIXED) else find_language(name).code
+
+
+def parse_seconds(cell: str) -> float:
     try:
         seconds = float(cell)
     except ValueError:
@@ -140,4 +184,4 @@ def _span(cell: str) -> Span:
     start, _, end = times.partition("-")
     if not (language and end):
         raise ValueError(f"{cell!r} is not a span; write them as 0.00-3.20:en")
-    return Span(_seconds(start), _seconds(end), find_language(language).code)
+    return Span(parse_seconds(start), parse_seconds(end), find_language(language).code)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -12,20 +12,31 @@ from plait.files import read_text
 _SEPARATORS = "\t,;|"
 _MAX_TITLE_LINES = 20
 
+Aliases = Mapping[str, Sequence[str]]  # for a column, the names that it may have, likeliest first
 
-def find_header(lines: list[str], required: Collection[str]) -> tuple[int, str, list[str]] | None:
+
+def find_header(
+    lines: list[str], required: Collection[str], aliases: Aliases | None = None
+) -> tuple[int, str, list[str]] | None:
     """The first row that names the required columns: its index, its separator and its names."""
     for (index, line), separator in product(enumerate(lines[:_MAX_TITLE_LINES]), _SEPARATORS):
         names = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
+        for ours, others in (aliases or {}).items():
+            plain = [name.replace(" ", "_") for name in names]
+            if theirs := next((n for n in others if n.replace(" ", "_") in plain), None):
+                names = ["" if name == ours else name for name in names]
+                names[plain.index(theirs.replace(" ", "_"))] = ours
         if set(required) <= set(names):
             return index, separator, names
     return None
 
 
-def read_table(path: Path, required: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def read_table(
+    path: Path, required: Collection[str], aliases: Aliases | None = None
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield each row's line number and its cells, by lower-case column name."""
     lines = io.StringIO(read_text(path)).readlines()
-    if not (found := find_header(lines, required)):
+    if not (found := find_header(lines, required, aliases)):
         raise FileError(f"{path}: found no header row with the columns {', '.join(required)}")
     index, separator, header = found
     if repeated := {name for name in header if name and header.count(name) > 1}:
@@ -33,6 +44,7 @@ def read_table(path: Path, required: Collection[str]) -> Iterator[tuple[int, dic
 
     # In plain TSV a quotation mark is text, and may well be unpaired.
     is_plain = separator == "\t" and '"' not in lines[index]
+    written = [cell.strip().strip('"').strip() for cell in lines[index].split(separator)]
     body = lines[index + 1 :]
     rows = (
         ((number, row.split("\t")) for number, row in enumerate(body, start=1))
@@ -53,7 +65,8 @@ def read_table(path: Path, required: Collection[str]) -> Iterator[tuple[int, dic
                 f"{path}: line {index + 1 + number}: no {separator!r} between its cells; "
                 "is it the rest of the line before?"
             )
-        if any(cells) and [cell.lower() for cell in cells] != header:
+        is_header = cells == written  # again, where files were joined
+        if any(cells) and not is_header:
             yield index + 1 + number, dict(zip(header, cells, strict=False))
 
 

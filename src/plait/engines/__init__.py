@@ -1,5 +1,6 @@
 """What the pipeline asks of a recognizer, whatever engine is behind it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -67,6 +68,14 @@ class Recognizer(Protocol):
         """Raise `UsageError` for a language it does not know, or keywords it cannot use."""
 
     def recognize(self, speech: Speech, hints: Hints) -> Recognition: ...
+
+
+@runtime_checkable
+class Aligner(Protocol):
+    """What a recognizer also offers if it can time words that it is given."""
+
+    def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
+        """The same words, in order and none overlapping, with their times and confidences."""
 
 
 @runtime_checkable

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
 from enum import StrEnum
 from functools import lru_cache
@@ -15,6 +15,7 @@ import numpy as np
 from plait.audio import SAMPLE_RATE
 from plait.audio.decode import Audio, AudioArray, AudioFile
 from plait.audio.pcm import Encoding, PcmDecoder
+from plait.corpus.manifest import Utterance
 from plait.engines import Recognizer
 from plait.errors import UsageError
 from plait.pipeline.live.drafts import warm_up
@@ -22,8 +23,10 @@ from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Channels, Options
 from plait.pipeline.translate import is_failure, translations, with_translations
+from plait.scoring.counts import Score
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
+from plait.text.tagger import Tagger
 from plait.transcript import Transcript
 from plait.translation import Translator
 
@@ -31,6 +34,7 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "turbo"
 LIVE_MODEL = "small"  # the largest that keeps up on two CPU cores
+ALIGNING_MODEL = "small"
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
@@ -49,6 +53,8 @@ class _Settings(TypedDict, total=False):
     """Names and terms to spell as given."""
     prompt: str
     """Text in the style of the speech, or what was said before it."""
+    tagger: str | PathLike[str] | None
+    """A file from `plait tag --train`."""
     chinese: Literal["simplified", "traditional"]
     sample_rate: int
     """The rate of an array or of raw bytes; 16000 unless given."""
@@ -131,6 +137,45 @@ def translate(
     return result
 
 
+def align(
+    audio: str | PathLike[str] | np.ndarray,
+    text: str,
+    *,
+    languages: str | Iterable[str],
+    model: str | PathLike[str] | Recognizer = ALIGNING_MODEL,
+    sample_rate: int = SAMPLE_RATE,
+) -> Transcript:
+    """Find the times of the words of `text`. Where it does not fit the sound, there is a notice."""
+    from plait.pipeline.forced import force, untimed_words
+
+    words = untimed_words(text, language_codes(languages))
+    return force(_source(audio, sample_rate), words, _recognizer(model))
+
+
+def score(
+    references: Sequence[str],
+    hypotheses: Sequence[str],
+    *,
+    languages: str | Iterable[str] | None = None,
+    any_script: bool = False,
+) -> Score:
+    """Score two lists of texts, pair by pair."""
+    from plait.scoring.comparison import Comparison
+    from plait.scoring.measures import measure
+
+    if isinstance(references, str) or len(references) != len(hypotheses):
+        raise UsageError("give a list of references, and a list of as many hypotheses")
+    said = [Utterance(str(index), text) for index, text in enumerate(references)]
+    heard = {own.id: Utterance(own.id, text) for own, text in zip(said, hypotheses, strict=True)}
+    return measure(Comparison.of(said, heard, language_codes(languages)), any_script=any_script)
+
+
+def load_tagger(path: str | PathLike[str] | None) -> Tagger | None:
+    from plait.text.crf import TrainedTagger
+
+    return TrainedTagger.load(Path(path)) if path else None
+
+
 def split_keywords(lists: Iterable[str]) -> tuple[str, ...]:
     keywords = (" ".join(word.split()) for text in lists for word in re.split("[,，、\n]", text))
     return tuple(dict.fromkeys(filter(None, keywords)))
@@ -145,6 +190,7 @@ def _options(settings: _Settings, known: Set[str]) -> Options:
         split_keywords([keywords] if isinstance(keywords, str) else keywords),
         _choice(ChineseScript, settings.get("chinese", "simplified")),
         prompt=settings.get("prompt", ""),
+        tagger=load_tagger(settings.get("tagger")),
     )
 
 

@@ -5,9 +5,10 @@ from enum import StrEnum
 
 from plait.engines import Hints, Recognizer
 from plait.pipeline.chunks import Chunk
-from plait.pipeline.segments import in_one_script, place, sentences
+from plait.pipeline.segments import in_one_script, place, retagged, sentences
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_name
+from plait.text.tagger import Tagger
 from plait.transcript import Notice, Segment, with_notice
 
 
@@ -23,6 +24,7 @@ class Options:
     chinese: ChineseScript = ChineseScript.SIMPLIFIED
     channels: Channels = Channels.MIX
     prompt: str = ""
+    tagger: Tagger | None = None
 
     def hints(self, heard: tuple[str, ...] = (), *, is_draft: bool = False) -> Hints:
         return Hints(self.languages, heard, self.keywords, self.prompt, is_draft)
@@ -49,6 +51,8 @@ def advance(
     result = recognizer.recognize(chunk.speech, options.hints(done.heard))
     previous = next((s.words[-1] for s in reversed(done.segments) if s.channel == channel), None)
     words = list(in_one_script(place(result.words, chunk, previous), options.chinese))
+    if options.tagger:
+        words = retagged(words, options.tagger)
 
     notices = done.notices
     for foreign in result.foreign:

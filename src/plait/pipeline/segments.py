@@ -7,7 +7,7 @@ from itertools import groupby, takewhile
 from plait.pipeline.chunks import Chunk
 from plait.text.chinese import ChineseScript, fit_punctuation, to_script
 from plait.text.languages import find_language
-from plait.text.tagger import MIXED
+from plait.text.tagger import MIXED, Tagger, tag_with
 from plait.text.tokens import scoring_tokens
 from plait.text.words import ends_sentence
 from plait.transcript import Segment, Word
@@ -17,6 +17,8 @@ _SENTENCE_PAUSE = 0.8
 _SWITCH_PAUSE = 0.4
 _UNSAFE_END = 1.5  # words this near a cut are left to the next chunk, which hears them whole
 _SAME_WORD = 0.5  # how far two alignments of one word may lie apart
+
+_HEARD_ODDS = 1.0  # nats
 
 
 def place(words: Sequence[Word], chunk: Chunk, previous: Word | None) -> list[Word]:
@@ -48,6 +50,18 @@ def _after(previous: Word, words: list[Word]) -> list[Word]:
         floor = round(max(word.end, start + 0.02), 3)
         rest.append(replace(word, start=start, end=floor))
     return rest
+
+
+def retagged(words: Sequence[Word], tagger: Tagger) -> list[Word]:
+    """A trained tagger's labels, with the recognizer's as evidence. Other languages stay."""
+    evidence = [{word.language: _HEARD_ODDS} for word in words]
+    tags = tag_with(tagger, [word.text for word in words], evidence)
+    return [
+        replace(word, language=tag.language, parts=tag.parts)
+        if word.language in tagger.languages
+        else word
+        for word, tag in zip(words, tags, strict=True)
+    ]
 
 
 def in_one_script(words: Sequence[Word], script: ChineseScript) -> Iterator[Word]:

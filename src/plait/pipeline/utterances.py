@@ -1,15 +1,11 @@
 """From the utterances of a manifest to transcripts, and back."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
+from itertools import accumulate
 
-import numpy as np
-
-from plait.audio import SAMPLE_RATE, Samples
-from plait.audio.decode import Audio, AudioArray, AudioFile
+from plait.audio.decode import Audio, AudioFile
 from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.corpus.sounds import Sounds
 from plait.engines import Recognizer
 from plait.errors import AudioError
 from plait.pipeline.chunks import AROUND
@@ -23,13 +19,13 @@ def transcribe_utterances(
     utterances: Iterable[Utterance], recognizer: Recognizer, options: Options
 ) -> Iterator[tuple[Utterance, Transcript | AudioError]]:
     """Go file by file, so that a long recording is decoded once for all its stretches."""
-    whole = lru_cache(maxsize=1)(_whole)
+    sounds = Sounds()
     for utterance in sorted(utterances, key=lambda utterance: str(utterance.path)):
         assert utterance.path, "read the manifest with its audio"
         try:
             audio: Audio = AudioFile.open(utterance.path)
             if utterance.start or utterance.end or utterance.channel:
-                audio = stretch(whole(utterance.path), utterance)
+                audio = sounds.audio(utterance)
             run = Transcription(audio, recognizer, options)
             transcript = run.finish()
             yield utterance, run.damage or transcript
@@ -37,11 +33,16 @@ def transcribe_utterances(
             yield utterance, error
 
 
-def as_hypothesis(utterance: Utterance, transcript: Transcript) -> Utterance:
-    """The transcript, tagged with the languages that the recognizer gave its words."""
-    words = transcript.words
-    text = " ".join(word.text for word in words)
-    return replace(utterance, text=text, tags=tuple(word.language for word in words))
+def as_hypothesis(name: str, transcript: Transcript) -> Utterance:
+    """The text, tagged with the languages that the recognizer gave its words."""
+    languages = [word.language for word in transcript.words for _ in word.text.replace(" ", "")]
+    starts = accumulate(map(len, transcript.text.split()), initial=0)
+    tags = (languages[start] for start in starts if start < len(languages))
+    return Utterance(name, transcript.text, tags=tuple(map(_tag, tags)))
+
+
+def _tag(language: str) -> str:
+    return NEUTRAL if language == UNDETERMINED else language
 
 
 def as_utterances(transcript: Transcript) -> list[Utterance]:
@@ -71,23 +72,7 @@ def as_utterances(transcript: Transcript) -> list[Utterance]:
                 start=start,
                 end=max(min(ceiling, segment.end + AROUND), start + 0.01),
                 channel=segment.channel,
-                tags=tuple(NEUTRAL if tag == UNDETERMINED else tag for tag in tags),
+                tags=tuple(map(_tag, tags)),
             )
         )
     return utterances
-
-
-def _whole(path: Path) -> Samples:
-    return np.concatenate(list(AudioFile.open(path).blocks()), axis=1)
-
-
-def stretch(samples: Samples, utterance: Utterance) -> AudioArray:
-    first = round(utterance.start * SAMPLE_RATE)
-    last = round(utterance.end * SAMPLE_RATE) if utterance.end else None
-    if first >= samples.shape[1]:
-        raise AudioError(f"{utterance.path}: ends before {utterance.id} starts")
-    if utterance.channel:
-        if utterance.channel > len(samples):
-            raise AudioError(f"{utterance.path}: has no channel {utterance.channel}")
-        samples = samples[utterance.channel - 1, None]
-    return AudioArray(samples[:, first:last], SAMPLE_RATE)

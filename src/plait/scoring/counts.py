@@ -1,8 +1,10 @@
-"""Error counts that add up, over utterances and over languages."""
+"""The numbers that scoring gives."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
+
+from plait.scoring.bootstrap import Interval
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,25 +35,90 @@ class Counts:
         return {"tokens": self.tokens, "errors": self.errors, "mer": self.mer} | asdict(self)
 
 
+@dataclass(frozen=True, slots=True)
+class Rate:
+    count: int
+    total: int
+
+    @property
+    def value(self) -> float | None:
+        return self.count / self.total if self.total else None
+
+
+@dataclass(frozen=True, slots=True)
+class AfterSwitch:
+    """Of the first reference words after a switch."""
+
+    word_correct: Rate
+    language_correct: Rate
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "tokens": self.word_correct.total,
+            "word_correct": self.word_correct.value,
+            "language_correct": self.language_correct.value,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    reference: str  # empty for an insertion
+    hypothesis: str  # empty for a deletion
+    count: int
+
+
 @dataclass(frozen=True)
 class Score:
-    languages: Mapping[str, Counts] = field(default_factory=dict)
-    utterances: int = 0
-    missing: tuple[str, ...] = ()  # ids with no hypothesis, counted as deleted
-
-    def __add__(self, other: "Score") -> "Score":
-        languages = dict(self.languages)
-        for code, counts in other.languages.items():
-            languages[code] = languages.get(code, Counts()) + counts
-        return Score(languages, self.utterances + other.utterances, self.missing + other.missing)
+    utterances: int
+    missing: tuple[str, ...]  # ids with no hypothesis, counted as deleted
+    languages: Mapping[str, Counts]  # commonest first
+    wer: float | None  # none where there is Han or kana
+    cer: Rate
+    pier: Rate
+    embedded: tuple[str, ...]  # the languages whose words PIER is about
+    after_switch: AfterSwitch
+    after_switch_to: Mapping[str, AfterSwitch]
+    language_accuracy: Rate
+    by_distance: Mapping[str, Rate]  # edits, by a token's place beside the nearest switch
+    confusions: tuple[Confusion, ...]
+    intervals: Mapping[str, Interval | None]  # for `mer`, `cer` and `pier`
+    language_intervals: Mapping[str, Interval | None]
+    any_script: Counts | None  # if asked for: with words in the other script forgiven
 
     @property
     def total(self) -> Counts:
         return sum(self.languages.values(), Counts())
 
+    @property
+    def mer(self) -> float | None:
+        return self.total.mer
+
     def to_dict(self) -> dict[str, Any]:
-        return self.total.to_dict() | {
-            "languages": {code: self.languages[code].to_dict() for code in sorted(self.languages)},
+        languages = {
+            code: counts.to_dict() | {"interval": self.language_intervals[code]}
+            for code, counts in sorted(self.languages.items())
+        }
+        switches = {code: found.to_dict() for code, found in self.after_switch_to.items()}
+        measures = {
+            "languages": languages,
+            "wer": self.wer,
+            "cer": self.cer.value,
+            "pier": self.pier.value,
+            "embedded": {
+                "languages": self.embedded,
+                "tokens": self.pier.total,
+                "errors": self.pier.count,
+            },
+            "after_switch": self.after_switch.to_dict() | {"languages": switches},
+            "language_accuracy": self.language_accuracy.value,
+            "intervals": dict(self.intervals),
+            "by_distance": {
+                place: {"tokens": rate.total, "errors": rate.count}
+                for place, rate in self.by_distance.items()
+            },
+            "confusions": list(map(asdict, self.confusions)),
             "utterances": self.utterances,
             "missing": list(self.missing),
         }
+        forgiving = {"any_script": self.any_script.to_dict()} if self.any_script else {}
+        return self.total.to_dict() | measures | forgiving

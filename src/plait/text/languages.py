@@ -27,6 +27,8 @@ class Language:
     sounds_like: tuple[str, ...] = ()  # the same to the ear, so taken for it unless asked for
     acoustic_bias: float = 0.0  # nats, for a language that models hear too seldom
     mixed_example: str = ""  # a sentence with English words in it, to show a model the style
+    phrase_openers: str = ""  # conjunctions and prepositions, with spaces between
+    postpositions: str = ""
 
     @property
     def family(self) -> str:
@@ -35,8 +37,28 @@ class Language:
 
 
 _REGISTRY = (
-    Language("en", "English", ("Latn",)),
-    Language("es", "Spanish", ("Latn",), aliases=("castilian", "espanol")),
+    Language(
+        "en",
+        "English",
+        ("Latn",),
+        phrase_openers=(
+            "and but or because so although though if when while where which who that "
+            "since until unless "
+            "in on at for with from to of by about after before "
+            "into over under through during without"
+        ),
+    ),
+    Language(
+        "es",
+        "Spanish",
+        ("Latn",),
+        aliases=("castilian", "espanol"),
+        phrase_openers=(
+            "y e pero o porque aunque si cuando mientras donde que como pues ni sino "
+            "en de del a al con por para sin sobre entre desde "
+            "hasta durante contra hacia según tras"
+        ),
+    ),
     Language(
         "zh",
         "Chinese",
@@ -47,6 +69,9 @@ _REGISTRY = (
         # What it writes is converted afterwards.
         mixed_example=(
             "嗯,就是我們明天的meeting先review一下這個design,and then再discuss next step吧。"
+        ),
+        phrase_openers=(
+            "但是 但 可是 因为 所以 如果 虽然 而且 而 然后 或者 并且 和 与 在 从 对 把 被 为 向"
         ),
     ),
     Language("yue", "Cantonese", ("Hani",), line_width=16, relative="zh"),
@@ -62,8 +87,18 @@ _REGISTRY = (
             "आज के session में computer के basic features और software update की settings पर "
             "discussion है, so please अपना laptop और internet connection ready रखिए।"
         ),
+        phrase_openers="और लेकिन मगर या कि क्योंकि अगर तो जब जो इसलिए जबकि तथा ताकि",
+        postpositions="ने को से में पर तक लिए द्वारा बाद साथ",
     ),
-    Language("mr", "Marathi", ("Deva",), relative="hi", acoustic_bias=3.9),
+    Language(
+        "mr",
+        "Marathi",
+        ("Deva",),
+        relative="hi",
+        acoustic_bias=3.9,
+        phrase_openers="आणि पण परंतु किंवा की कारण जर तर जेव्हा म्हणून व तेव्हा",
+        postpositions="साठी मध्ये नंतर पासून पर्यंत मुळे बरोबर",
+    ),
     Language("sr", "Serbian", ("Cyrl", "Latn"), wordfreq_code="sh"),
     Language("hr", "Croatian", ("Latn",), wordfreq_code="sh"),
     Language("bs", "Bosnian", ("Latn",), wordfreq_code="sh"),
@@ -71,7 +106,13 @@ _REGISTRY = (
         "no", "Norwegian", ("Latn",), aliases=("nb",), wordfreq_code="nb", sounds_like=("nn",)
     ),
     Language("tl", "Tagalog", ("Latn",), aliases=("fil", "filipino"), wordfreq_code="fil"),
-    Language("zu", "isiZulu", ("Latn",), aliases=("zulu",)),
+    Language(
+        "zu",
+        "isiZulu",
+        ("Latn",),
+        aliases=("zulu",),
+        phrase_openers="futhi kodwa noma ngoba uma ukuthi lapho ukuze",
+    ),
     Language("qu", "Kichwa", ("Latn",), aliases=("quechua", "quichua")),
 )
 _BY_NAME = {

@@ -56,9 +56,13 @@ class Spelling:
         own = list(islice(frequencies, _TRAINING_WORDS))
         self._letters = LetterModel([*own, *islice(borrowed, 500, 500 + len(own))])
 
+    def frequency(self, token: str) -> float:
+        """Its share of running text, or zero if it is not listed."""
+        return self._frequencies.get(token, 0.0)
+
     def log_probability(self, token: str) -> float:
         spelled = math.log(self._unlisted) + self._letters.log_probability(token)
-        listed = self._frequencies.get(token, 0.0)
+        listed = self.frequency(token)
         listed += _BORROWED_SHARE * min(self._borrowed.get(token, 0.0), _BORROWED_CEILING)
         return max(spelled, math.log(listed)) if listed else spelled
 

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from plait.switching import best_path
+from plait.switching import best_path, best_paths
 from plait.text.languages import UNDETERMINED
 from plait.text.scripts import script_runs
 from plait.text.spelling import spelling
@@ -35,6 +37,69 @@ class Tag:
     parts: tuple[Part, ...] = ()
 
 
+@dataclass(frozen=True)
+class Potentials:
+    """All that a tagger makes of a list of words, as log scores."""
+
+    labels: tuple[str, ...]
+    # [words, labels], by place: what a word adds to a label when it stands that far from it.
+    words: Mapping[int, NDArray[np.float64]]
+    transitions: NDArray[np.float64]  # [labels, labels]
+
+
+class Tagger(Protocol):
+    @property
+    def languages(self) -> tuple[str, ...]: ...
+
+    def potentials(self, words: Sequence[str]) -> Potentials: ...
+
+    def tag(self, word: str, label: str) -> Tag:
+        """What the best label comes to, once the word's scripts are taken into account."""
+
+
+@dataclass(frozen=True)
+class SpellingTagger:
+    """`tag_words` as a `Tagger`, for text without punctuation."""
+
+    languages: tuple[str, ...]
+
+    def potentials(self, words: Sequence[str]) -> Potentials:
+        labels = self.languages or (UNDETERMINED,)
+        odds = [spelling_odds(word, self.languages) or (0.0,) for word in words]
+        scores = np.array(odds).reshape(len(words), len(labels))
+        return Potentials(labels, {0: scores}, _SWITCH_COST * (np.eye(len(labels)) - 1))
+
+    def tag(self, word: str, label: str) -> Tag:
+        return by_script(word, label, self.languages)
+
+
+def best_labels(
+    potentials: Potentials,
+    ids: NDArray[np.intp],
+    offsets: NDArray[np.intp],
+    evidence: NDArray[np.float64] | float = 0.0,
+) -> NDArray[np.intp]:
+    """Label many utterances at once. `ids` holds their words, and `offsets` where each starts."""
+    scores = potentials.words[0][ids] + evidence
+    owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    for place in potentials.words.keys() - {0}:
+        here = np.arange(max(0, -place), len(ids) - max(0, place))
+        here = here[owners[here] == owners[here + place]]
+        scores[here] += potentials.words[place][ids[here + place]]
+    return best_paths(scores, offsets, potentials.transitions)
+
+
+def tag_with(
+    tagger: Tagger, words: Sequence[str], evidence: Sequence[Mapping[str, float]] = ()
+) -> list[Tag]:
+    """Tag the words of one utterance. `evidence` adds log odds to each word."""
+    potentials = tagger.potentials(words)
+    odds = np.array([[own.get(label, 0.0) for label in potentials.labels] for own in evidence])
+    ids, offsets = np.arange(len(words)), np.array([0, len(words)])
+    best = best_labels(potentials, ids, offsets, odds if evidence else 0.0)
+    return [tagger.tag(word, potentials.labels[i]) for word, i in zip(words, best, strict=True)]
+
+
 def tag_words(
     words: Sequence[str],
     languages: tuple[str, ...],
@@ -46,7 +111,7 @@ def tag_words(
     """
     if not words or not languages:
         return [Tag(UNDETERMINED)] * len(words)
-    scores = np.array([_scores(word, languages) for word in words])
+    scores = np.array([spelling_odds(word, languages) for word in words])
     if evidence is not None:
         scores += [[odds.get(code, 0.0) for code in languages] for odds in evidence]
     costs = [
@@ -54,11 +119,11 @@ def tag_words(
         for word in ["", *words[:-1]]
     ]
     path = best_path(scores, costs)
-    return [_tag(w, languages[best], languages) for w, best in zip(words, path, strict=True)]
+    return [by_script(w, languages[best], languages) for w, best in zip(words, path, strict=True)]
 
 
 @lru_cache(maxsize=100_000)
-def _scores(word: str, languages: tuple[str, ...]) -> tuple[float, ...]:
+def spelling_odds(word: str, languages: tuple[str, ...]) -> tuple[float, ...]:
     """The log odds of each language against the best. The ending decides for a mixed word."""
     runs = script_runs(word, languages)
     text, writers = runs[-1] if runs else ("", ())
@@ -73,7 +138,12 @@ def _scores(word: str, languages: tuple[str, ...]) -> tuple[float, ...]:
     )
 
 
-def _tag(word: str, chosen: str, languages: tuple[str, ...]) -> Tag:
+def fits(word: str, languages: tuple[str, ...]) -> list[bool]:
+    """Whether its script allows each language."""
+    return [odds > -np.inf for odds in spelling_odds(word, languages)]
+
+
+def by_script(word: str, chosen: str, languages: tuple[str, ...]) -> Tag:
     parts = tuple(
         Part(text, chosen if chosen in writers else next(iter(writers), UNDETERMINED))
         for text, writers in script_runs(word, languages)

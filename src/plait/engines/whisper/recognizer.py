@@ -1,11 +1,12 @@
 """Whisper as a code-switching recognizer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.engines import Hints, Recognition, Speech
 from plait.engines.whisper.decoder import Decoder, Models
+from plait.engines.whisper.forced import align_words
 from plait.engines.whisper.model import Prompt, WhisperModel
 from plait.engines.whisper.names import stock_model, translates
 from plait.engines.whisper.prompts import keyword_text, token_budget
@@ -13,6 +14,7 @@ from plait.engines.whisper.timing import within_speech
 from plait.errors import LanguageError, ModelError, TranslationError, UsageError
 from plait.text.languages import find_language, language_name
 from plait.text.scripts import foreign_characters
+from plait.transcript import Word
 
 _MAX_KEYWORD_TOKENS = 160  # a prompt gets what the keywords leave of these
 _MAX_INTERPRETED = 27  # seconds; with its padding, a full window
@@ -72,6 +74,9 @@ class WhisperRecognizer:
             hints = replace(hints, prompt=self.models.writer.vocabulary.ending(hints.prompt, room))
         found = Decoder(self.models, speech, hints).recognize()
         return replace(found, words=tuple(within_speech(found.words, speech)))
+
+    def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
+        return align_words(self.models.writer, speech, words)
 
     @property
     def can_interpret(self) -> bool:

@@ -1,0 +1,50 @@
+"""The audio of a manifest's utterances."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.channels import mono
+from plait.audio.decode import AudioArray, AudioFile, native_length
+from plait.corpus.manifest import Utterance
+from plait.errors import AudioError
+
+
+class Sounds:
+    """Keeps the last file, so that a long recording is decoded once for all its stretches."""
+
+    def __init__(self) -> None:
+        self._whole: Callable[[Path], Samples] = lru_cache(maxsize=1)(_decode)
+
+    def audio(self, utterance: Utterance) -> AudioArray:
+        assert utterance.path, "read the manifest with its audio"
+        samples = self._whole(utterance.path)
+        first = round(utterance.start * SAMPLE_RATE)
+        last = round(utterance.end * SAMPLE_RATE) if utterance.end else None
+        if first >= samples.shape[1]:
+            raise AudioError(f"{utterance.path}: ends before {utterance.id} starts")
+        if utterance.channel:
+            if utterance.channel > len(samples):
+                raise AudioError(f"{utterance.path}: has no channel {utterance.channel}")
+            samples = samples[utterance.channel - 1, None]
+        return AudioArray(samples[:, first:last], SAMPLE_RATE)
+
+    def samples(self, utterance: Utterance) -> Samples:
+        return np.concatenate([np.zeros(0, np.float32), *mono(self.audio(utterance).blocks())])
+
+
+def duration(utterance: Utterance) -> float | None:
+    """From its times, or else from its file's header. None without audio."""
+    if utterance.end is not None:
+        return utterance.end - utterance.start
+    if not utterance.path:
+        return None
+    seconds = AudioFile.open(utterance.path).duration or native_length(utterance.path).seconds
+    return max(0.0, seconds - utterance.start)
+
+
+def _decode(path: Path) -> Samples:
+    return np.concatenate(list(AudioFile.open(path).blocks()), axis=1)

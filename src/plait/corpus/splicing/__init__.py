@@ -1,0 +1,1 @@
+"""Make mixed speech by joining the start of one sentence to the end of another."""

@@ -1,0 +1,116 @@
+"""Aligned sentences, and the places where they can be cut."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.corpus.manifest import Utterance
+from plait.text.languages import find_language
+from plait.text.tokens import scoring_tokens
+from plait.text.words import ends_clause, ends_sentence
+from plait.transcript import Word
+
+# All in seconds.
+_MIN_PIECE = 0.9
+_EDGE = 0.2  # kept before the first word and after the last
+_KEPT_PAUSE = 0.12  # on each side of a cut, where the speaker paused there
+_EARLIER, _LATER = 0.04, 0.12  # how far from the aligned boundary the quietest moment may lie
+_QUIET = 0.03
+_MIN_WORD = 0.06  # a shorter one has been squeezed, so its edges are not to be trusted
+
+_MIN_TOKENS = 3
+_OPENS_PHRASE = {"CCONJ", "SCONJ"}  # Universal Dependencies' parts of speech
+
+
+@dataclass(frozen=True)
+class Piece:
+    source: "Source"
+    words: tuple[Word, ...]
+    start: float  # in the source's utterance
+    end: float
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+@dataclass(frozen=True)
+class Cut:
+    word: int  # the first after it
+    end: float  # of the sound before it
+    start: float  # of the sound after it
+    is_syntactic: bool
+
+
+@dataclass(frozen=True)
+class Source:
+    utterance: Utterance
+    language: str
+    words: tuple[Word, ...]
+    duration: float
+    cuts: tuple[Cut, ...]
+
+    @classmethod
+    def of(
+        cls, utterance: Utterance, language: str, words: Sequence[Word], samples: Samples
+    ) -> "Source":
+        parts = utterance.pos if len(utterance.pos) == len(words) else [""] * len(words)
+        cuts = [
+            Cut(
+                index, *_place(samples, before, after), _is_syntactic(before, after, *pos, language)
+            )
+            for index, ((before, after), pos) in enumerate(
+                zip(pairwise(words), pairwise(parts), strict=True), 1
+            )
+            if min(before.end - before.start, after.end - after.start) >= _MIN_WORD
+        ]
+        return cls(utterance, language, tuple(words), len(samples) / SAMPLE_RATE, tuple(cuts))
+
+    @property
+    def middle(self) -> float:
+        return (self.words[0].start + self.words[-1].end) / 2
+
+    def pieces(self, *, is_head: bool) -> list[tuple[Cut, Piece]]:
+        """What each cut leaves before it, or after it, if that is enough to be understood."""
+        first, last = (
+            max(0.0, self.words[0].start - _EDGE),
+            min(self.duration, self.words[-1].end + _EDGE),
+        )
+        found = []
+        for cut in self.cuts:
+            words = self.words[: cut.word] if is_head else self.words[cut.word :]
+            tokens = sum(len(scoring_tokens(word.text)) for word in words)
+            if tokens >= _MIN_TOKENS and words[-1].end - words[0].start >= _MIN_PIECE:
+                times = (first, cut.end) if is_head else (cut.start, last)
+                found.append((cut, Piece(self, words, *times)))
+        return found
+
+
+def _place(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
+    if after.start - before.end > 2 * _KEPT_PAUSE:
+        return before.end + _KEPT_PAUSE, after.start - _KEPT_PAUSE
+    first = max(before.end - _EARLIER, (before.start + before.end) / 2) - _QUIET / 2
+    last = min(after.start + _LATER, (after.start + after.end) / 2) + _QUIET / 2
+    start, width = max(0, round(first * SAMPLE_RATE)), round(_QUIET * SAMPLE_RATE)
+    power = np.convolve(
+        np.square(samples[start : round(last * SAMPLE_RATE)]), np.ones(width), "valid"
+    )
+    quietest = round((start + int(power.argmin()) + width / 2) / SAMPLE_RATE, 3)
+    return quietest, quietest
+
+
+def _is_syntactic(before: Word, after: Word, was: str, comes: str, code: str) -> bool:
+    """At punctuation, before a conjunction or a preposition, or after a postposition."""
+    language = find_language(code)
+    if ends_clause(before.text) or ends_sentence(before.text):
+        return True
+    if was and comes:
+        if language.postpositions:
+            return comes in _OPENS_PHRASE or (was == "ADP" and comes != "ADP")
+        return comes in _OPENS_PHRASE | {"ADP"} and was not in _OPENS_PHRASE | {"ADP"}
+    last, first = ("".join(scoring_tokens(word.text)) for word in (before, after))
+    openers, closers = language.phrase_openers.split(), language.postpositions.split()
+    return (first in openers and last not in openers) or (last in closers and first not in closers)

@@ -1,0 +1,147 @@
+"""Draw sources, cut them, and write the spliced utterances with a record of their pieces."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.encode import write_wav
+from plait.corpus.manifest import Utterance
+from plait.corpus.sounds import Sounds
+from plait.corpus.splicing.joining import FADE, join
+from plait.corpus.splicing.sources import Piece, Source
+from plait.corpus.splicing.strategies import Strategy
+from plait.errors import AudioError, FileError
+from plait.switching import Span
+from plait.transcript import Word
+
+# Gives an utterance's words their times, or None if the text does not fit the sound.
+Align = Callable[[Utterance, str, Samples], Sequence[Word] | None]
+
+_MAX_REPEATS = 200  # draws in a row that make nothing new
+_MAX_DROPPED = 100  # sources in a row, at the start
+
+
+class Pool:
+    """One language's sources, in a shuffled order. Each is aligned when it is first drawn."""
+
+    def __init__(
+        self, name: Path, language: str, utterances: Sequence[Utterance], align: Align
+    ) -> None:
+        self.name = name
+        self.language = language
+        self.sounds = Sounds()
+        self.dropped: Counter[str] = Counter()  # by the reason
+        self._utterances = sorted(utterances, key=lambda utterance: utterance.id)
+        self._align = align
+
+    def draws(self, strategy: Strategy, random: Random) -> Iterator[Source]:
+        """Without end: no source comes again until all have come."""
+        usable = []
+        for utterance in random.sample(self._utterances, len(self._utterances)):
+            found = self._source(utterance, strategy)
+            if isinstance(found, Source):
+                usable.append(found)
+                yield found
+                continue
+            self.dropped[found] += 1
+            if not usable and self.dropped.total() == _MAX_DROPPED:
+                break
+        if not usable:
+            reasons = ", ".join(f"{count} {reason}" for reason, count in self.dropped.items())
+            raise FileError(f"{self.name}: has nothing to splice: {reasons}")
+        while True:
+            yield from random.sample(usable, len(usable))
+
+    def _source(self, utterance: Utterance, strategy: Strategy) -> Source | str:
+        try:
+            samples = self.sounds.samples(utterance)
+            words = self._align(utterance, self.language, samples)
+        except AudioError:
+            return "without usable sound"
+        if not words:
+            return "that align badly"
+        source = Source.of(utterance, self.language, words, samples)
+        can_be_cut = any(strategy.candidates(source, is_head=is_head) for is_head in (True, False))
+        return source if can_be_cut else "with nowhere to cut"
+
+
+@dataclass(frozen=True)
+class Spliced:
+    utterance: Utterance
+    pieces: tuple[Utterance, ...]  # stretches of the sources' own files
+
+
+def splice(
+    pools: tuple[Pool, Pool], strategy: Strategy, count: int, folder: Path, seed: int
+) -> Iterator[Spliced]:
+    """The languages take turns to come first, and no utterance is made twice."""
+    random = Random(seed)
+    draws = [pool.draws(strategy, random) for pool in pools]
+    made: set[tuple[object, ...]] = set()
+    seconds = [0.0, 0.0]
+    repeats = 0
+    while len(made) < count:
+        if (repeats := repeats + 1) > _MAX_REPEATS:
+            raise FileError(f"these sources give only about {len(made)} different utterances")
+        first = (len(made) + repeats // 20) % 2  # the other way round, if this way gives nothing
+        heads = strategy.candidates(next(draws[first]), is_head=True)
+        tails = strategy.candidates(next(draws[1 - first]), is_head=False)
+        if not (heads and tails):
+            continue
+        pair = strategy.choose(heads, tails, seconds[first] - seconds[1 - first], random)
+        if (key := (first, *((p.source.utterance.id, p.start, p.end) for p in pair))) in made:
+            continue
+        made.add(key)
+        repeats = 0
+        seconds[first] += pair[0].seconds
+        seconds[1 - first] += pair[1].seconds
+        name = f"{pools[0].language}-{pools[1].language}-{strategy}-{seed}-{len(made):06}"
+        yield _write(name, pair, (pools[first].sounds, pools[1 - first].sounds), folder)
+
+
+def _write(
+    name: str, pair: tuple[Piece, Piece], sounds: tuple[Sounds, Sounds], folder: Path
+) -> Spliced:
+    head, tail = pair
+    first, second = (
+        own.samples(piece.source.utterance) for own, piece in zip(sounds, pair, strict=True)
+    )
+    start, cut, resumed, end = (
+        round(t * SAMPLE_RATE) for t in (head.start, head.end, tail.start, tail.end)
+    )
+    samples = join(first[start : cut + FADE // 2], second[resumed - FADE // 2 : end])
+    write_wav(path := folder / f"{name}.wav", [samples])
+    switch, languages = (cut - start) / SAMPLE_RATE, (head.source.language, tail.source.language)
+    speakers = [piece.source.utterance.speaker for piece in pair]
+    utterance = Utterance(
+        id=name,
+        text=" ".join(word.text for piece in pair for word in piece.words),
+        path=path,
+        speaker="+".join(map(str, speakers)) if all(speakers) else None,
+        languages=languages,
+        tags=tuple(word.language for piece in pair for word in piece.words),
+        spans=(
+            Span(0, switch, languages[0]),
+            Span(switch, len(samples) / SAMPLE_RATE, languages[1]),
+        ),
+    )
+    return Spliced(utterance, tuple(_record(f"{name}.{n}", p) for n, p in enumerate(pair, 1)))
+
+
+def _record(name: str, piece: Piece) -> Utterance:
+    source = piece.source.utterance
+    return replace(
+        source,
+        id=name,
+        text=" ".join(word.text for word in piece.words),
+        languages=(piece.source.language,),
+        start=source.start + piece.start,
+        end=source.start + piece.end,
+        tags=(),
+        pos=(),
+        spans=(),
+        source=source.id,
+    )

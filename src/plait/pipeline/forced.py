@@ -1,0 +1,156 @@
+"""Forced alignment: find the times of words that are already known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, groupby, pairwise, repeat
+
+import numpy as np
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.channels import mono
+from plait.audio.decode import Audio, AudioArray, AudioFile
+from plait.audio.speech import FRAME_SECONDS, detect_speech
+from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.engines import Aligner, Hints, Recognizer, Speech
+from plait.engines.whisper.timing import skipped_stretches
+from plait.errors import AudioError, ModelError, PlaitError
+from plait.pipeline.chunks import OVERLAP, Chunk, pack
+from plait.pipeline.segments import place, sentences
+from plait.scoring.alignment import GAP, align
+from plait.scoring.comparison import MAX_TOKENS
+from plait.text.tagger import Tag, tag_words
+from plait.text.tokens import scoring_tokens, without_event_marks
+from plait.text.words import split_words
+from plait.transcript import Notice, Segment, Transcript, Word, with_notice
+
+_MAX_CHUNK = 16.0  # seconds; Whisper has no room for the tokens of much more Hindi
+_MIN_CONFIDENCE = 0.05  # of a segment; below it, the text is not what was said
+SPLICING_CONFIDENCE = 0.1
+
+
+def untimed_words(text: str, languages: tuple[str, ...], tags: Sequence[str] = ()) -> list[Word]:
+    """The words as displayed, without event marks. `tags` go with the words between spaces."""
+    pieces: list[tuple[str, str]] = []
+    for written, masked, tag in zip(
+        text.split(),
+        without_event_marks(" ".join(text.split())).split(),
+        chain(tags, repeat("")),
+        strict=False,
+    ):
+        for word in split_words(written) if scoring_tokens(masked) else ():
+            is_one_script = word == written or not any(map(str.isascii, written))
+            pieces.append((word, tag if is_one_script and tag != NEUTRAL else ""))
+    guesses = tag_words([word for word, _ in pieces], languages)
+    chosen = [
+        guess if tag in ("", guess.language) else Tag(tag)
+        for (_, tag), guess in zip(pieces, guesses, strict=True)
+    ]
+    return [
+        Word(word, 0, 0, t.language, 0, t.parts)
+        for (word, _), t in zip(pieces, chosen, strict=True)
+    ]
+
+
+def force(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> Transcript:
+    """A recording of more than one chunk is recognised first, to find which words are in which."""
+    if not isinstance(recognizer, Aligner):
+        raise ModelError(f"the {recognizer.engine} engine cannot align")
+    if len(words) > MAX_TOKENS:
+        raise PlaitError(f"the text has {len(words)} words, and up to {MAX_TOKENS} can be aligned")
+    path = audio.path if isinstance(audio, AudioFile) else None
+    samples = 0
+
+    def counted() -> Iterator[Samples]:
+        nonlocal samples
+        for block in mono(audio.blocks()):
+            samples += len(block)
+            yield block
+
+    chunks = sum(1 for _ in pack(detect_speech(counted()), _MAX_CHUNK))
+    if words and not chunks:
+        raise AudioError(f"{path or 'the audio'}: has no speech to align the text to")
+    owners = _owners(audio, words, recognizer) if chunks > 1 else [0] * len(words)
+    shares = {
+        owner: [w for _, w in own]
+        for owner, own in groupby(zip(owners, words, strict=True), lambda pair: pair[0])
+    }
+
+    segments: list[Segment] = []
+    for index, chunk in enumerate(_chunks(audio)):
+        if own := shares.get(index):
+            timed = place(recognizer.align(chunk.speech, own), chunk, None)
+            # `sentences` would also tidy the punctuation, which here is the user's.
+            ends = np.cumsum([0, *(len(segment.words) for segment in sentences(timed, None))])
+            segments += [Segment(tuple(timed[first:last])) for first, last in pairwise(ends)]
+    notices: tuple[Notice, ...] = ()
+    for segment in segments:
+        if confidence(segment.words) < _MIN_CONFIDENCE:
+            doubt = Notice(segment.start, segment.end, "the text does not fit the sound")
+            notices = with_notice(notices, doubt)
+    return Transcript(round(samples / SAMPLE_RATE, 3), tuple(segments), notices, audio=path)
+
+
+def trusted_words(
+    utterance: Utterance, language: str, samples: Samples, recognizer: Recognizer, least: float
+) -> tuple[Word, ...] | None:
+    """An utterance's timed words, unless its text is wrong or leaves some of the speech out."""
+    languages = tuple(dict.fromkeys([language, *utterance.languages]))
+    words = untimed_words(utterance.text, languages, utterance.tags)
+    timed = force(AudioArray(samples[None], SAMPLE_RATE), words, recognizer).words
+    if not timed or confidence(timed) < least:
+        return None
+    spoken = np.flatnonzero([frame.is_speech for frame in detect_speech([samples])]) * FRAME_SECONDS
+    speech = Speech(samples, tuple((time, time + FRAME_SECONDS) for time in spoken.tolist()))
+    return None if skipped_stretches(timed, speech, 0, speech.duration) else timed
+
+
+def confidence(words: Sequence[Word]) -> float:
+    """The geometric mean."""
+    return float(np.exp(np.mean([np.log(max(word.confidence, 1e-3)) for word in words])))
+
+
+def _chunks(audio: Audio) -> Iterator[Chunk]:
+    """Without the overlap where speech had to be cut, as each word belongs to one chunk."""
+    for chunk in pack(detect_speech(mono(audio.blocks())), _MAX_CHUNK):
+        if chunk.is_cut:
+            frames = chunk.frames[:-OVERLAP]
+            chunk = replace(
+                chunk,
+                speech=chunk.speech.between(0, len(frames) * FRAME_SECONDS),
+                frames=frames,
+                is_cut=False,
+            )
+        yield chunk
+
+
+def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list[int]:
+    """The chunk of each word: where it turns up in what is recognised."""
+    spoken = {piece.language for word in words for piece in word.parts or [word]}
+    hints = Hints(tuple(code for code in recognizer.languages if code in spoken))
+    heard = [
+        " ".join(_tokens(word) for word in recognizer.recognize(chunk.speech, hints).words)
+        for chunk in _chunks(audio)
+    ]
+    numbers: dict[str, int] = {}
+    sides = [
+        [
+            (numbers.setdefault(token, len(numbers)), index)
+            for index, text in enumerate(texts)
+            for token in text.split()
+        ]
+        for texts in ([_tokens(word) for word in words], heard)
+    ]
+    said, found = (np.array(side, np.intp).reshape(-1, 2) for side in sides)
+    partners = align(
+        said[:, 0], np.array([0, len(said)]), found[:, 0], np.array([0, len(found)])
+    ).of_reference
+    is_paired = partners != GAP
+    if not is_paired.any():
+        return [index * len(heard) // len(words) for index in range(len(words))]
+    # A word that was not heard goes with the nearer of those that were.
+    owners = np.interp(np.arange(len(words)), said[is_paired, 1], found[partners[is_paired], 1])
+    return [int(owner) for owner in np.maximum.accumulate(owners.round())]
+
+
+def _tokens(word: Word) -> str:
+    return " ".join(scoring_tokens(word.text))

@@ -1,0 +1,60 @@
+"""How much a rate would vary on another sample of utterances (Bisani and Ney's bootstrap)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.corpus.tokens import Indices
+
+_RESAMPLES = 2000
+_MAX_CELLS = 1 << 22
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Of two systems' rates on the same utterances: below zero, the first is the better."""
+
+    value: float | None
+    interval: Interval | None
+    p_value: float | None  # two-sided
+
+
+def interval(counts: Indices, totals: Indices) -> Interval | None:
+    """The 95% interval of the pooled rate. A single utterance has none."""
+    return _percentiles(_resampled_rates(counts, totals))
+
+
+def difference(first: Indices, second: Indices, totals: Indices) -> Difference:
+    """Both systems are given the same resamples, so what they share does not count as chance."""
+    value = float((first - second).sum() / totals.sum()) if totals.any() else None
+    rates = _resampled_rates(first - second, totals)
+    against = min((rates <= 0).sum(), (rates >= 0).sum())
+    p_value = min(1.0, 2 * float(against + 1) / (len(rates) + 1)) if len(rates) else None
+    return Difference(value, _percentiles(rates), p_value)
+
+
+def _resampled_rates(counts: Indices, totals: Indices) -> NDArray[np.float64]:
+    """Utterances with the same two numbers are drawn together, which is far quicker."""
+    if np.count_nonzero(totals) < 2:
+        return np.zeros(0)
+    base = totals.max() + 1
+    keys, shares = np.unique(counts * base + totals, return_counts=True)
+    kinds = np.stack(np.divmod(keys, base), axis=1)
+    random, rounds = np.random.default_rng(0), -(-_RESAMPLES * len(keys) // _MAX_CELLS)
+    draws = (
+        random.multinomial(len(totals), shares / len(totals), _RESAMPLES // rounds) @ kinds
+        for _ in range(rounds)
+    )
+    sums = np.concatenate(list(draws))
+    sums = sums[sums[:, 1] > 0]
+    return np.asarray(sums[:, 0] / sums[:, 1])
+
+
+def _percentiles(rates: NDArray[np.float64]) -> Interval | None:
+    if not len(rates):
+        return None
+    low, high = np.percentile(rates, [2.5, 97.5]).tolist()
+    return low, high

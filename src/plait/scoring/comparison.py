@@ -1,0 +1,118 @@
+"""References beside hypotheses: the one alignment that every measure is read from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from plait.corpus.manifest import Utterance
+from plait.corpus.tokens import Flags, Indices, Tokens, taggers_for, tokenise
+from plait.errors import PlaitError
+from plait.scoring.alignment import GAP, Alignment, align
+from plait.text.tagger import Tagger
+from plait.text.transliteration import same_words
+
+MAX_TOKENS = 100_000  # in one utterance: about ten hours of speech
+
+
+@dataclass(frozen=True)
+class Comparison:
+    names: list[str]  # the ids of the utterances
+    said: Tokens
+    heard: Tokens
+    missing: tuple[str, ...]  # ids with no hypothesis, which count as deleted
+
+    @classmethod
+    def of(
+        cls,
+        references: Sequence[Utterance],
+        hypotheses: Mapping[str, Utterance],
+        languages: tuple[str, ...] = (),
+        tagger: Tagger | None = None,
+    ) -> "Comparison":
+        names, empty = [reference.id for reference in references], Utterance("", "")
+        both = [*references, *(hypotheses.get(name, empty) for name in names)]
+        tokens = tokenise(both, 2 * taggers_for(references, languages, tagger))
+        for index in np.flatnonzero(tokens.lengths > MAX_TOKENS)[:1]:
+            raise PlaitError(
+                f"{both[index].id}: has {tokens.lengths[index]} tokens, and one utterance may have "
+                f"{MAX_TOKENS}; score it in parts"
+            )
+        missing = tuple(name for name in names if name not in hypotheses)
+        return cls(names, tokens[: len(names)], tokens[len(names) :], missing)
+
+    def forgiving_script(self) -> "Comparison":
+        """The same, but a word counts as itself in whichever script it is written."""
+        sides = [self.said.ids.copy(), self.heard.ids.copy()]
+        bounds = [side.offsets.tolist() for side in (self.said, self.heard)]
+        vocabulary = self.said.vocabulary
+        for index in np.flatnonzero(self.errors):
+            own = [ids[at[index] : at[index + 1]] for ids, at in zip(sides, bounds, strict=True)]
+            numbers = {vocabulary[number]: number for ids in own for number in ids.tolist()}
+            for word, latin in same_words(numbers):
+                for ids in own:
+                    ids[ids == numbers[word]] = numbers[latin]
+        said, heard = (
+            replace(t, ids=ids) for t, ids in zip((self.said, self.heard), sides, strict=True)
+        )
+        return replace(self, said=said, heard=heard)
+
+    @cached_property
+    def alignment(self) -> Alignment:
+        return align(self.said.ids, self.said.offsets, self.heard.ids, self.heard.offsets)
+
+    @cached_property
+    def is_deleted(self) -> Flags:
+        return np.asarray(self.alignment.of_reference == GAP)
+
+    @cached_property
+    def is_correct(self) -> Flags:
+        return np.asarray(self._of_partners(self.heard.ids) == self.said.ids)
+
+    @cached_property
+    def is_right_language(self) -> Flags:
+        """The right word is in the right language, unless its own tag says otherwise."""
+        is_same = self._of_partners(self.heard.labels) == self.said.labels
+        is_untagged = self._of_partners(self.heard.is_tagged.astype(np.intp)) == 0
+        return np.asarray(is_same | (self.is_correct & is_untagged))
+
+    @cached_property
+    def inserted(self) -> Indices:
+        """Positions in the hypotheses."""
+        return np.flatnonzero(self.alignment.of_hypothesis == GAP)
+
+    @cached_property
+    def edits(self) -> Indices:
+        """On each reference token. An insertion falls on the next token, or else on the last."""
+        owners = self.heard.owners[self.inserted]
+        firsts, ends = self.said.offsets[owners], self.said.offsets[owners + 1]
+        # The next token is the one after the partner of the last hypothesis token that has one.
+        passed = np.maximum.accumulate(self.alignment.of_hypothesis)[self.inserted]
+        targets = np.minimum(np.maximum(passed + 1, firsts), ends - 1)[firsts < ends]
+        return np.bincount(targets, minlength=len(self.said.ids)) + ~self.is_correct
+
+    @cached_property
+    def errors(self) -> Indices:
+        """In each utterance."""
+        inserted = np.bincount(self.heard.owners[self.inserted], minlength=len(self.names))
+        return self.per_utterance(~self.is_correct) + inserted
+
+    def per_utterance(self, values: Indices | Flags) -> Indices:
+        """Add up a value of the reference tokens."""
+        return np.diff(np.concatenate([[0], np.cumsum(values)])[self.said.offsets])
+
+    def steps(self, index: int) -> list[tuple[int, int]]:
+        """One utterance's alignment: pairs of positions, of which one may be `GAP`."""
+        position, end = self.heard.offsets[index : index + 2].tolist()
+        steps = []
+        for own in range(*self.said.offsets[index : index + 2]):
+            if (partner := int(self.alignment.of_reference[own])) != GAP:
+                steps += [(GAP, inserted) for inserted in range(position, partner)]
+                position = partner + 1
+            steps.append((own, partner))
+        return steps + [(GAP, inserted) for inserted in range(position, end)]
+
+    def _of_partners(self, values: Indices) -> Indices:
+        """For each reference token its partner's value, or `GAP`, which indexes the one added."""
+        return np.append(values, GAP)[self.alignment.of_reference]

@@ -1,0 +1,238 @@
+"""A word tagger that is trained on tagged text: a linear-chain CRF, stored as JSON."""
+
+import hashlib
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from plait.errors import FileError
+from plait.files import read_text, write_text
+from plait.text.spelling import spelling
+from plait.text.tagger import MIXED, Part, Potentials, Tag, by_script, fits, spelling_odds
+from plait.text.tokens import scoring_tokens
+
+VERSION = 1
+_PLACES = (0, -1, 1, -2, 2)  # of the words whose features count for a word, relative to it
+_TRAINING = {"max_iterations": 80, "feature.possible_transitions": True}
+_L1, _L2 = 0.05, 1.5
+_MAX_REPEATS = 20
+_MIN_STEM, _MIN_AFFIX, _MAX_AFFIX = 3, 2, 12  # letters
+_MIN_AFFIX_COUNT = 3
+
+Features = dict[str, float]
+Sentences = Sequence[tuple[Sequence[str], Sequence[str]]]  # words, and their tags
+
+
+class _Version(BaseModel):
+    version: int
+
+
+class _Model(_Version):
+    kind: Literal["tagger"]
+    languages: tuple[str, ...]
+    respelled: tuple[str, ...]  # those that the corpus writes in another script than their own
+    transitions: dict[str, dict[str, FiniteFloat]]
+    weights: dict[str, dict[str, FiniteFloat]]  # by feature, then by label
+    affixes: dict[str, list[str]]  # by language: `-kuna` and `ama-`
+
+
+class TrainedTagger:
+    def __init__(self, model: _Model) -> None:
+        self._model = model
+        self.languages = model.languages
+        self._labels = (*self.languages, *([MIXED] if MIXED in model.transitions else []))
+        self._affixes = {code: set(found) for code, found in model.affixes.items()}
+        self._transitions = np.array(
+            [self._row(model.transitions.get(a, {})) for a in self._labels]
+        )
+        self._scores = lru_cache(maxsize=100_000)(self._word_scores)
+
+    def __repr__(self) -> str:
+        """The same for the same weights, so that it can be part of a checkpoint's key."""
+        return (
+            f"TrainedTagger({hashlib.sha256(self._model.model_dump_json().encode()).hexdigest()})"
+        )
+
+    @classmethod
+    def train(cls, sentences: Sentences) -> "TrainedTagger":
+        """From words and their tags, which are languages or `mixed`."""
+        import pycrfsuite
+
+        data = [([_key(word) for word in words], tags) for words, tags in sentences]
+        counts = Counter(tag for _, tags in data for tag in tags)
+        languages = tuple(code for code, _ in counts.most_common() if code != MIXED)
+        features = lru_cache(maxsize=None)(lambda key: _features(key, languages))
+        # Utterances with no switch, left to outnumber the rest, would teach never to make one.
+        switching = sum(len(set(tags)) > 1 for _, tags in data)
+        repeats = min(_MAX_REPEATS, math.ceil(len(data) / switching)) if switching else 1
+        penalties = {"c1": _L1 * repeats, "c2": _L2 * repeats}
+        trainer = pycrfsuite.Trainer(params=_TRAINING | penalties, verbose=False)
+        for keys, tags in data:
+            items = pycrfsuite.ItemSequence(list(_in_context([features(key) for key in keys])))
+            for _ in range(repeats if len(set(tags)) > 1 else 1):
+                trainer.append(items, tags)
+        with TemporaryDirectory() as folder:
+            trainer.train(path := str(Path(folder, "model")))
+            with (reader := pycrfsuite.Tagger()).open(path):
+                learned = reader.info()
+        model = _Model(
+            version=VERSION,
+            kind="tagger",
+            languages=languages,
+            respelled=_respelled(data, languages),
+            transitions={label: {} for label in counts} | _nested(learned.transitions),
+            weights=_nested(learned.state_features),
+            affixes=_affixes(
+                {pair for keys, tags in data for pair in zip(keys, tags, strict=True)}
+            ),
+        )
+        return cls(model)
+
+    @classmethod
+    def load(cls, path: Path) -> "TrainedTagger":
+        text = read_text(path)
+        try:
+            if _Version.model_validate_json(text).version > VERSION:
+                raise FileError(f"{path}: made by a newer plait; upgrade plait to use it")
+            return cls(_Model.model_validate_json(text))
+        except ValidationError as error:
+            raise FileError(f"{path}: not a tagger from `plait tag --train`") from error
+
+    def save(self, path: Path) -> None:
+        write_text(path, json.dumps(self._model.model_dump(), ensure_ascii=False) + "\n")
+
+    def potentials(self, words: Sequence[str]) -> Potentials:
+        scores = np.array([self._scores(word) for word in words]).reshape(
+            len(words), len(_PLACES), len(self._labels)
+        )
+        tables = dict(zip(_PLACES, scores.transpose(1, 0, 2), strict=True))
+        return Potentials(self._labels, tables, self._transitions)
+
+    def tag(self, word: str, label: str) -> Tag:
+        if label in self._model.respelled:
+            return Tag(label)
+        found = by_script(word, self.languages[0] if label == MIXED else label, self.languages)
+        if label != MIXED or found.language not in self.languages:
+            return found
+        return Tag(MIXED, self._parts(word))
+
+    def _row(self, weights: Mapping[str, float]) -> list[float]:
+        return [weights.get(label, 0.0) for label in self._labels]
+
+    def _word_scores(self, word: str) -> NDArray[np.float64]:
+        scores = np.zeros((len(_PLACES), len(self._labels)))
+        for row, features in zip(scores, _features(_key(word), self.languages), strict=True):
+            for name, value in features.items():
+                if weights := self._model.weights.get(name):
+                    row += np.multiply(value, self._row(weights))
+        may_be = np.isin(self.languages, self._model.respelled) | fits(word, self.languages)
+        scores[0, : len(self.languages)] += np.where(may_be, 0, -np.inf)
+        return scores
+
+    def _parts(self, word: str) -> tuple[Part, ...]:
+        """The likeliest listed word of one language, beside an affix of another."""
+        lower = word.lower() if len(word.lower()) == len(word) else word
+        options = []
+        for cut in range(1, len(word)):
+            left, right = _key(lower[:cut]), _key(lower[cut:])
+            for own, other in ((a, b) for a in self.languages for b in self.languages if a != b):
+                affixes = self._affixes.get(other, set())
+                if f"-{right}" in affixes and len(left) >= _MIN_STEM:
+                    options.append((_stem_score(left, own), cut, own, other))
+                if f"{left}-" in affixes and len(right) >= _MIN_STEM:
+                    options.append((_stem_score(right, own), cut, other, own))
+        score, cut, first, second = max(options, default=(-math.inf, 0, "", ""))
+        return (Part(word[:cut], first), Part(word[cut:], second)) if score > -math.inf else ()
+
+
+def _key(word: str) -> str:
+    """Without case and punctuation, which recognisers and transcribers use differently."""
+    return "".join(scoring_tokens(word))
+
+
+def _stem_score(stem: str, language: str) -> float:
+    """Short strings are words by chance, so each letter counts for a factor of about ten."""
+    frequency = spelling(language).frequency(stem)
+    return math.log(frequency) + 2.3 * len(stem) if frequency else -math.inf
+
+
+def _features(key: str, languages: tuple[str, ...]) -> list[Features]:
+    """What a word says of the word at each of `_PLACES` from it."""
+    # CRFsuite drops a feature whose values add up to less than zero.
+    odds = {
+        f"odds {c}": 4 + max(o, -8) / 2
+        for c, o in zip(languages, spelling_odds(key, languages), strict=True)
+    }
+    near = odds | {f"word {key}": 1.0, f"end {key[-2:]}": 1.0}
+    padded = f"^{key}$"
+    grams = (padded[i : i + size] for size in range(1, 6) for i in range(len(padded) - size + 1))
+    own = near | dict.fromkeys((f"gram {gram}" for gram in grams), 1.0) | _listed(key, languages)
+    places = zip(_PLACES, [own, near, near, odds, odds], strict=True)
+    return [{f"{place} {name}": value for name, value in found.items()} for place, found in places]
+
+
+def _listed(key: str, languages: tuple[str, ...]) -> Features:
+    """How common it is in each language, and the longest words that it starts and ends in."""
+    features = {}
+    for code in languages:
+        if frequency := spelling(code).frequency(key):
+            features[f"listed {code} {round(math.log10(frequency))}"] = 1.0
+        for size in range(min(len(key) - 1, 20), _MIN_STEM - 1, -1):
+            if frequency := spelling(code).frequency(key[:size]):
+                features[f"stem {code} {min(size, 7)} {round(math.log10(frequency))}"] = 1.0
+                features[f"stem {code} {min(size, 5)} before {key[size : size + 2]}"] = 1.0
+                break
+        for size in range(min(len(key) - 1, 20), _MIN_STEM, -1):
+            if spelling(code).frequency(key[-size:]):
+                features[f"tail {code} {min(size, 7)}"] = 1.0
+                break
+    return features
+
+
+def _in_context(words: Sequence[list[Features]]) -> Iterator[Features]:
+    for index in range(len(words)):
+        near = [
+            (n, index + place) for n, place in enumerate(_PLACES) if 0 <= index + place < len(words)
+        ]
+        yield {name: value for n, at in near for name, value in words[at][n].items()}
+
+
+def _respelled(data: Sentences, languages: tuple[str, ...]) -> tuple[str, ...]:
+    fitting = Counter(
+        (tag, fits(word, languages)[languages.index(tag)])
+        for words, tags in data
+        for word, tag in zip(words, tags, strict=True)
+        if tag != MIXED
+    )
+    return tuple(code for code in languages if fitting[code, False] > fitting[code, True] / 10)
+
+
+def _affixes(words: set[tuple[str, str]]) -> dict[str, list[str]]:
+    """The beginnings and endings that several different words of a language have."""
+    counts = Counter(
+        (tag, affix)
+        for key, tag in words
+        for size in range(_MIN_AFFIX, min(_MAX_AFFIX, len(key) - _MIN_STEM) + 1)
+        for affix in (f"{key[:size]}-", f"-{key[-size:]}")
+    )
+    found: dict[str, list[str]] = {}
+    for (tag, affix), count in sorted(counts.items()):
+        if tag != MIXED and count >= _MIN_AFFIX_COUNT:
+            found.setdefault(tag, []).append(affix)
+    return found
+
+
+def _nested(pairs: Mapping[tuple[str, str], float]) -> dict[str, dict[str, float]]:
+    nested: dict[str, dict[str, float]] = {}
+    for (outer, inner), weight in pairs.items():
+        nested.setdefault(outer, {})[inner] = round(weight, 4)
+    return nested

@@ -1,0 +1,39 @@
+import json
+from pathlib import Path
+
+import pytest
+from builders import silence, write_wav
+
+
+def stats(cli, content, *options):
+    Path("m.tsv").write_text(content, encoding="utf-8")
+    assert "CMI" in cli("corpus", "stats", "m.tsv", *options).out
+    return json.loads(cli("corpus", "stats", "m.tsv", "--json", *options).out)
+
+
+def test_worked_example(cli):
+    found = stats(
+        cli, "id\ttext\ttags\nu\ta b c d e f g h i b c l m\tEN EN HI HI - - HI HI EN EN EN HI HI\n"
+    )
+    assert [found[key] for key in ("cmi", "m_index", "i_index")] == pytest.approx(
+        [45.4545, 0.9836, 0.3], abs=1e-4
+    )
+    assert (found["switches"], found["neutral_tokens"], found["hours"]) == (3, 2, None)
+    assert found["languages"]["hi"]["span_lengths"] == {"2": 1, "4": 1}
+    assert found["switch_bigrams"] == {"tokens": 3, "types": 3, "once": 1, "rare": 1}
+
+
+def test_plain_text_and_no_switch_between_lines(cli):
+    found = stats(cli, "我想book\n\nhello\n想book它\n")
+    assert found["utterances_by_switches"] == {"0": 1, "1": 1, "2": 1}
+    assert found["switch_bigrams"] == {"tokens": 3, "types": 2, "once": 0.5, "rare": 1}
+    assert (found["cmi"], found["cmi_mixed"]) == pytest.approx((200 / 9, 100 / 3))
+
+
+def test_hours_follow_spans_or_else_tokens(cli, tmp_path):
+    write_wav(tmp_path / "a.wav", silence(36))
+    found = stats(
+        cli, "id\tpath\ttext\tspans\na\ta.wav\t我 a b c\t\nb\ta.wav\t我 a\t0-27:zh 27-36:en\n"
+    )
+    assert found["hours"] == pytest.approx(0.02)
+    assert [own["hours"] for own in found["languages"].values()] == pytest.approx([0.01, 0.01])

@@ -1,0 +1,52 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from builders import EXAMPLE, RATE, samples_of
+
+import plait
+from plait.corpus.manifest import read_manifest
+
+SAID = (
+    "Good morning everyone, and thank you for coming. Hoy vamos a hablar del nuevo proyecto. "
+    "Please ask questions at any time. Muchas gracias a todos."
+)
+
+
+def test_command_keeps_the_text_and_times_it(cli):
+    Path("a.txt").write_text("\ufeff[music]\r\n" + SAID.replace(". ", ".\r\n"), encoding="utf-8")
+    found = json.loads(cli("align", EXAMPLE, "a.txt", "-l", "es,en", "-m", "tiny").out)
+    assert found["text"] == SAID
+    starts = {word["text"]: word["start"] for s in found["segments"] for word in s["words"]}
+    assert [starts[word] for word in ("Good", "Hoy")] == pytest.approx([0, 3.4], abs=0.25)
+
+
+def test_a_long_recording_keeps_its_place(tiny):
+    once = samples_of(EXAMPLE)
+    found = plait.align(np.tile(once, 5), " ".join([SAID] * 5), languages="es,en", model=tiny)
+    assert found.text == " ".join([SAID] * 5)
+    starts = [word.start for word in found.words if word.text == "morning"]
+    assert np.diff(starts) == pytest.approx(len(once) / RATE, abs=0.25)
+
+
+def test_text_that_was_not_said_is_reported(small):
+    assert not plait.align(EXAMPLE, SAID, languages="es,en", model=small).notices
+    found = plait.align(
+        EXAMPLE, "Purple elephants rarely compile tax returns.", languages="en", model=small
+    )
+    assert "does not fit" in found.notices[0].message
+
+
+@pytest.mark.parametrize("pair", ["zh-en", "hi-en"])
+def test_real_words_fall_in_the_true_spans_of_their_language(data, small, pair):
+    clip = read_manifest(data / f"alternating/{pair}-dev-nopause.tsv")[0]
+    words = plait.align(clip.path, clip.text, languages=clip.languages, model=small).words
+    inside = [
+        any(
+            s.language == w.language and s.start - 0.2 <= w.start and w.end <= s.end + 0.2
+            for s in clip.spans
+        )
+        for w in words
+    ]
+    assert np.mean(inside) > 0.95

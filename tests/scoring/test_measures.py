@@ -1,0 +1,167 @@
+from collections import Counter
+from itertools import pairwise
+
+import jiwer
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import plait
+from plait.corpus.manifest import Utterance
+from plait.scoring import bootstrap
+from plait.scoring.alignment import GAP
+from plait.scoring.comparison import Comparison
+from plait.scoring.counts import Confusion, Counts, Rate
+from plait.scoring.measures import measure, score
+
+TOKENS = ["我", "想", "水", "book", "a", "42"]
+texts = st.lists(st.sampled_from(TOKENS), max_size=12).map(" ".join)
+corpora = st.lists(st.tuples(texts, texts), max_size=5)
+
+
+def one(reference, hypothesis, languages=("zh", "en"), tags="", heard_tags=""):
+    said = Utterance("u", reference, tags=tuple(tags.split()))
+    return score(
+        [said], {"u": Utterance("u", hypothesis, tags=tuple(heard_tags.split()))}, languages
+    )
+
+
+def compare(pairs):
+    references = [Utterance(str(index), said) for index, (said, _) in enumerate(pairs)]
+    hypotheses = {str(index): Utterance("", heard) for index, (_, heard) in enumerate(pairs)}
+    return Comparison.of(references, hypotheses, ("zh", "en"))
+
+
+def test_worked_examples():
+    assert one("我想喝水", "我想喝茶").mer == 0.25
+    result = one("我想 book 一个 meeting", "我想订一个会议")
+    assert result.languages == {"zh": Counts(4, insertions=1), "en": Counts(2, substitutions=2)}
+    assert (result.pier, result.embedded, result.wer) == (Rate(3, 2), ("en",), None)
+    assert result.after_switch.word_correct == result.after_switch.language_correct == Rate(1, 3)
+    assert result.after_switch_to["en"].word_correct == Rate(0, 2)
+    assert result.language_accuracy == Rate(4, 6)
+
+
+def test_a_wrong_word_may_be_in_the_right_language():
+    switch = one("我想 book it", "我想 look it").after_switch
+    assert (switch.word_correct, switch.language_correct) == (Rate(0, 1), Rate(1, 1))
+
+
+def test_the_right_word_is_in_the_wrong_language_only_if_it_is_tagged_so():
+    arguments = "yo no sé", "yo no sé", ("es", "en"), "es en es"
+    assert one(*arguments).language_accuracy == Rate(3, 3)
+    assert one(*arguments, heard_tags="es es es").language_accuracy == Rate(2, 3)
+
+
+def test_neutral_words_make_no_switch():
+    assert not one("sí ok vale", "", ("es", "en"), "es - es").after_switch_to
+    assert one("我 42 a", "").after_switch.word_correct.total == 1
+
+
+def test_distance_from_a_switch():
+    found = one("一二三四五 a b", "一二三四 x b").by_distance
+    assert {place: rate for place, rate in found.items() if rate.total} == {
+        "≤−4": Rate(0, 2),
+        "−3": Rate(0, 1),
+        "−2": Rate(0, 1),
+        "−1": Rate(1, 1),
+        "+1": Rate(1, 1),
+        "+2": Rate(0, 1),
+    }
+    assert one("a b", "a").by_distance["none"] == Rate(1, 2)
+
+
+def test_confusions():
+    found = plait.score(["a b c", "b d"], ["a x c z", "x"]).confusions
+    assert Counter((c.reference, c.hypothesis) for c in found)["", "z"] == 1
+    assert plait.score(["a b", "b"], ["a x", "x"]).confusions == (Confusion("b", "x", 2),)
+
+
+def test_empty_reference_has_no_rate_but_its_insertions_count():
+    assert one("", "a b").mer is None
+    assert plait.score(["", "x y"], ["a b", "x y"]).mer == 1
+
+
+def test_missing_hypothesis_is_deleted():
+    result = score([Utterance("u", "a b")], {}, ("en",))
+    assert (result.total, result.missing) == (Counts(2, deletions=2), ("u",))
+
+
+def test_tags_overrule_spelling_but_not_script():
+    assert one("the house", "", ("es", "en"), "es en").languages["es"].tokens == 1
+    assert one("我想book ok", "", tags="zh en").languages["en"].tokens == 2
+    assert one("[long pause] the", "", ("es", "en"), "- - es").languages == {
+        "es": Counts(1, deletions=1)
+    }
+
+
+@given(corpora)
+def test_everything_adds_up(pairs):
+    result = measure(compare(pairs))
+    alone = [measure(compare([pair])) for pair in pairs]
+    for code, counts in result.languages.items():
+        assert counts == sum((own.languages.get(code, Counts()) for own in alone), Counts())
+    total = result.total
+    assert total.errors == compare(pairs).errors.sum()
+    assert total.tokens == sum(rate.total for rate in result.by_distance.values())
+    assert total.tokens == sum(len(said.split()) for said, _ in pairs)
+    assert total.tokens - total.deletions + total.insertions == sum(
+        len(h.split()) for _, h in pairs
+    )
+
+
+@given(corpora)
+def test_insertions_fall_on_the_next_word_or_the_last(pairs):
+    found = compare(pairs)
+    expected = (~found.is_correct).astype(int)
+    for index in range(len(pairs)):
+        own = [said for said, _ in found.steps(index)]
+        words = [said for said in own if said != GAP]
+        for place in (place for place, said in enumerate(own) if said == GAP and words):
+            expected[next((said for said in own[place:] if said != GAP), words[-1])] += 1
+    assert found.edits.tolist() == expected.tolist()
+    for side, tokens in enumerate((found.said, found.heard)):
+        walked = [s[side] for i in range(len(pairs)) for s in found.steps(i) if s[side] != GAP]
+        assert walked == list(range(len(tokens.ids)))
+
+
+@given(st.lists(st.tuples(texts.filter(bool), texts), min_size=1, max_size=4))
+def test_cer_agrees_with_jiwer(pairs):
+    references, hypotheses = map(list, zip(*pairs, strict=True))
+    assert plait.score(references, hypotheses).cer.value == pytest.approx(
+        jiwer.cer(references, hypotheses)
+    )
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "errors"),
+    [("दिन", "दिन।", 0), ("दिन", "दान", 1), ("Café, 我們", "ＣＡＦＥ\u0301 我们[noise]", 0)],
+)
+def test_what_counts_as_an_error(reference, hypothesis, errors):
+    assert plait.score([reference], [hypothesis]).total.errors == errors
+
+
+def test_other_script_is_forgiven_only_beside_the_strict_score():
+    found = plait.score(["आज meeting में लैपटॉप लाओ"], ["कल तो मीटिंग में laptop लाओ"], any_script=True)
+    assert (found.total.errors, found.any_script.errors) == (4, 2)
+
+
+def test_bootstrap_agrees_with_drawing_utterances_one_by_one():
+    random = np.random.default_rng(1)
+    totals = random.integers(1, 30, 200)
+    counts = random.binomial(totals, random.beta(1, 4, 200))
+    draws = random.integers(200, size=(5000, 200))
+    expected = np.percentile(counts[draws].sum(1) / totals[draws].sum(1), [2.5, 97.5])
+    assert bootstrap.interval(counts, totals) == pytest.approx(expected, abs=0.003)
+
+
+def test_pairing_finds_a_gain_that_the_two_intervals_hide():
+    totals = np.full(200, 20)
+    worse = np.random.default_rng(1).integers(1, 20, 200)
+    better = worse - (np.arange(200) < 20)
+    assert bootstrap.interval(better, totals)[1] > bootstrap.interval(worse, totals)[0]
+    found = bootstrap.difference(better, worse, totals)
+    assert found.value == -0.005
+    assert all(a < b for a, b in pairwise([*found.interval, 0, found.p_value, 0.01]))
+    assert bootstrap.difference(worse, worse, totals).p_value == 1
