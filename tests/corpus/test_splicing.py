@@ -51,7 +51,7 @@ def run(tmp_path):
                 tmp_path / f"{code}.wav", np.concatenate([silence(1), tones(text, level)])
             )
             own = [Utterance(f"{code}-{n}", text, path, start=1) for n in [*range(4), "bad"]]
-            pools.append(Pool(Path(code), code, own, align))
+            pools.append(Pool(Path(code), code, own, align, min_tokens=3))
         return list(splice(tuple(pools), Strategy(strategy), count, tmp_path / "out", seed))
 
     return run

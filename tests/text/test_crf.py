@@ -63,10 +63,14 @@ def test_bad_file(tmp_path, text, cause):
 
 def test_a_romanised_language_is_learned_and_swapped_tags_are_not(cli):
     rows = ["mujhe yeh movie pasand hai\thi hi en hi hi", "the movie is good\ten en en en"] * 9
-    Path("m.tsv").write_text("id\ttext\ttags\n" + "".join(f"{i}\t{r}\n" for i, r in enumerate(rows)))
+    Path("m.tsv").write_text(
+        "id\ttext\ttags\n" + "".join(f"{i}\t{r}\n" for i, r in enumerate(rows))
+    )
     cli("tag", "m.tsv", "--train", "-o", "t.json")
     assert "yeh/hi movie/en" in cli("tag", "m.tsv", "--tagger", "t.json").out
-    right, swapped = (Utterance(a, "the casa", tags=(a, b)) for a, b in [("en", "es"), ("es", "en")])
+    right, swapped = (
+        Utterance(a, "the casa", tags=(a, b)) for a, b in [("en", "es"), ("es", "en")]
+    )
     assert tagged_sentences([right, swapped]) == ([(["the", "casa"], ["en", "es"])], ["es"])
 
 

@@ -34,4 +34,6 @@ def tagged_sentences(
 
 def _is_contradicted(word: str, tag: str, listed: tuple[str, ...]) -> bool:
     """By the word lists. An unexpected script is no contradiction: the corpus may be romanised."""
-    return tag in listed and -math.inf < spelling_odds(word, listed)[listed.index(tag)] < -_CLEAR_ODDS
+    return (
+        tag in listed and -math.inf < spelling_odds(word, listed)[listed.index(tag)] < -_CLEAR_ODDS
+    )

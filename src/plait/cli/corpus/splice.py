@@ -13,6 +13,7 @@ from plait.cli.corpus import common
 from plait.cli.terminal import progress_bar
 from plait.corpus.manifest import Utterance, read_manifest, write_manifest
 from plait.corpus.splicing import splicer
+from plait.corpus.splicing.sources import MIN_TOKENS
 from plait.corpus.splicing.strategies import Strategy
 from plait.corpus.tokens import usual_languages
 from plait.errors import UsageError
@@ -37,6 +38,7 @@ def splice(
     min_confidence: Annotated[
         float, typer.Option(min=0, max=1, help="Sources that align worse are dropped.")
     ] = SPLICING_CONFIDENCE,
+    min_tokens: Annotated[int, typer.Option(min=1, help="In each piece.")] = MIN_TOKENS,
     seed: shared.Seed = 0,
     overwrite: shared.Overwrite = False,
     device: shared.DeviceOption = Device.AUTO,
@@ -56,7 +58,9 @@ def splice(
     def align(utterance: Utterance, language: str, samples: Samples) -> Sequence[Word] | None:
         return trusted_words(utterance, language, samples, recognizer, min_confidence)
 
-    one, other = (splicer.Pool(*own, align) for own in zip(paths, codes, corpora, strict=True))
+    one, other = (
+        splicer.Pool(*own, align, min_tokens) for own in zip(paths, codes, corpora, strict=True)
+    )
     made = []
     with replacing_folder(output / "audio") as draft, progress_bar("Splicing") as update:
         for spliced in splicer.splice((one, other), strategy, count, draft, seed):

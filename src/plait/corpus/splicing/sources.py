@@ -14,14 +14,14 @@ from plait.text.words import ends_clause, ends_sentence
 from plait.transcript import Word
 
 # All in seconds.
-_MIN_PIECE = 0.9
+_MIN_TOKEN = 0.15  # for each token that a piece must have
 _EDGE = 0.2  # kept before the first word and after the last
 _KEPT_PAUSE = 0.12  # on each side of a cut, where the speaker paused there
-_EARLIER, _LATER = 0.04, 0.12  # how far from the aligned boundary the quietest moment may lie
+_REACH = 0.03  # how far from the aligned boundary the quietest moment may lie
 _QUIET = 0.03
 _MIN_WORD = 0.06  # a shorter one has been squeezed, so its edges are not to be trusted
 
-_MIN_TOKENS = 3
+MIN_TOKENS = 5  # a shorter piece is often not understood alone, however well it is cut
 _OPENS_PHRASE = {"CCONJ", "SCONJ"}  # Universal Dependencies' parts of speech
 
 
@@ -52,10 +52,16 @@ class Source:
     words: tuple[Word, ...]
     duration: float
     cuts: tuple[Cut, ...]
+    min_tokens: int  # in a piece
 
     @classmethod
     def of(
-        cls, utterance: Utterance, language: str, words: Sequence[Word], samples: Samples
+        cls,
+        utterance: Utterance,
+        language: str,
+        words: Sequence[Word],
+        samples: Samples,
+        min_tokens: int,
     ) -> "Source":
         parts = utterance.pos if len(utterance.pos) == len(words) else [""] * len(words)
         cuts = [
@@ -67,7 +73,9 @@ class Source:
             )
             if min(before.end - before.start, after.end - after.start) >= _MIN_WORD
         ]
-        return cls(utterance, language, tuple(words), len(samples) / SAMPLE_RATE, tuple(cuts))
+        return cls(
+            utterance, language, tuple(words), len(samples) / SAMPLE_RATE, tuple(cuts), min_tokens
+        )
 
     @property
     def middle(self) -> float:
@@ -83,7 +91,7 @@ class Source:
         for cut in self.cuts:
             words = self.words[: cut.word] if is_head else self.words[cut.word :]
             tokens = sum(len(scoring_tokens(word.text)) for word in words)
-            if tokens >= _MIN_TOKENS and words[-1].end - words[0].start >= _MIN_PIECE:
+            if min(tokens, (words[-1].end - words[0].start) / _MIN_TOKEN) >= self.min_tokens:
                 times = (first, cut.end) if is_head else (cut.start, last)
                 found.append((cut, Piece(self, words, *times)))
         return found
@@ -92,8 +100,8 @@ class Source:
 def _place(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
     if after.start - before.end > 2 * _KEPT_PAUSE:
         return before.end + _KEPT_PAUSE, after.start - _KEPT_PAUSE
-    first = max(before.end - _EARLIER, (before.start + before.end) / 2) - _QUIET / 2
-    last = min(after.start + _LATER, (after.start + after.end) / 2) + _QUIET / 2
+    first = max(before.end - _REACH, (before.start + before.end) / 2) - _QUIET / 2
+    last = min(after.start + _REACH, (after.start + after.end) / 2) + _QUIET / 2
     start, width = max(0, round(first * SAMPLE_RATE)), round(_QUIET * SAMPLE_RATE)
     power = np.convolve(
         np.square(samples[start : round(last * SAMPLE_RATE)]), np.ones(width), "valid"

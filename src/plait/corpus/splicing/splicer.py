@@ -15,20 +15,27 @@ from plait.corpus.splicing.sources import Piece, Source
 from plait.corpus.splicing.strategies import Strategy
 from plait.errors import AudioError, FileError
 from plait.switching import Span
+from plait.text.tokens import scoring_tokens
 from plait.transcript import Word
 
 # Gives an utterance's words their times, or None if the text does not fit the sound.
 Align = Callable[[Utterance, str, Samples], Sequence[Word] | None]
 
 _MAX_REPEATS = 200  # draws in a row that make nothing new
-_MAX_DROPPED = 100  # sources in a row, at the start
+_MISALIGNED = "that align badly"
+_MAX_DROPPED = 100  # of those, before any is usable
 
 
 class Pool:
     """One language's sources, in a shuffled order. Each is aligned when it is first drawn."""
 
     def __init__(
-        self, name: Path, language: str, utterances: Sequence[Utterance], align: Align
+        self,
+        name: Path,
+        language: str,
+        utterances: Sequence[Utterance],
+        align: Align,
+        min_tokens: int,
     ) -> None:
         self.name = name
         self.language = language
@@ -36,6 +43,7 @@ class Pool:
         self.dropped: Counter[str] = Counter()  # by the reason
         self._utterances = sorted(utterances, key=lambda utterance: utterance.id)
         self._align = align
+        self._min_tokens = min_tokens
 
     def draws(self, strategy: Strategy, random: Random) -> Iterator[Source]:
         """Without end: no source comes again until all have come."""
@@ -47,7 +55,7 @@ class Pool:
                 yield found
                 continue
             self.dropped[found] += 1
-            if not usable and self.dropped.total() == _MAX_DROPPED:
+            if not usable and self.dropped[_MISALIGNED] == _MAX_DROPPED:
                 break
         if not usable:
             reasons = ", ".join(f"{count} {reason}" for reason, count in self.dropped.items())
@@ -56,14 +64,16 @@ class Pool:
             yield from random.sample(usable, len(usable))
 
     def _source(self, utterance: Utterance, strategy: Strategy) -> Source | str:
+        if len(scoring_tokens(utterance.text)) <= self._min_tokens:
+            return "with too few words"
         try:
             samples = self.sounds.samples(utterance)
             words = self._align(utterance, self.language, samples)
         except AudioError:
             return "without usable sound"
         if not words:
-            return "that align badly"
-        source = Source.of(utterance, self.language, words, samples)
+            return _MISALIGNED
+        source = Source.of(utterance, self.language, words, samples, self._min_tokens)
         can_be_cut = any(strategy.candidates(source, is_head=is_head) for is_head in (True, False))
         return source if can_be_cut else "with nowhere to cut"
 

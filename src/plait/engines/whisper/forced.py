@@ -1,9 +1,13 @@
-"""Time known words by the decoder's attention, as if it had written them itself."""
+"""Time known words by the decoder's attention, as if it had written them itself.
+
+Whole tokens give the confidences. The times come from a second pass that spells the words out:
+attention then moves letter by letter, and places a boundary about twice as closely.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import regex
@@ -16,38 +20,52 @@ from plait.text.words import separator
 from plait.transcript import Word
 
 _MAX_TOKENS = 440
-_SPOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]")
+_SPACE_SECONDS = 0.06  # what attention gives a space where there is no pause
+_UNSPOKEN = regex.compile(r"[^\p{L}\p{M}\p{N}']")
 
 
 def align_words(model: WhisperModel, speech: Speech, words: Sequence[Word]) -> list[Word]:
-    """Confidence is the probability of the word's tokens, given the sound and the words before."""
     texts = [word.text for word in words]
     if "".join(texts).isupper():  # which no recogniser would expect
         texts = [text.lower() for text in texts]
-    text, bounds = "", []
-    for before, own in zip(["", *texts], texts, strict=False):
-        text += separator(before, own) if before else ""
-        bounds.append(range(len(text), len(text) + len(own)))
-        text += own
-    tokens = model.vocabulary.encode(text)
-    decoded, sources = model.vocabulary.decode(tokens)
-    if len(tokens) > _MAX_TOKENS or decoded != f" {text}":
+    spaces = [" ", *(separator(*pair) for pair in pairwise(texts))]
+    encode = model.vocabulary.encode_piece
+    whole = [encode(space + text) for space, text in zip(spaces, texts, strict=True)]
+    if sum(map(len, whole)) > _MAX_TOKENS:  # far more than can have been said
         edges = np.linspace(speech.regions[0][0], speech.regions[-1][1], len(words) + 1).tolist()
-        return [
-            replace(w, start=a, end=b, confidence=0)
-            for w, (a, b) in zip(words, pairwise(edges), strict=True)
+        timed = zip(words, pairwise(edges), strict=True)
+        return [replace(word, start=start, end=end, confidence=0) for word, (start, end) in timed]
+    spelled = [
+        [
+            token
+            for letter in space + (_UNSPOKEN.sub("", text.lower()) or text)
+            for token in encode(letter)
         ]
+        for space, text in zip(spaces, texts, strict=True)
+    ]
+    if sum(map(len, spelled)) > _MAX_TOKENS:
+        spelled, spaces = whole, [""] * len(words)
 
     encoding = model.excerpt(model.encode(speech.samples), 0, speech.duration + 1)
-    found = model.align(encoding, Prompt(_language(model, words), ()), tokens, speech.duration)
-    timed = []
-    for word, characters in zip(words, bounds, strict=True):
-        spoken = [index for index in characters if _SPOKEN.match(text[index])] or list(characters)
-        first, last = sources[spoken[0] + 1][0], sources[spoken[-1] + 1][-1] + 1
-        confidence = float(np.exp(np.log(found.probabilities[first:last] + 1e-9).mean()))
-        start, end = found.times[[first, last]].tolist()
-        timed.append(replace(word, start=start, end=end, confidence=round(confidence, 3)))
-    return within_speech(timed, speech)
+    prompt = Prompt(_language(model, words), ())
+    logs = np.log(
+        model.align(encoding, prompt, [*chain(*whole)], speech.duration).probabilities + 1e-9
+    )
+    times = model.align(encoding, prompt, [*chain(*spelled), *encode(".")], speech.duration).times
+    found = []
+    for word, space, own, (first, last) in zip(
+        words, spaces, _bounds(whole), _bounds(spelled), strict=True
+    ):
+        start = max(times[first], times[first + len(space)] - _SPACE_SECONDS)
+        confidence = round(float(np.exp(logs[slice(*own)].mean())), 3)
+        found.append(
+            replace(word, start=float(start), end=float(times[last]), confidence=confidence)
+        )
+    return within_speech(found, speech)
+
+
+def _bounds(groups: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+    return list(pairwise(accumulate(map(len, groups), initial=0)))
 
 
 def _language(model: WhisperModel, words: Sequence[Word]) -> str:

@@ -43,7 +43,11 @@ class Vocabulary:
         return {self._names[t][2:-2].replace("jw", "jv"): t for t in tokens}
 
     def encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(f" {text}", add_special_tokens=False).ids)
+        return self.encode_piece(f" {text}")
+
+    def encode_piece(self, text: str) -> list[int]:
+        """Without the space that starts a text."""
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def ending(self, text: str, tokens: int) -> str:
         """As much of the end of `text` as takes that many tokens."""
