@@ -1,5 +1,6 @@
 """Each word of the sources is a tone of its own pitch, so the audio can be read back exactly."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from builders import RATE, samples_of, silence, speak, write_wav
 from plait import FileError, Word
 from plait.corpus.manifest import Utterance, read_manifest, write_manifest
 from plait.corpus.sounds import Sounds
+from plait.corpus.splicing.sources import Source
 from plait.corpus.splicing.splicer import Pool, splice
 from plait.corpus.splicing.strategies import Strategy
 
@@ -39,6 +41,8 @@ def align(utterance, language, samples):
     words = [
         Word(w, n * WORD, (n + 1) * WORD, language, 1) for n, w in enumerate(utterance.text.split())
     ]
+    if utterance.text.endswith("seven"):  # it is never understood at the end of a piece
+        words[-1] = replace(words[-1], confidence=0.1)
     return None if utterance.id.endswith("bad") else words
 
 
@@ -68,6 +72,7 @@ def test_the_audio_says_what_the_text_and_the_records_say(run, strategy):
         for piece, side in zip(spliced.pieces, sides, strict=True):
             assert read_back(side) == read_back(Sounds().samples(piece)) == piece.text
             assert not piece.source.endswith("bad")
+            assert not piece.text.endswith("seven")
 
 
 def first_words_of_tails(made):
@@ -80,6 +85,14 @@ def test_where_each_strategy_cuts(run):
     assert len(first_words_of_tails(run("random"))) > 4
     for spliced in run("balanced"):
         assert spliced.utterance.tags.count("es") == spliced.utterance.tags.count("en")
+
+
+def test_parts_of_speech_go_before_word_lists():
+    pos = ("NUM", "NUM", "NUM", "PUNCT", "SCONJ", "NOUN", *["NUM"] * 6)
+    utterance = Utterance("u", TEXTS["en"].replace("three", "three )"), pos=pos)
+    words = align(Utterance("u", TEXTS["en"]), "en", None)
+    source = Source.of(utterance, "en", words, tones(TEXTS["en"], 1), min_tokens=1)
+    assert [words[cut.word].text for cut in source.cuts if cut.is_syntactic] == ["four"]
 
 
 def test_the_seed_decides(run):

@@ -9,7 +9,7 @@ import typer
 
 from plait.cli.terminal import console, messages, table
 from plait.errors import UsageError
-from plait.files import check_writable, write_text
+from plait.files import check_writable, read_text, write_text
 from plait.scoring import report
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import Score
@@ -42,9 +42,8 @@ class Report:
         cls, embedded: str | None, html: Path | None, *, any_script: bool, as_json: bool
     ) -> "Report":
         if html:
-            # A report can be made again, so it is replaced. A slip must not replace anything else.
-            if html.suffix.lower() not in (".html", ".htm"):
-                raise UsageError(f"{html}: --html takes a name that ends in .html")
+            if html.exists() and report.GENERATOR not in read_text(html)[:500]:
+                raise UsageError(f"{html}: exists, and only an earlier report is replaced")
             check_writable(html)
         names = [name.strip().lower() for name in (embedded or "").split(",")]
         codes = language_codes(name for name in names if name != MIXED)
@@ -104,7 +103,7 @@ def _print(score: Score, found: Comparison) -> None:
             for code, s in score.after_switch_to.items()
         ]
         results.print(
-            table(["After a switch to", ">Tokens", ">Word right", ">Language right"], switches)
+            table(["After a switch to", ">Tokens", ">Word correct", ">Language correct"], switches)
         )
     if score.confusions:
         pairs = (

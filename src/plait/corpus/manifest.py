@@ -65,11 +65,17 @@ def report_problems(path: Path, problems: Sequence[str]) -> None:
         raise FileError("\n".join([*problems[:_MAX_PROBLEMS_SHOWN], *more]))
 
 
+def read_corpus(path: Path) -> list[Utterance]:
+    """A manifest, whose audio must be there if it names any."""
+    lines = read_text(path).split("\n")
+    return read_manifest(path, with_audio=bool(find_header(lines, ["id", "path", "text"])))
+
+
 def read_texts(path: Path) -> list[Utterance]:
-    """A manifest, or plain text with an utterance on each line that is not empty."""
+    """A corpus, or plain text with an utterance on each line that is not empty."""
     lines = read_text(path).split("\n")
     if find_header(lines, ["id", "text"]):
-        return read_manifest(path)
+        return read_corpus(path)
     return [Utterance(str(number), line) for number, line in enumerate(lines, 1) if line.strip()]
 
 

@@ -37,7 +37,10 @@ def untimed_words(text: str, languages: tuple[str, ...], tags: Sequence[str] = (
         chain(tags, repeat("")),
         strict=False,
     ):
-        for word in split_words(written) if scoring_tokens(masked) else ():
+        is_spoken = bool(scoring_tokens(masked))
+        if pieces and not is_spoken and masked == written:  # punctuation that stands alone
+            pieces[-1] = pieces[-1][0] + written, pieces[-1][1]
+        for word in split_words(written) if is_spoken else ():
             is_one_script = word == written or not any(map(str.isascii, written))
             pieces.append((word, tag if is_one_script and tag != NEUTRAL else ""))
     guesses = tag_words([word for word, _ in pieces], languages)

@@ -13,6 +13,7 @@ from plait.scoring.comparison import Comparison
 from plait.scoring.counts import Score
 from plait.scoring.summary import differences, headlines, label, percent, span
 
+GENERATOR = "plait score report"
 _MAX_UTTERANCES = 300
 _MAX_STEPS = 30_000  # over all the alignments that are shown
 
@@ -34,6 +35,7 @@ def render(
     environment.filters.update(percent=percent, span=span, label=label)
     order = [*score.languages, *found.said.languages]
     return environment.get_template("report.html").render(
+        generator=GENERATOR,
         title=title,
         score=score,
         headlines=headlines(score),

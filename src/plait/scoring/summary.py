@@ -38,8 +38,8 @@ def headlines(score: Score) -> list[Line]:
         ("MER in any script", score.any_script.mer if score.any_script else None, "", tokens),
         ("CER", score.cer.value, "cer", f"of {score.cer.total} characters"),
         ("PIER", score.pier.value, "pier", f"of {score.pier.total} tokens in {embedded}"),
-        ("Word right after a switch", switch.word_correct.value, "", switches),
-        ("Language right after a switch", switch.language_correct.value, "", switches),
+        ("Word correct after a switch", switch.word_correct.value, "", switches),
+        ("Language correct after one", switch.language_correct.value, "", switches),
         (
             "Word-language accuracy",
             score.language_accuracy.value if len(score.languages) > 1 else None,

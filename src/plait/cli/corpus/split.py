@@ -9,7 +9,7 @@ from plait.cli import options as shared
 from plait.cli.corpus import common
 from plait.cli.terminal import messages
 from plait.corpus import split as splitting
-from plait.corpus.manifest import read_manifest
+from plait.corpus.manifest import read_corpus
 from plait.errors import FileError, PlaitError, UsageError
 
 
@@ -33,7 +33,7 @@ def split(
     if not dev + test < 1:
         raise UsageError("--dev and --test leave nothing to train on")
     shares = {"train": 1 - dev - test, "dev": dev, "test": test}
-    utterances = read_manifest(manifest)
+    utterances = read_corpus(manifest)
     files = {name: output / f"{name}.tsv" for name, share in shares.items() if share}
     common.check_outputs(list(files.values()), [manifest], overwrite=overwrite)
     try:

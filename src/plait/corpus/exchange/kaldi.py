@@ -49,7 +49,7 @@ def read(folder: Path, found: Collector) -> None:
         with found.at(folder / "text", number):
             key, *words = line.split()
             transcribed.add(key)
-            if stretches and key not in stretches:
+            if (folder / "segments").exists() and key not in stretches:
                 raise ValueError(f"{key!r} is not in segments")
             if not (stretch := stretches.get(key, (key, 0.0, None))):
                 continue

@@ -7,9 +7,10 @@ from enum import StrEnum
 from pathlib import Path
 
 from plait.corpus.exchange import annotations, folder, kaldi, lhotse, nemo, spreadsheet
-from plait.corpus.exchange.collector import Choices, Collector, numbered_lines
+from plait.corpus.exchange.collector import Choices, Collector
 from plait.corpus.manifest import Utterance
 from plait.errors import FileError, UsageError
+from plait.files import read_text
 
 
 class Layout(StrEnum):
@@ -89,6 +90,5 @@ def _detect(source: Path) -> Layout:
     if source.suffix.lower() in annotations.SUFFIXES:
         return Layout.ELAN
     if ".json" in source.name.lower():
-        _, first = next(numbered_lines(source), (0, ""))
-        return Layout.NEMO if '"audio_filepath"' in first else Layout.LHOTSE
+        return Layout.NEMO if '"audio_filepath"' in read_text(source) else Layout.LHOTSE
     return Layout.TABLE

@@ -9,8 +9,8 @@ import numpy as np
 from plait.audio import SAMPLE_RATE, Samples
 from plait.corpus.manifest import Utterance
 from plait.text.languages import find_language
-from plait.text.tokens import scoring_tokens
-from plait.text.words import ends_clause, ends_sentence
+from plait.text.tokens import scoring_tokens, without_event_marks
+from plait.text.words import ends_clause, ends_sentence, split_words
 from plait.transcript import Word
 
 # All in seconds.
@@ -31,6 +31,14 @@ class Piece:
     words: tuple[Word, ...]
     start: float  # in the source's utterance
     end: float
+
+    @property
+    def key(self) -> tuple[str, float, float]:
+        return self.source.utterance.id, self.start, self.end
+
+    @property
+    def is_head(self) -> bool:
+        return self.words[0] is self.source.words[0]
 
     @property
     def seconds(self) -> float:
@@ -63,7 +71,10 @@ class Source:
         samples: Samples,
         min_tokens: int,
     ) -> "Source":
-        parts = utterance.pos if len(utterance.pos) == len(words) else [""] * len(words)
+        # Like the words, these leave out punctuation that stands alone.
+        given = zip(without_event_marks(utterance.text).split(), utterance.pos, strict=False)
+        parts = [pos for text, pos in given if scoring_tokens(text) for _ in split_words(text)]
+        parts = parts if len(parts) == len(words) else [""] * len(words)
         cuts = [
             Cut(
                 index, *_place(samples, before, after), _is_syntactic(before, after, *pos, language)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -20,6 +21,9 @@ from plait.transcript import Word
 
 # Gives an utterance's words their times, or None if the text does not fit the sound.
 Align = Callable[[Utterance, str, Samples], Sequence[Word] | None]
+
+# The share of its confidence that the word at a cut must keep. A tail's has lost its context too.
+_HEAD_EDGE, _TAIL_EDGE = 0.7, 0.1
 
 _MAX_REPEATS = 200  # draws in a row that make nothing new
 _MISALIGNED = "that align badly"
@@ -44,6 +48,7 @@ class Pool:
         self._utterances = sorted(utterances, key=lambda utterance: utterance.id)
         self._align = align
         self._min_tokens = min_tokens
+        self._is_clean: dict[tuple[str, float, float], bool] = {}
 
     def draws(self, strategy: Strategy, random: Random) -> Iterator[Source]:
         """Without end: no source comes again until all have come."""
@@ -62,6 +67,19 @@ class Pool:
             raise FileError(f"{self.name}: has nothing to splice: {reasons}")
         while True:
             yield from random.sample(usable, len(usable))
+
+    def is_clean(self, piece: Piece) -> bool:
+        """Whether the word at the cut still aligns when the piece is heard alone."""
+        if piece.key not in self._is_clean:
+            first, last = (round(time * SAMPLE_RATE) for time in (piece.start, piece.end))
+            samples = self.sounds.samples(piece.source.utterance)[first:last]
+            alone: Sequence[Word] | None = None
+            with suppress(AudioError):
+                alone = self._align(_record("", piece), self.language, samples)
+            edge, least = (-1, _HEAD_EDGE) if piece.is_head else (0, _TAIL_EDGE)
+            kept = alone[edge].confidence if alone else -1.0
+            self._is_clean[piece.key] = kept >= least * piece.words[edge].confidence
+        return self._is_clean[piece.key]
 
     def _source(self, utterance: Utterance, strategy: Strategy) -> Source | str:
         if len(scoring_tokens(utterance.text)) <= self._min_tokens:
@@ -99,10 +117,9 @@ def splice(
         first = (len(made) + repeats // 20) % 2  # the other way round, if this way gives nothing
         heads = strategy.candidates(next(draws[first]), is_head=True)
         tails = strategy.candidates(next(draws[1 - first]), is_head=False)
-        if not (heads and tails):
-            continue
-        pair = strategy.choose(heads, tails, seconds[first] - seconds[1 - first], random)
-        if (key := (first, *((p.source.utterance.id, p.start, p.end) for p in pair))) in made:
+        sides, lead = (pools[first], pools[1 - first]), seconds[first] - seconds[1 - first]
+        pair = _choose(strategy, sides, (heads, tails), lead, random)
+        if not pair or (key := (first, pair[0].key, pair[1].key)) in made:
             continue
         made.add(key)
         repeats = 0
@@ -110,6 +127,25 @@ def splice(
         seconds[1 - first] += pair[1].seconds
         name = f"{pools[0].language}-{pools[1].language}-{strategy}-{seed}-{len(made):06}"
         yield _write(name, pair, (pools[first].sounds, pools[1 - first].sounds), folder)
+
+
+def _choose(
+    strategy: Strategy,
+    pools: tuple[Pool, Pool],
+    candidates: tuple[list[Piece], list[Piece]],
+    lead: float,
+    random: Random,
+) -> tuple[Piece, Piece] | None:
+    """Checking a piece costs an alignment, so only those that are chosen are checked."""
+    while all(candidates):
+        pair = strategy.choose(*candidates, lead, random)
+        for pool, piece, own in zip(pools, pair, candidates, strict=True):
+            if not pool.is_clean(piece):
+                own.remove(piece)
+                break
+        else:
+            return pair
+    return None
 
 
 def _write(
