@@ -66,6 +66,19 @@ def test_other_encodings(start, tmp_path, made, declared):
     assert json.loads(out)["duration"] == pytest.approx(4, abs=0.01)
 
 
+@pytest.mark.parametrize("outage", [None, 503])
+def test_each_translation_is_printed_under_its_own_line(start, tmp_path, google, outage):
+    google.outage = outage
+    process = start("-t", "vi", "-o", "a.txt")
+    out, _ = process.communicate(pcm_of(samples_of(EXAMPLE)))
+    assert out == (tmp_path / "a.txt").read_bytes()
+    assert (b"morning" in out, b"(vi)" in out, process.returncode) == (
+        True,
+        not outage,
+        bool(outage),
+    )
+
+
 def test_compressed_audio_is_refused(start, tmp_path):
     process = start()
     assert b"raw samples" in process.communicate(EXAMPLE.read_bytes())[1]

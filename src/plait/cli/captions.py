@@ -1,5 +1,6 @@
 """Live text in the terminal: final lines scroll up, and the partial one is redrawn below them."""
 
+from collections import deque
 from typing import Self
 
 from rich.live import Live
@@ -7,6 +8,7 @@ from rich.text import Text
 
 from plait.cli.terminal import Palette, console, messages, report
 from plait.pipeline.live.transcription import Update
+from plait.pipeline.translate import is_failure
 from plait.transcript import Segment
 
 _BEHIND = 5.0  # seconds of lag that are worth a word
@@ -15,7 +17,7 @@ _BEHIND = 5.0  # seconds of lag that are worth a word
 class Captions:
     """With `prints`, final text goes to standard output too, if that is not the same terminal."""
 
-    def __init__(self, languages: tuple[str, ...], *, prints: bool) -> None:
+    def __init__(self, languages: tuple[str, ...], *, prints: bool, translates: bool) -> None:
         self._palette = Palette(languages)
         self._languages = languages
         results = console(stderr=False)
@@ -25,6 +27,8 @@ class Captions:
         self._line = Live(
             console=messages, transient=True, auto_refresh=False, redirect_stdout=False
         )
+        self._translates = translates
+        self._waiting: deque[Segment] = deque()  # for their translations, which come in order
         self._reported_lag = 0.0
         self._reported: set[tuple[float, str]] = set()
 
@@ -37,13 +41,16 @@ class Captions:
 
     def __exit__(self, *error: object) -> None:
         self._line.stop()
+        for segment in self._waiting:
+            self._print(segment)
 
     def show(self, update: Update) -> None:
-        lines = [self._palette.segment(segment) for segment in update.final]
-        lines += [self._palette.gloss(segment) for segment in update.translated if segment.gloss]
-        for line in lines:
-            for output in self._consoles:
-                output.print(line)
+        self._waiting += update.final
+        while self._waiting and not self._translates:
+            self._print(self._waiting.popleft())
+        if update.translated or any(map(is_failure, update.notices)):
+            untranslated = self._waiting.popleft()
+            self._print(update.translated[0] if update.translated else untranslated)
         for notice in update.notices:
             if (notice.start, notice.message) not in self._reported:  # else it has only grown
                 self._reported.add((notice.start, notice.message))
@@ -54,8 +61,15 @@ class Captions:
             partial = self._palette.segment(Segment(update.partial))
             partial.stylize("dim")
             line = Text(" ").join(filter(None, [partial, Text(behind and f"({behind})", "yellow")]))
+            line = Text("\n").join([*map(self._palette.segment, self._waiting), line])
             line.no_wrap, line.overflow = False, "fold"
             self._line.update(line, refresh=True)
         elif behind and update.lag >= 2 * self._reported_lag:
             self._reported_lag = update.lag
             messages.print(f"plait: {behind}; nothing is dropped")
+
+    def _print(self, segment: Segment) -> None:
+        for output in self._consoles:
+            output.print(self._palette.segment(segment))
+            if segment.gloss:
+                output.print(self._palette.gloss(segment))

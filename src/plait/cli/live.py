@@ -86,12 +86,14 @@ def live(
     warm_up(recognizer(), options)
     run = LiveTranscription(recognizer(), options, source.pcm, translating.translator)
 
+    translates = translating.translator is not None
+    captions = Captions(options.languages, prints=printed == Format.TXT, translates=translates)
     errors: list[AudioError] = []
     try:
-        with _stopping(source), Captions(options.languages, prints=printed == Format.TXT) as shown:
+        with _stopping(source), captions:
             threading.Thread(target=_feed, args=(source, run, errors), daemon=True).start()
             messages.print(f"Listening to {source.name}. Ctrl-C stops.", style="dim")
-            _follow(run, shown, targets)
+            _follow(run, captions, targets)
     finally:
         transcript = run.transcript
         is_saved = _save(transcript, targets)
