@@ -91,7 +91,7 @@ def test_bad_decode_is_repaired(small, tmp_path, monkeypatch, fault, is_cut_off)
     said = "Hoy vamos a hablar del nuevo proyecto de la empresa. Muchas gracias a todos."
     real, faults = WhisperModel.decode, [fault]
 
-    def decode(model, *arguments):
+    def decode(model, *arguments, **options):
         found = real(model, *arguments)
         if not faults:
             return found

@@ -54,7 +54,8 @@ def _after(previous: Word, words: list[Word]) -> list[Word]:
 
 def retagged(words: Sequence[Word], tagger: Tagger) -> list[Word]:
     """A trained tagger's labels, with the recognizer's as evidence. Other languages stay."""
-    evidence = [{word.language: _HEARD_ODDS} for word in words]
+    # A mixed word is partly in the language that was heard, so that is no evidence against it.
+    evidence = [dict.fromkeys((word.language, MIXED), _HEARD_ODDS) for word in words]
     tags = tag_with(tagger, [word.text for word in words], evidence)
     return [
         replace(word, language=tag.language, parts=tag.parts)

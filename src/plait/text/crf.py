@@ -4,8 +4,9 @@ import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -22,11 +23,17 @@ from plait.text.tokens import scoring_tokens
 
 VERSION = 1
 _PLACES = (0, -1, 1, -2, 2)  # of the words whose features count for a word, relative to it
+_SIDES = (-1, 1)
+_CLEAR_ODDS = 2.5  # nats
 _TRAINING = {"max_iterations": 80, "feature.possible_transitions": True}
 _L1, _L2 = 0.05, 1.5
 _MAX_REPEATS = 20
 _MIN_STEM, _MIN_AFFIX, _MAX_AFFIX = 3, 2, 12  # letters
 _MIN_AFFIX_COUNT = 3
+_UNCLEAR, _EDGE = (
+    "?",
+    "|",
+)  # how a neighbour looks if not like one language, and where there is none
 
 Features = dict[str, float]
 Sentences = Sequence[tuple[Sequence[str], Sequence[str]]]  # words, and their tags
@@ -54,6 +61,7 @@ class TrainedTagger:
         self._transitions = np.array(
             [self._row(model.transitions.get(a, {})) for a in self._labels]
         )
+        self._looks = (*self.languages, _UNCLEAR, _EDGE)
         self._scores = lru_cache(maxsize=100_000)(self._word_scores)
 
     def __repr__(self) -> str:
@@ -77,7 +85,7 @@ class TrainedTagger:
         penalties = {"c1": _L1 * repeats, "c2": _L2 * repeats}
         trainer = pycrfsuite.Trainer(params=_TRAINING | penalties, verbose=False)
         for keys, tags in data:
-            items = pycrfsuite.ItemSequence(list(_in_context([features(key) for key in keys])))
+            items = pycrfsuite.ItemSequence(list(_in_context(keys, features, languages)))
             for _ in range(repeats if len(set(tags)) > 1 else 1):
                 trainer.append(items, tags)
         with TemporaryDirectory() as folder:
@@ -111,11 +119,31 @@ class TrainedTagger:
         write_text(path, json.dumps(self._model.model_dump(), ensure_ascii=False) + "\n")
 
     def potentials(self, words: Sequence[str]) -> Potentials:
-        scores = np.array([self._scores(word) for word in words]).reshape(
-            len(words), len(_PLACES), len(self._labels)
+        shape = len(words), len(_PLACES) + len(_SIDES) * len(self._looks), len(self._labels)
+        table = np.array([self._scores(word) for word in words]).reshape(shape)
+        looks = np.array(
+            [self._looks.index(_look(_key(w), self.languages)) for w in words], np.intp
         )
-        tables = dict(zip(_PLACES, scores.transpose(1, 0, 2), strict=True))
-        return Potentials(self._labels, tables, self._transitions)
+
+        def scores(ids: NDArray[np.intp], offsets: NDArray[np.intp]) -> NDArray[np.float64]:
+            firsts, ends = (
+                np.repeat(edges, np.diff(offsets)) for edges in (offsets[:-1], offsets[1:])
+            )
+            total = np.zeros((len(ids), len(self._labels)))
+            for row, place in enumerate(_PLACES):
+                there = np.arange(len(ids)) + place
+                exists = (firsts <= there) & (there < ends)
+                neighbours = ids[there[exists]]
+                total[exists] += table[neighbours, row]
+                if place in _SIDES:
+                    look = np.full(len(ids), self._looks.index(_EDGE))
+                    look[exists] = looks[neighbours]
+                    total += table[
+                        ids, len(_PLACES) + _SIDES.index(place) * len(self._looks) + look
+                    ]
+            return total
+
+        return Potentials(self._labels, scores, self._transitions)
 
     def tag(self, word: str, label: str) -> Tag:
         if label in self._model.respelled:
@@ -129,8 +157,12 @@ class TrainedTagger:
         return [weights.get(label, 0.0) for label in self._labels]
 
     def _word_scores(self, word: str) -> NDArray[np.float64]:
-        scores = np.zeros((len(_PLACES), len(self._labels)))
-        for row, features in zip(scores, _features(_key(word), self.languages), strict=True):
+        """A row for each of `_PLACES`, and then for each side and look of a neighbour."""
+        key = _key(word)
+        rows = _features(key, self.languages)
+        rows += [_beside(key, self.languages, *pair) for pair in product(_SIDES, self._looks)]
+        scores = np.zeros((len(rows), len(self._labels)))
+        for row, features in zip(scores, rows, strict=True):
             for name, value in features.items():
                 if weights := self._model.weights.get(name):
                     row += np.multiply(value, self._row(weights))
@@ -198,12 +230,36 @@ def _listed(key: str, languages: tuple[str, ...]) -> Features:
     return features
 
 
-def _in_context(words: Sequence[list[Features]]) -> Iterator[Features]:
-    for index in range(len(words)):
-        near = [
-            (n, index + place) for n, place in enumerate(_PLACES) if 0 <= index + place < len(words)
-        ]
-        yield {name: value for n, at in near for name, value in words[at][n].items()}
+def _look(key: str, languages: tuple[str, ...]) -> str:
+    """The language that its spelling clearly points to, if any."""
+    close = [
+        c
+        for c, odds in zip(languages, spelling_odds(key, languages), strict=True)
+        if odds > -_CLEAR_ODDS
+    ]
+    return close[0] if len(close) == 1 else _UNCLEAR
+
+
+def _beside(key: str, languages: tuple[str, ...], side: int, look: str) -> Features:
+    """Words lean different ways: `no` goes with what follows it more than with what came before."""
+    return {
+        f"{key} beside {side} {look}": 1.0,
+        f"({_look(key, languages)}) beside {side} {look}": 1.0,
+    }
+
+
+def _in_context(
+    keys: Sequence[str], features: Callable[[str], list[Features]], languages: tuple[str, ...]
+) -> Iterator[Features]:
+    for index, key in enumerate(keys):
+        found: Features = {}
+        for row, place in enumerate(_PLACES):
+            exists = 0 <= index + place < len(keys)
+            found |= features(keys[index + place])[row] if exists else {}
+            if place in _SIDES:
+                look = _look(keys[index + place], languages) if exists else _EDGE
+                found |= _beside(key, languages, place, look)
+        yield found
 
 
 def _respelled(data: Sentences, languages: tuple[str, ...]) -> tuple[str, ...]:

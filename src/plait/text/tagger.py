@@ -1,6 +1,6 @@
 """Give each word a language, from its script, its spelling and its neighbours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
@@ -42,8 +42,8 @@ class Potentials:
     """All that a tagger makes of a list of words, as log scores."""
 
     labels: tuple[str, ...]
-    # [words, labels], by place: what a word adds to a label when it stands that far from it.
-    words: Mapping[int, NDArray[np.float64]]
+    # As [tokens, labels], given utterances as indices into the list, and where each starts.
+    scores: Callable[[NDArray[np.intp], NDArray[np.intp]], NDArray[np.float64]]
     transitions: NDArray[np.float64]  # [labels, labels]
 
 
@@ -67,7 +67,9 @@ class SpellingTagger:
         labels = self.languages or (UNDETERMINED,)
         odds = [spelling_odds(word, self.languages) or (0.0,) for word in words]
         scores = np.array(odds).reshape(len(words), len(labels))
-        return Potentials(labels, {0: scores}, _SWITCH_COST * (np.eye(len(labels)) - 1))
+        return Potentials(
+            labels, lambda ids, _: scores[ids], _SWITCH_COST * (np.eye(len(labels)) - 1)
+        )
 
     def tag(self, word: str, label: str) -> Tag:
         return by_script(word, label, self.languages)
@@ -80,13 +82,7 @@ def best_labels(
     evidence: NDArray[np.float64] | float = 0.0,
 ) -> NDArray[np.intp]:
     """Label many utterances at once. `ids` holds their words, and `offsets` where each starts."""
-    scores = potentials.words[0][ids] + evidence
-    owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-    for place in potentials.words.keys() - {0}:
-        here = np.arange(max(0, -place), len(ids) - max(0, place))
-        here = here[owners[here] == owners[here + place]]
-        scores[here] += potentials.words[place][ids[here + place]]
-    return best_paths(scores, offsets, potentials.transitions)
+    return best_paths(potentials.scores(ids, offsets) + evidence, offsets, potentials.transitions)
 
 
 def tag_with(
