@@ -92,7 +92,7 @@ def test_bad_decode_is_repaired(small, tmp_path, monkeypatch, fault, is_cut_off)
     real, faults = WhisperModel.decode, [fault]
 
     def decode(model, *arguments, **options):
-        found = real(model, *arguments)
+        found = real(model, *arguments, **options)
         if not faults:
             return found
         tokens = model.vocabulary.encode(faults.pop())

@@ -7,6 +7,7 @@ from builders import EXAMPLE, Loudness
 import plait
 from plait.corpus.manifest import Utterance, read_manifest
 from plait.corpus.tagged import tagged_sentences
+from plait.engines import Recognition
 from plait.text.crf import TrainedTagger
 from plait.text.tagger import MIXED, Part, tag_with
 
@@ -43,13 +44,13 @@ def test_tag_and_score_use_it(trained, cli):
 def test_transcribe_uses_it_for_the_languages_that_it_knows(trained):
     class Writer(Loudness):
         def recognize(self, speech, hints):
-            said = [("runa", "es"), ("hermanokuna", "es"), ("hello", "en")]
-            return plait.engines.Recognition(
+            said = [("runa", "es"), ("hermanokuna", "es"), ("shamun", "es"), ("hello", "en")]
+            return Recognition(
                 tuple(plait.Word(text, n, n + 1, code, 1) for n, (text, code) in enumerate(said))
             )
 
     words = plait.transcribe(EXAMPLE, model=Writer(), tagger=trained).words
-    assert [word.language for word in words[:3]] == ["qu", MIXED, "en"]
+    assert [word.language for word in words[:4]] == ["qu", MIXED, "qu", "en"]
 
 
 @pytest.mark.parametrize(

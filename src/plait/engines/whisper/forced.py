@@ -1,7 +1,7 @@
 """Time known words by the decoder's attention, as if it had written them itself.
 
 Whole tokens give the confidences. The times come from a second pass that spells the words out:
-attention then moves letter by letter, and places a boundary about twice as closely.
+attention then moves letter by letter, and places a boundary more closely.
 """
 
 from collections import Counter
