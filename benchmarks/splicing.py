@@ -18,7 +18,6 @@ def main(
     folders: Annotated[list[Path], typer.Argument(help="From `plait corpus splice`.")],
     source: Annotated[list[Path], typer.Option(help="The manifests that were spliced.")],
     model: str = "small",
-    pieces_only: bool = False,
 ) -> None:
     """Print a Markdown table. Pieces and sources are transcribed alone, in their own language."""
     recognizer, sounds = plait.load_model(model, device="cpu"), Sounds()
@@ -39,16 +38,13 @@ def main(
         pieces, spliced = pooled
         if folder:
             pieces = read_manifest(folder / "pieces.tsv")
-            spliced = [] if pieces_only else read_manifest(folder / "manifest.tsv")
+            spliced = read_manifest(folder / "manifest.tsv")
             pooled = pooled[0] + pieces, pooled[1] + spliced
         cut, whole = error(pieces), error([sources[piece.source] for piece in pieces])
         cells = [label, f"{cut:.1%}", f"{whole:.1%}", f"{cut / whole:.2f}"]
-        if spliced:
-            misses = [miss(utterance, hear(utterance)) for utterance in spliced]
-            found = (
-                sum(seconds <= most for seconds in misses) / len(misses) for most in TOLERANCES
-            )
-            cells += [f"{error(spliced):.1%}", *(f"{share:.0%}" for share in found)]
+        misses = [miss(utterance, hear(utterance)) for utterance in spliced]
+        found = (sum(seconds <= most for seconds in misses) / len(misses) for most in TOLERANCES)
+        cells += [f"{error(spliced):.1%}", *(f"{share:.0%}" for share in found)]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
