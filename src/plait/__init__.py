@@ -4,7 +4,17 @@ from plait.audio.augment import Augmentation
 from plait.engines import Recognizer
 from plait.errors import AudioError, FileError, LanguageError, ModelError, PlaitError, UsageError
 from plait.formats import load, render, save
-from plait.pipeline.api import align, live, load_model, score, stream, transcribe, translate
+from plait.lm import LanguageModel
+from plait.pipeline.api import (
+    align,
+    live,
+    load_lm,
+    load_model,
+    score,
+    stream,
+    transcribe,
+    translate,
+)
 from plait.pipeline.live.transcription import LiveTranscription, Update
 from plait.pipeline.longform import Transcription
 from plait.scoring.counts import Score
@@ -16,6 +26,7 @@ __all__ = [
     "Augmentation",
     "FileError",
     "LanguageError",
+    "LanguageModel",
     "LiveTranscription",
     "ModelError",
     "Notice",
@@ -32,6 +43,7 @@ __all__ = [
     "align",
     "live",
     "load",
+    "load_lm",
     "load_model",
     "render",
     "save",

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO, cast
 
 import platformdirs
 
@@ -28,12 +28,18 @@ def fingerprint(paths: Iterable[Path]) -> str:
 
 
 def read_text(path: Path) -> str:
+    with reading(path) as file:
+        return file.read()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[TextIO]:
     """Read UTF-8, with or without a byte-order mark, with any line endings. `.gz` is unpacked."""
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(
             path, "rt", encoding="utf-8-sig"
         ) as file:
-            return str(file.read())
+            yield cast(TextIO, file)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise FileError(f"{path}: not a whole gzip file") from error
     except UnicodeDecodeError as error:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from plait.cli import align, convert, corpus, evaluate, live, score, serve, tag, transcribe
+from plait.cli import align, convert, corpus, evaluate, live, lm, score, serve, tag, transcribe
 from plait.cli.terminal import WarningHandler, complain
 from plait.errors import PlaitError, UsageError
 
@@ -30,6 +30,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(corpus.app, name="corpus")
+app.add_typer(lm.app, name="lm")
 
 
 def _show_version(asked: bool) -> None:

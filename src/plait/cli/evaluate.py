@@ -11,7 +11,7 @@ from plait.cli.terminal import complain, progress_bar
 from plait.corpus.manifest import read_manifest, write_manifest
 from plait.errors import AudioError
 from plait.files import check_writable
-from plait.pipeline.api import DEFAULT_MODEL, Device, load_tagger, split_keywords
+from plait.pipeline.api import DEFAULT_MODEL, Device, load_rescorer, load_tagger, split_keywords
 from plait.pipeline.outputs import refuse_to_replace
 from plait.pipeline.progress import Options
 from plait.pipeline.utterances import as_hypothesis, transcribe_utterances
@@ -24,12 +24,15 @@ def evaluate(
     languages: shared.Languages = None,
     model: shared.Model = DEFAULT_MODEL,
     keywords: shared.Keywords = None,
+    lm: shared.Lm = None,
+    lm_weight: shared.LmWeight = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Save the hypotheses as TSV.")
     ] = None,
     overwrite: shared.Overwrite = False,
     embedded: scores.Embedded = None,
     any_script: scores.AnyScript = False,
+    spoken: scores.Spoken = False,
     tagger: shared.TaggerFile = None,
     as_json: shared.Json = False,
     html: scores.Html = None,
@@ -38,7 +41,10 @@ def evaluate(
 ) -> None:
     """Transcribe a manifest and score the result. Without --languages, plait finds them."""
     options = Options(
-        language_codes(languages), split_keywords(keywords or ()), tagger=load_tagger(tagger)
+        language_codes(languages),
+        split_keywords(keywords or ()),
+        tagger=load_tagger(tagger),
+        rescorer=load_rescorer(lm, lm_weight),
     )
     report = scores.Report.prepare(embedded, html, any_script=any_script, as_json=as_json)
     references = read_manifest(manifest, with_audio=True)
@@ -60,6 +66,6 @@ def evaluate(
 
     if output:
         write_manifest(output, list(hypotheses.values()))
-    found = Comparison.of(references, hypotheses, options.languages, options.tagger)
+    found = Comparison.of(references, hypotheses, options.languages, options.tagger, spoken=spoken)
     report.show(f"{model} on {manifest.name}", found, engine=recognizer.engine)
     raise typer.Exit(bool(found.missing))

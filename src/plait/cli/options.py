@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from plait.cli.terminal import messages, progress_bar
 from plait.engines import Recognizer
 from plait.errors import UsageError
 from plait.formats import Format
+from plait.lm.rescoring import DEFAULT_WEIGHT
 from plait.pipeline.api import Device, load_model
 from plait.pipeline.outputs import Destination
 from plait.text.chinese import ChineseScript
@@ -44,6 +46,13 @@ TranslatorName = Annotated[
     typer.Option("--translator", help="google, or a translation model's name or folder."),
 ]
 TaggerFile = Annotated[Path | None, typer.Option(help="A tagger from `plait tag --train`.")]
+Lm = Annotated[
+    Path | None, typer.Option("--lm", help="A language model, to choose among the candidates.")
+]
+LmWeight = Annotated[
+    float | None,
+    typer.Option(min=0, max=10, help=f"From `plait lm tune`; {DEFAULT_WEIGHT} unless given."),
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Threads = Annotated[int, typer.Option(min=0, max=1024, help="CPU threads; 0 takes up to four.")]
@@ -72,6 +81,16 @@ def destination(
     if len(chosen) > 1 and not folder:
         raise UsageError("several formats need --output-dir, or an --output for each")
     return Destination(chosen, tuple(files or ()), folder)
+
+
+def given(context: typer.Context) -> Callable[[str], bool]:
+    """Tells whether the user set an option."""
+    return lambda name: getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
+
+
+def require_extra(extra: str, purpose: str, modules: Iterable[str]) -> None:
+    if not all(map(find_spec, modules)):
+        raise UsageError(f"{purpose} needs an extra: pip install 'plait[{extra}]'")
 
 
 def open_model(name: str, device: Device, threads: int) -> Recognizer:

@@ -26,6 +26,7 @@ def score(
     ] = None,
     embedded: scores.Embedded = None,
     any_script: scores.AnyScript = False,
+    spoken: scores.Spoken = False,
     tagger: shared.TaggerFile = None,
     as_json: shared.Json = False,
     html: scores.Html = None,
@@ -35,7 +36,9 @@ def score(
     report = scores.Report.prepare(embedded, html, any_script=any_script, as_json=as_json)
     references = read_manifest(reference)
     found = [
-        Comparison.of(references, _hypotheses(path, reference, references), codes, trained)
+        Comparison.of(
+            references, _hypotheses(path, reference, references), codes, trained, spoken=spoken
+        )
         for path in filter(None, [hypothesis, against])
     ]
     report.show(f"{hypothesis.name} against {reference.name}", *found)

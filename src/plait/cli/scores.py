@@ -25,6 +25,9 @@ Embedded = Annotated[
 AnyScript = Annotated[
     bool, typer.Option("--any-script", help="Also score with words in another script forgiven.")
 ]
+Spoken = Annotated[
+    bool, typer.Option("--normalize", help="Write numbers out first, so that 15 matches fifteen.")
+]
 Html = Annotated[Path | None, typer.Option(help="Write a page with plots and alignments.")]
 
 _SHOWN = 5

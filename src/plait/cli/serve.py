@@ -1,7 +1,6 @@
 """plait serve"""
 
 from contextlib import ExitStack
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,6 @@ import typer
 from plait.cli import options as shared
 from plait.cli.terminal import messages
 from plait.cli.translating import open_translators
-from plait.errors import UsageError
 from plait.pipeline.api import LIVE_MODEL, Device
 from plait.server.limits import Limits
 
@@ -38,8 +36,8 @@ def serve(
     threads: shared.Threads = 0,
 ) -> None:
     """Serve the web page, OpenAI's audio API, and live transcription over a WebSocket."""
-    if not all(map(find_spec, ["fastapi", "python_multipart", "uvicorn", "websockets"])):
-        raise UsageError("the server is an extra: pip install 'plait[server]'")
+    modules = ["fastapi", "python_multipart", "uvicorn", "websockets"]
+    shared.require_extra("server", "the server", modules)
     from plait.server.app import create_app
     from plait.server.listener import Listener
     from plait.server.service import Service

@@ -19,7 +19,7 @@ from plait.engines import Recognizer
 from plait.errors import AudioError, FileError, UsageError
 from plait.files import check_writable
 from plait.formats import Format, render, save
-from plait.pipeline.api import DEFAULT_MODEL, Device, load_tagger, split_keywords
+from plait.pipeline.api import DEFAULT_MODEL, Device, load_rescorer, load_tagger, split_keywords
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.longform import Transcription
 from plait.pipeline.outputs import Targets, refuse_to_replace
@@ -41,6 +41,8 @@ def transcribe(
     keywords: shared.Keywords = None,
     prompt: shared.Prompt = "",
     tagger: shared.TaggerFile = None,
+    lm: shared.Lm = None,
+    lm_weight: shared.LmWeight = None,
     translate_to: shared.TranslateTo = None,
     translator: shared.TranslatorName = None,
     chinese: shared.Chinese = ChineseScript.SIMPLIFIED,
@@ -67,6 +69,7 @@ def transcribe(
         channels,
         prompt,
         load_tagger(tagger),
+        load_rescorer(lm, lm_weight),
     )
     recognizer = cache(lambda: shared.open_model(model, device, threads))
     translating = Translating(translate_to, translator, chinese, recognizer, device, threads)

@@ -1,14 +1,15 @@
 """Manifests: tables of utterances, with their text and audio."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
-from plait.corpus.table import find_header, read_table
+from plait.corpus.table import MAX_TITLE_LINES, find_header, read_table
 from plait.errors import FileError, LanguageError
-from plait.files import read_text, relative_link, write_text
+from plait.files import read_text, reading, relative_link, write_text
 from plait.switching import Span
 from plait.text.languages import UNDETERMINED, find_language, language_codes
 from plait.text.tagger import MIXED
@@ -73,10 +74,23 @@ def read_corpus(path: Path) -> list[Utterance]:
 
 def read_texts(path: Path) -> list[Utterance]:
     """A corpus, or plain text with an utterance on each line that is not empty."""
-    lines = read_text(path).split("\n")
-    if find_header(lines, ["id", "text"]):
-        return read_corpus(path)
-    return [Utterance(str(number), line) for number, line in enumerate(lines, 1) if line.strip()]
+    return read_corpus(path) if is_manifest(path) else list(stream_texts(path))
+
+
+def is_manifest(path: Path) -> bool:
+    with reading(path) as file:
+        return bool(find_header(list(islice(file, MAX_TITLE_LINES)), ["id", "text"]))
+
+
+def stream_texts(path: Path, *, keep_empty: bool = False) -> Iterator[Utterance]:
+    """Like `read_texts`, for text of any size, and with no regard to audio."""
+    if is_manifest(path):
+        yield from read_manifest(path)
+        return
+    with reading(path) as file:
+        for number, line in enumerate(file, 1):
+            if keep_empty or not line.isspace():
+                yield Utterance(str(number), line.removesuffix("\n"))
 
 
 def read_lines(path: Path) -> list[str]:

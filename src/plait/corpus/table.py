@@ -10,7 +10,7 @@ from plait.errors import FileError
 from plait.files import read_text
 
 _SEPARATORS = "\t,;|"
-_MAX_TITLE_LINES = 20
+MAX_TITLE_LINES = 20
 
 Aliases = Mapping[str, Sequence[str]]  # for a column, the names that it may have, likeliest first
 
@@ -19,7 +19,7 @@ def find_header(
     lines: list[str], required: Collection[str], aliases: Aliases | None = None
 ) -> tuple[int, str, list[str]] | None:
     """The first row that names the required columns: its index, its separator and its names."""
-    for (index, line), separator in product(enumerate(lines[:_MAX_TITLE_LINES]), _SEPARATORS):
+    for (index, line), separator in product(enumerate(lines[:MAX_TITLE_LINES]), _SEPARATORS):
         names = [cell.strip().strip('"').strip().lower() for cell in line.split(separator)]
         for ours, others in (aliases or {}).items():
             plain = [name.replace(" ", "_") for name in names]

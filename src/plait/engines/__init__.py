@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from plait.audio import SAMPLE_RATE, Samples
+from plait.lm.rescoring import Rescorer
 from plait.switching import Span
 from plait.transcript import Word
 
@@ -36,6 +37,7 @@ class Hints:
     keywords: tuple[str, ...] = ()
     prompt: str = ""  # text in the style of the speech, or what was said before it
     is_draft: bool = False  # the words will be replaced, so speed counts for more than accuracy
+    rescorer: Rescorer | None = None  # a language model, to choose among the candidates
 
 
 @dataclass(frozen=True)

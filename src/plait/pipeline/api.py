@@ -1,6 +1,7 @@
 """The functions that programs call."""
 
 import logging
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
@@ -8,7 +9,7 @@ from enum import StrEnum
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from plait.audio.pcm import Encoding, PcmDecoder
 from plait.corpus.manifest import Utterance
 from plait.engines import Recognizer
 from plait.errors import UsageError
+from plait.files import fingerprint
+from plait.lm import LanguageModel, store
+from plait.lm.rescoring import DEFAULT_WEIGHT, Rescorer
 from plait.pipeline.live.drafts import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.longform import Transcription
@@ -55,6 +59,9 @@ class _Settings(TypedDict, total=False):
     """Text in the style of the speech, or what was said before it."""
     tagger: str | PathLike[str] | None
     """A file from `plait tag --train`."""
+    lm: str | PathLike[str] | None
+    """A language model's file, to choose among the candidates."""
+    lm_weight: float
     chinese: Literal["simplified", "traditional"]
     sample_rate: int
     """The rate of an array or of raw bytes; 16000 unless given."""
@@ -158,6 +165,7 @@ def score(
     *,
     languages: str | Iterable[str] | None = None,
     any_script: bool = False,
+    normalize: bool = False,
 ) -> Score:
     """Score two lists of texts, pair by pair."""
     from plait.scoring.comparison import Comparison
@@ -167,13 +175,32 @@ def score(
         raise UsageError("give a list of references, and a list of as many hypotheses")
     said = [Utterance(str(index), text) for index, text in enumerate(references)]
     heard = {own.id: Utterance(own.id, text) for own, text in zip(said, hypotheses, strict=True)}
-    return measure(Comparison.of(said, heard, language_codes(languages)), any_script=any_script)
+    found = Comparison.of(said, heard, language_codes(languages), spoken=normalize)
+    return measure(found, any_script=any_script)
 
 
 def load_tagger(path: str | PathLike[str] | None) -> Tagger | None:
     from plait.text.crf import TrainedTagger
 
     return TrainedTagger.load(Path(path)) if path else None
+
+
+def load_lm(path: str | PathLike[str]) -> LanguageModel[Any]:
+    """Load a model from `plait lm`, or any ARPA file."""
+    return store.load(Path(path))
+
+
+def load_rescorer(path: str | PathLike[str] | None, weight: float | None) -> Rescorer | None:
+    if path is None:
+        if weight is not None:
+            raise UsageError("a language model's weight needs a language model")
+        return None
+    if weight is not None and not 0 <= weight < math.inf:
+        raise UsageError(f"{weight} is no weight for a language model")
+    identity = fingerprint([Path(path)]) if Path(path).exists() else ""
+    return Rescorer(
+        _last_lm(Path(path), identity), DEFAULT_WEIGHT if weight is None else weight, identity
+    )
 
 
 def split_keywords(lists: Iterable[str]) -> tuple[str, ...]:
@@ -191,6 +218,7 @@ def _options(settings: _Settings, known: Set[str]) -> Options:
         _choice(ChineseScript, settings.get("chinese", "simplified")),
         prompt=settings.get("prompt", ""),
         tagger=load_tagger(settings.get("tagger")),
+        rescorer=load_rescorer(settings.get("lm"), settings.get("lm_weight")),
     )
 
 
@@ -217,6 +245,11 @@ def _translator(
 @lru_cache(maxsize=1)
 def _last_model(name: str) -> Recognizer:
     return load_model(name)
+
+
+@lru_cache(maxsize=1)
+def _last_lm(path: Path, identity: str) -> LanguageModel[Any]:
+    return load_lm(path)
 
 
 def _choice(kind: type[_Choice], value: str) -> _Choice:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from plait.engines import Hints, Recognizer
+from plait.lm.rescoring import Rescorer
 from plait.pipeline.chunks import Chunk
 from plait.pipeline.segments import in_one_script, place, retagged, sentences
 from plait.text.chinese import ChineseScript
@@ -25,9 +26,10 @@ class Options:
     channels: Channels = Channels.MIX
     prompt: str = ""
     tagger: Tagger | None = None
+    rescorer: Rescorer | None = None
 
     def hints(self, heard: tuple[str, ...] = (), *, is_draft: bool = False) -> Hints:
-        return Hints(self.languages, heard, self.keywords, self.prompt, is_draft)
+        return Hints(self.languages, heard, self.keywords, self.prompt, is_draft, self.rescorer)
 
 
 @dataclass(frozen=True)

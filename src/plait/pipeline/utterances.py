@@ -21,16 +21,24 @@ def transcribe_utterances(
     """Go file by file, so that a long recording is decoded once for all its stretches."""
     sounds = Sounds()
     for utterance in sorted(utterances, key=lambda utterance: str(utterance.path)):
-        assert utterance.path, "read the manifest with its audio"
         try:
-            audio: Audio = AudioFile.open(utterance.path)
-            if utterance.start or utterance.end or utterance.channel:
-                audio = sounds.audio(utterance)
-            run = Transcription(audio, recognizer, options)
-            transcript = run.finish()
-            yield utterance, run.damage or transcript
+            yield utterance, transcribe_utterance(utterance, recognizer, options, sounds)
         except AudioError as error:
             yield utterance, error
+
+
+def transcribe_utterance(
+    utterance: Utterance, recognizer: Recognizer, options: Options, sounds: Sounds
+) -> Transcript:
+    assert utterance.path, "read the manifest with its audio"
+    audio: Audio = AudioFile.open(utterance.path)
+    if utterance.start or utterance.end or utterance.channel:
+        audio = sounds.audio(utterance)
+    run = Transcription(audio, recognizer, options)
+    transcript = run.finish()
+    if run.damage:
+        raise run.damage
+    return transcript
 
 
 def as_hypothesis(name: str, transcript: Transcript) -> Utterance:

@@ -30,7 +30,15 @@ class Comparison:
         hypotheses: Mapping[str, Utterance],
         languages: tuple[str, ...] = (),
         tagger: Tagger | None = None,
+        *,
+        spoken: bool = False,
     ) -> "Comparison":
+        """With `spoken`, numbers are written out on both sides."""
+        if spoken:
+            from plait.corpus.spoken import spoken_pairs
+
+            own = languages or (tagger.languages if tagger else ())
+            references, hypotheses = spoken_pairs(references, hypotheses, own)
         names, empty = [reference.id for reference in references], Utterance("", "")
         both = [*references, *(hypotheses.get(name, empty) for name in names)]
         tokens = tokenise(both, 2 * taggers_for(references, languages, tagger))

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import regex
 
@@ -31,7 +32,12 @@ def without_event_marks(text: str) -> str:
     """Blank them out with hyphens, so that the words still line up with their tags."""
     if "[" not in text and "<" not in text:
         return text
-    return _EVENT_MARK.sub(lambda mark: regex.sub(r"\S", "-", mark[0]), text)
+    return _EVENT_MARK.sub(lambda mark: _blanked(mark[0]), text)
+
+
+@lru_cache(maxsize=1000)
+def _blanked(mark: str) -> str:
+    return "".join(character if character.isspace() else "-" for character in mark)
 
 
 def _normalised(text: str) -> str:

@@ -147,7 +147,7 @@ class Decoder:
         seconds = span.end - span.start
         budget = token_budget(prompt.language, seconds, is_draft=self._hints.is_draft)
         decodes = self._model.decode(excerpt, prompt, budget, is_draft=self._hints.is_draft)
-        decode = choose(decodes, prompt, self._model.vocabulary)
+        decode = choose(decodes, prompt, self._model.vocabulary, self._hints.rescorer)
         written: list[Word] = []
         if decode.tokens:
             aligned = self._model.align(excerpt, prompt, decode.tokens, seconds)

@@ -1,0 +1,73 @@
+"""Bilingual dictionaries: CC-CEDICT, and any with two columns."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import regex
+
+from plait.errors import FileError, LanguageError
+from plait.files import read_text
+from plait.text.languages import find_language
+from plait.text.tokens import tokens_by_word
+
+Phrase = tuple[str, ...]  # scoring tokens
+Dictionary = dict[Phrase, set[Phrase]]  # in both directions
+
+_CEDICT = regex.compile(r"(\S+) (\S+) \[[^\]]*\] /(.+)/")
+_REMARK = regex.compile(r"\([^)]*\)")
+_ALTERNATIVES = regex.compile(r"[/;,，；、]")
+_SEPARATORS = "\t|;,:="
+
+
+def read_dictionary(paths: Iterable[Path]) -> Dictionary:
+    """Which column is which language does not matter."""
+    dictionary: Dictionary = defaultdict(set)
+    for path in paths:
+        lines = [line.strip() for line in read_text(path).split("\n")]
+        lines = [line for line in lines if line and not line.startswith("#")]
+        is_cedict = sum(bool(_CEDICT.fullmatch(line)) for line in lines) > len(lines) / 2
+        pairs = list(_cedict_pairs(lines) if is_cedict else _column_pairs(lines, path))
+        phrases = list(map(tuple, tokens_by_word([phrase for pair in pairs for phrase in pair])))
+        for first, second in zip(phrases[::2], phrases[1::2], strict=True):
+            if first and second and first != second:
+                dictionary[first].add(second)
+                dictionary[second].add(first)
+    return dict(dictionary)
+
+
+def _cedict_pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
+    for entry in filter(None, map(_CEDICT.fullmatch, lines)):
+        for gloss in regex.split("[/;]", _REMARK.sub("", entry[3])):
+            if gloss.isascii():  # others are references to other entries
+                yield entry[2], regex.sub(r"^\s*(to|an?) (?=\S)", "", gloss)
+
+
+def _column_pairs(lines: list[str], path: Path) -> Iterator[tuple[str, str]]:
+    separator = next((s for s in _SEPARATORS if sum(s in x for x in lines) > len(lines) / 2), None)
+    if separator is None and sum(len(line.split()) == 2 for line in lines) > len(lines) / 2:
+        separator = " "
+    if separator is None:
+        raise FileError(f"{path}: neither CC-CEDICT nor two columns with a tab or comma between")
+    rows = [cells for line in lines if len(cells := _cells(line, separator)) > 1]
+    # Wordnets put spaces between alternatives, and underscores inside them.
+    is_wordnet = separator == ":" and any("_" in row[1] for row in rows)
+    for first, second, *_ in rows[1:] if rows and _is_header(rows[0]) else rows:
+        if is_wordnet:
+            second = "/".join(second.split())
+        for one in _ALTERNATIVES.split(_REMARK.sub("", first)):
+            yield from ((one, other) for other in _ALTERNATIVES.split(_REMARK.sub("", second)))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Line by line, so that a stray quotation mark spoils no other entry."""
+    cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+    return [cell for cell in cells if cell.strip()]
+
+
+def _is_header(cells: list[str]) -> bool:
+    try:
+        return len({find_language(cell) for cell in cells[:2]}) == 2
+    except LanguageError:
+        return False

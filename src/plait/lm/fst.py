@@ -1,0 +1,193 @@
+"""Models as weighted transducers, by Kaldi's conventions. Weights are negative logarithms."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plait.errors import FileError, PlaitError, UsageError
+from plait.files import write_bytes, write_text
+from plait.lm import LanguageModel, Scores
+from plait.lm.classes import ClassModel
+from plait.lm.dual import SWITCH_ID, DualModel
+from plait.lm.mixture import Mixture
+from plait.lm.ngram import MISSING, Keys, NgramModel
+from plait.lm.text import ranges
+from plait.lm.vocabulary import END_ID, START_ID, Vocabulary
+
+MAX_ARCS = 30_000_000
+# These two read a disambiguation symbol, and write nothing.
+BACKOFF, SWITCH = -1, -2
+_DISAMBIGUATION = {BACKOFF: "#0", SWITCH: "#sw"}
+
+
+@dataclass(frozen=True)
+class Arcs:
+    sources: Keys
+    targets: Keys
+    labels: Keys  # into the vocabulary, or `BACKOFF` or `SWITCH`
+    scores: Scores
+
+    @classmethod
+    def of(cls, sources: ArrayLike, targets: ArrayLike, labels: ArrayLike, scores: Any) -> "Arcs":
+        return cls(*np.broadcast_arrays(sources, targets, labels, scores))
+
+    @classmethod
+    def joined(cls, groups: Sequence["Arcs"]) -> "Arcs":
+        return cls(*map(np.concatenate, zip(*(vars(own).values() for own in groups), strict=True)))
+
+    def __getitem__(self, which: Any) -> "Arcs":
+        return Arcs(*(column[which] for column in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Exactly the model, if a `#0` arc is taken only where no other arc reads the symbol."""
+
+    vocabulary: Vocabulary
+    start: int
+    arcs: Arcs
+    finals: Scores  # [states]
+
+    @property
+    def symbols(self) -> list[str]:
+        return ["<eps>", *self.vocabulary.tokens, *_DISAMBIGUATION.values()]
+
+    def lines(self) -> Iterator[str]:
+        """OpenFst's text form, with numbers for symbols. The start state comes first."""
+        arcs, size = self.arcs, len(self.vocabulary)
+        inputs = np.where(arcs.labels < 0, size - arcs.labels, arcs.labels + 1)
+        order = np.lexsort([inputs, arcs.sources, arcs.sources != self.start])
+        columns = (arcs.sources, arcs.targets, inputs, (arcs.labels + 1).clip(min=0), -arcs.scores)
+        for block in np.array_split(order, len(order) // 100_000 + 1):
+            rows = zip(*(column[block].tolist() for column in columns), strict=True)
+            yield "".join("{} {} {} {} {:.6f}\n".format(*row) for row in rows)
+        for state in np.flatnonzero(np.isfinite(self.finals)).tolist():
+            yield f"{state} {-self.finals[state]:.6f}\n"
+
+
+def machine_of(model: LanguageModel[Any]) -> Machine:
+    match model:
+        case NgramModel():
+            return _Backoff(model).machine()
+        case Mixture():
+            return _Backoff(model.merged()).machine()
+        case ClassModel():
+            return _expanded(model)
+        case DualModel():
+            return _joined(model)
+    raise UsageError("a neural model has no finite set of states, so it cannot be an FST")
+
+
+def symbols_path(path: Path) -> Path:
+    return path.with_name(f"{path.name.partition('.')[0]}.words.txt")
+
+
+def write_fst(machine: Machine, path: Path) -> None:
+    """Binary if it is named `.fst`, and else text. The symbol table goes beside it."""
+    text = "".join(machine.lines())
+    write_text(symbols_path(path), "".join(f"{s} {n}\n" for n, s in enumerate(machine.symbols)))
+    if path.suffix.lower() != ".fst":
+        return write_text(path, text)
+    import kaldifst
+
+    with tempfile.TemporaryDirectory() as folder:
+        # OpenFst takes some file names for commands, so it never sees the user's.
+        draft = Path(folder, "G.fst")
+        if not kaldifst.compile(text, keep_state_numbering=True).write(str(draft)):
+            raise FileError(f"{path}: cannot write: the temporary folder is full")
+        return write_bytes(path, draft.read_bytes())
+
+
+class _Backoff:
+    """A state for the empty history, and one for each n-gram that is a context."""
+
+    def __init__(self, model: NgramModel) -> None:
+        _check_size(sum(len(level.keys) for level in model.levels))
+        self._model = model
+        self._states = [np.zeros(1, np.int64)]  # by length of history, then by index in its level
+        count = 1
+        for order, level in enumerate(model.levels[:-1], 1):
+            is_state = level.backoffs != 0
+            is_state[model.contexts(order + 1)] = True
+            is_state &= level.keys % len(model.vocabulary) != END_ID
+            self._states.append(np.where(is_state, count + np.cumsum(is_state) - 1, MISSING))
+            count += int(is_state.sum())
+        self.count = count
+
+    def states(self, rows: np.ndarray) -> Keys:
+        """Of the longest ending of each row that has one."""
+        found = np.zeros(len(rows), np.int64)
+        for length in range(1, min(rows.shape[1], self._model.order - 1) + 1):
+            own = np.append(self._states[length], MISSING)[self._model.find(rows[:, -length:])]
+            found = np.where(own == MISSING, found, own)
+        return found
+
+    def machine(self) -> Machine:
+        model, groups, finals = self._model, [], np.zeros(self.count)
+        finals[0] = model.levels[0].log_probabilities[END_ID]
+        for order, level in enumerate(model.levels, 1):
+            rows, sources = model.rows(order), self._states[order - 1][model.contexts(order)]
+            arcs = Arcs.of(sources, self.states(rows), rows[:, -1], level.log_probabilities)
+            groups.append(arcs[(rows[:, -1] > END_ID) & (sources != MISSING)])
+            if order < model.order:
+                is_state = self._states[order] != MISSING
+                own, rows = self._states[order][is_state], rows[is_state]
+                lower = self.states(rows[:, 1:])
+                groups.append(Arcs.of(own, lower, BACKOFF, level.backoffs[is_state]))
+                finals[own] = model.score_rows(np.insert(rows, order, END_ID, axis=1))
+        start = self.states(np.array([[START_ID]])).item()
+        return Machine(model.vocabulary, start, Arcs.joined(groups), finals)
+
+
+def _expanded(model: ClassModel) -> Machine:
+    """An arc for each member of a class, where the classes' machine has one for the class."""
+    machine = _Backoff(model.ngram).machine()
+    is_word = machine.arcs.labels != BACKOFF
+    arcs, sizes = machine.arcs[is_word], np.bincount(model.classes)
+    _check_size(sizes[arcs.labels].sum())
+    members = ranges((np.cumsum(sizes) - sizes)[arcs.labels], sizes[arcs.labels])
+    words = np.argsort(model.classes, kind="stable")[members]
+    arcs = arcs[np.repeat(np.arange(len(arcs.labels)), sizes[arcs.labels])]
+    arcs = replace(arcs, labels=words, scores=arcs.scores + model.memberships[words])
+    everything = Arcs.joined([arcs, machine.arcs[~is_word]])
+    return replace(machine, vocabulary=model.vocabulary, arcs=everything)
+
+
+def _joined(model: DualModel) -> Machine:
+    """State 0 is the start, and 1 and 2 follow a switch to each half.
+
+    Those list every word and never back off, or the paths that the model forbids would return.
+    """
+    groups, finals = [], [np.full(3, -np.inf)]
+    opening, first_state, first_word = np.log(model.distribution(model.start())[2:]), 3, 2
+    for side, half in enumerate(model.halves):
+        states = _Backoff(half)
+        machine, own = states.machine(), np.arange(SWITCH_ID + 1, len(half.vocabulary))
+        words, arcs = own - own[0] + first_word, machine.arcs
+        is_switch = arcs.labels == SWITCH_ID
+        labels = np.where(arcs.labels == BACKOFF, BACKOFF, arcs.labels - own[0] + first_word)
+        targets = np.where(is_switch, 2 - side, arcs.targets + first_state)
+        labels = np.where(is_switch, SWITCH, labels)
+        groups.append(Arcs(arcs.sources + first_state, targets, labels, arcs.scores))
+        entries = (
+            (0, START_ID, opening[words - 2]),
+            (1 + side, SWITCH_ID, np.log(model.entry(side))),
+        )
+        for source, before, scores in entries:
+            targets = states.states(np.column_stack([np.full(len(own), before), own]))
+            groups.append(Arcs.of(source, targets + first_state, words, scores))
+        finals.append(machine.finals)
+        first_state, first_word = first_state + states.count, first_word + len(own)
+    return Machine(model.vocabulary, 0, Arcs.joined(groups), np.concatenate(finals))
+
+
+def _check_size(arcs: int) -> None:
+    if arcs > MAX_ARCS:
+        raise PlaitError(
+            f"the FST would have {arcs:,} arcs, and the limit is {MAX_ARCS:,}; train with --prune"
+        )

@@ -1,0 +1,49 @@
+"""What a model file says of itself."""
+
+import base64
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from plait.errors import FileError, LanguageError
+from plait.lm.units import every_piece
+from plait.lm.vocabulary import Scheme, Units
+from plait.text.languages import language_codes
+
+VERSION = 1
+
+
+class _Versioned(BaseModel):
+    version: int
+
+
+class Header(_Versioned):
+    languages: tuple[str, ...]
+    units: Units
+    pieces: str | None = None  # a SentencePiece model, in Base64
+    kind: Literal["ngram", "dual", "class", "mixture", "neural"] | None = None
+    parts: int | None = None  # how many levels, or other models, it consists of
+
+    @classmethod
+    def of(cls, scheme: Scheme, **rest: Any) -> "Header":
+        pieces = base64.b64encode(scheme.pieces).decode() or None
+        return cls(
+            version=VERSION, languages=scheme.languages, units=scheme.units, pieces=pieces, **rest
+        )
+
+    @classmethod
+    def parse(cls, text: str | bytes, path: Path) -> "Header":
+        try:
+            if (version := _Versioned.model_validate_json(text).version) > VERSION:
+                raise FileError(f"{path}: is of version {version}, from a later plait; upgrade")
+            header = cls.model_validate_json(text)
+            language_codes(header.languages)
+            every_piece(header.scheme)
+        except (ValidationError, ValueError, RuntimeError, LanguageError) as error:
+            raise FileError(f"{path}: line 1: its header is damaged") from error
+        return header
+
+    @property
+    def scheme(self) -> Scheme:
+        return Scheme(self.languages, self.units, base64.b64decode(self.pieces or ""))

@@ -1,0 +1,69 @@
+"""Perplexity over a text, at its switches, and within each language."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.lm import LanguageModel, Scores
+from plait.lm.text import Text
+from plait.lm.vocabulary import END_ID, START_ID
+
+
+@dataclass(frozen=True)
+class Slice:
+    scored: int
+    perplexity: float | None  # none where nothing was scored
+
+
+@dataclass(frozen=True)
+class Perplexity:
+    perplexity: float  # over the known tokens and the ends of the utterances
+    tokens: int
+    oov: int
+    utterances: int
+    switches: Slice  # the first tokens after a switch
+    directions: dict[str, Slice]  # by names such as `zh>en`
+    monolingual: Slice  # all other tokens
+    languages: dict[str, Slice]  # those, by language
+
+    @property
+    def oov_rate(self) -> float:
+        return self.oov / self.tokens
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"oov_rate": self.oov_rate}
+
+
+def perplexities(models: Sequence[LanguageModel[Any]], text: Text) -> list[Perplexity]:
+    """A token that any of the models does not know is left out for all, so that they compare."""
+    own_ids = [text.ids_in(model.vocabulary) for model in models]
+    pairs = list(zip(models, own_ids, strict=True))
+    is_oov = np.any([model.vocabulary.is_unknown[ids] for model, ids in pairs], axis=0)
+    return [_broken_down(model.score_ids(ids), text, is_oov) for model, ids in pairs]
+
+
+def _broken_down(scores: Scores, text: Text, is_oov: NDArray[np.bool_]) -> Perplexity:
+    def over(is_chosen: NDArray[np.bool_]) -> Slice:
+        own = scores[is_chosen & ~is_oov]
+        return Slice(len(own), float(np.exp(-own.mean())) if len(own) else None)
+
+    labels, is_switch = text.labels, text.is_after_switch
+    is_within = (text.ids > END_ID) & ~is_switch
+    codes = list(enumerate(text.vocabulary.scheme.languages))
+    return Perplexity(
+        perplexity=float(np.exp(-scores[(text.ids != START_ID) & ~is_oov].mean())),
+        tokens=int(text.lengths.sum()),
+        oov=int(is_oov.sum()),
+        utterances=len(text.starts),
+        switches=over(is_switch),
+        directions={
+            f"{first}>{second}": over((np.roll(labels, 1) == i) & (labels == j))
+            for (i, first), (j, second) in permutations(codes, 2)
+        },
+        monolingual=over(is_within),
+        languages={code: over(is_within & (labels == i)) for i, code in codes},
+    )

@@ -1,0 +1,118 @@
+"""From users' text to a model's tokens, a batch at a time."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from plait.corpus.manifest import Utterance, stream_texts
+from plait.corpus.tokens import tokenise, usual_languages
+from plait.errors import FileError
+from plait.lm.labelling import SchemeTagger, languages_of
+from plait.lm.text import Text, with_markers
+from plait.lm.units import in_subwords, in_words, learn_pieces
+from plait.lm.vocabulary import END, START, UNKNOWN, Ids, Scheme, Units, Vocabulary
+from plait.text.tagger import Tagger
+
+logger = logging.getLogger(__name__)
+
+MAX_LINE = 200_000  # characters
+DEFAULT_PIECES = 1000
+_BATCH = 3_000_000  # characters
+
+
+class _Reader:
+    def __init__(self, scheme: Scheme, known: Vocabulary | None, tagger: Tagger | None) -> None:
+        self._scheme = scheme
+        self._known = known if scheme.units != Units.SUBWORDS else None
+        self._tagger = tagger or SchemeTagger(scheme)
+        self._numbers = {token: n for n, token in enumerate([START, END, *scheme.unknowns])}
+        self._batches: list[Ids] = []
+        self.words = 0  # in one of the languages
+
+    def add(self, utterances: Sequence[Utterance]) -> list[str]:
+        """Returns the tokens that are in none of the languages, and so count as unknown."""
+        tokens = tokenise(utterances, [self._tagger] * len(utterances))
+        labels, is_foreign = languages_of(tokens, self._scheme, self._known)
+        words, codes = [*tokens.vocabulary, UNKNOWN], self._scheme.languages or (None,)
+        pairs = np.where(is_foreign, len(words) - 1, tokens.ids) * len(codes) + labels
+        numbers = np.zeros(len(words) * len(codes), np.int32)
+        for pair in np.flatnonzero(np.bincount(pairs)).tolist():
+            token = self._scheme.spell(words[pair // len(codes)], codes[pair % len(codes)])
+            numbers[pair] = self._numbers.setdefault(token, len(self._numbers))
+        self._batches.append(with_markers(numbers[pairs], tokens.offsets))
+        self.words += int((~is_foreign & ~tokens.is_neutral).sum())
+        return [words[word] for word in tokens.ids[is_foreign].tolist()]
+
+    def finish(self, pieces: int = DEFAULT_PIECES) -> Text:
+        text = Text(Vocabulary(self._scheme, self._numbers), np.concatenate(self._batches))
+        if self._scheme.units != Units.HAN:
+            text = in_words(text)
+        if self._scheme.units == Units.SUBWORDS:
+            text = in_subwords(text, self._scheme.pieces or learn_pieces(text, pieces))
+        return text
+
+
+def as_text(
+    utterances: Sequence[Utterance], like: Vocabulary | Scheme, tagger: Tagger | None = None
+) -> Text:
+    """Tokens as a model has them. Unknown ones keep their spelling, and empty utterances stay."""
+    reader = _Reader(*_parts(like), tagger)
+    reader.add(utterances)
+    return reader.finish()
+
+
+def read_text(
+    paths: Sequence[Path],
+    like: Vocabulary | Scheme,
+    tagger: Tagger | None = None,
+    pieces: int = DEFAULT_PIECES,
+) -> Text:
+    """Files of an utterance a line, or manifests. A scheme without subwords learns `pieces`."""
+    scheme, known = _parts(like)
+    reader, names = _Reader(scheme, known, tagger), ", ".join(scheme.languages)
+    for path in paths:
+        foreign, example, before = 0, "", reader.words
+        for batch in _batches(checked(stream_texts(path), path)):
+            found = reader.add(batch)
+            foreign, example = foreign + len(found), example or next(iter(found), "")
+        if reader.words == before:
+            raise FileError(f"{path}: has no words" + (f" in {names}" if foreign else ""))
+        if foreign:
+            message = "%s: %d tokens, such as %r, are not in %s, and count as unknown"
+            logger.warning(message, path, foreign, example, names)
+    text = reader.finish(pieces)
+    return text if text.lengths.all() else text.select(text.lengths > 0)
+
+
+def likely_languages(paths: Sequence[Path]) -> tuple[str, ...]:
+    """From the tags or the scripts at the start of each file."""
+    heads = (islice(stream_texts(path), 10_000) for path in paths)
+    return usual_languages(list(chain.from_iterable(heads)))
+
+
+def _parts(like: Vocabulary | Scheme) -> tuple[Scheme, Vocabulary | None]:
+    return (like.scheme, like) if isinstance(like, Vocabulary) else (like, None)
+
+
+def checked(utterances: Iterable[Utterance], path: Path) -> Iterator[Utterance]:
+    for utterance in utterances:
+        if len(utterance.text) > MAX_LINE:
+            raise FileError(
+                f"{path}: utterance {utterance.id} has over {MAX_LINE:,} characters; "
+                "put one utterance on each line"
+            )
+        yield utterance
+
+
+def _batches(utterances: Iterable[Utterance]) -> Iterator[list[Utterance]]:
+    batch, size = [], 0
+    for utterance in utterances:
+        batch.append(utterance)
+        if (size := size + len(utterance.text)) > _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,99 @@
+"""From counts to probabilities: modified Kneser-Ney, and Good-Turing with Katz's back-off."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from plait.lm import Scores
+from plait.lm.counting import Counts, count_ngrams
+from plait.lm.ngram import NEVER, Keys, Level, NgramModel
+from plait.lm.pruning import pruned
+from plait.lm.text import Text
+from plait.lm.vocabulary import START_ID, Ids
+
+MAX_ORDER = 5
+# For text too small to estimate discounts from: what is taken from counts of 0, 1, 2 and more.
+_FIXED_DISCOUNTS = np.array([0, 0.5, 1.0, 1.5])
+_MAX_DISCOUNTED = 7
+
+
+class Smoothing(StrEnum):
+    KNESER_NEY = "kneser-ney"
+    GOOD_TURING = "good-turing"
+
+
+@dataclass(frozen=True)
+class Estimation:
+    order: int = 3
+    smoothing: Smoothing = Smoothing.KNESER_NEY
+    prune: float = 0.0  # the relative rise in perplexity that dropping one n-gram may cost
+
+
+def estimate(text: Text, settings: Estimation, restarts: Collection[int] = ()) -> NgramModel:
+    """A model of the text over its own vocabulary."""
+    size = len(text.vocabulary)
+    counted = count_ngrams(text.ids, size, settings.order, restarts)
+    is_kneser_ney = settings.smoothing == Smoothing.KNESER_NEY
+    levels: list[Level] = []
+    probabilities = np.array([1 / (size - 1)])  # under the unigrams, all tokens are alike
+    while counted:
+        own = counted.pop(0)
+        counts = _continuations(own, counted[0]) if is_kneser_ney and counted else own.counts
+        discounts = (_kneser_ney if is_kneser_ney else _good_turing)(counts)
+        contexts, context_count = own.keys // size, len(probabilities)
+        shares, leftovers = _shares(counts, discounts, contexts, context_count)
+        lower = probabilities[own.suffixes]
+        if is_kneser_ney or not levels:
+            probabilities = shares + leftovers[contexts] * lower
+        else:
+            # Where every token has been seen, there is none to back off for.
+            is_full = np.bincount(contexts, minlength=context_count) == size - 1
+            probabilities = shares + (leftovers * is_full)[contexts] * lower
+            leftovers /= np.where(is_full, 1, 1 - np.bincount(contexts, lower, context_count))
+        if levels:
+            levels[-1] = replace(levels[-1], backoffs=np.log(leftovers).astype(np.float32))
+        scores = np.log(probabilities).astype(np.float32)
+        levels.append(Level(own.keys, scores, np.zeros(0, np.float32)))
+    levels[0].log_probabilities[START_ID] = NEVER
+    model = NgramModel(text.vocabulary, levels)
+    return pruned(model, settings.prune) if settings.prune else model
+
+
+def _continuations(own: Counts, above: Counts) -> Ids:
+    """Kneser-Ney's counts for the lower orders: how many different tokens precede each n-gram."""
+    different = np.bincount(above.suffixes, minlength=len(own.keys))
+    return np.where(own.is_opening, own.counts, different).astype(np.int32)
+
+
+def _shares(counts: Ids, discounts: Scores, contexts: Keys, size: int) -> tuple[Scores, Scores]:
+    """Each n-gram's discounted share of its context, and what each context has left."""
+    taken = discounts[counts.clip(max=len(discounts) - 1)]
+    freed = np.bincount(contexts, taken, size)
+    # A context that gave up nothing would forbid every other token. It gets one more count.
+    extra = freed == 0
+    totals = np.bincount(contexts, counts, size) + extra
+    return (counts - taken) / totals[contexts], (freed + extra) / totals
+
+
+def _kneser_ney(counts: Ids) -> Scores:
+    """Chen and Goodman's three discounts."""
+    n, r = np.bincount(counts.clip(max=5), minlength=6)[1:5], np.arange(1, 4)
+    if n.all():
+        discounts = r - (r + 1) * n[0] / (n[0] + 2 * n[1]) * n[1:] / n[:-1]
+        if (discounts > 0).all():
+            return np.append(0, discounts)
+    return _FIXED_DISCOUNTS
+
+
+def _good_turing(counts: Ids) -> Scores:
+    """Katz's discounts, for as many of the lowest counts as give sound ones."""
+    n = np.bincount(counts.clip(max=_MAX_DISCOUNTED + 2), minlength=_MAX_DISCOUNTED + 3)
+    for k in range(_MAX_DISCOUNTED, 1, -1):
+        r = np.arange(1, k + 1)
+        if n[1 : k + 2].all() and (common := (k + 1) * n[k + 1] / n[1]) < 1:
+            ratios = ((r + 1) * n[r + 1] / (r * n[r]) - common) / (1 - common)
+            if ((ratios > 0) & (ratios < 1)).all():
+                return np.concatenate([[0], r * (1 - ratios), [0]])
+    return _FIXED_DISCOUNTS[:2]

@@ -1,0 +1,107 @@
+"""Model files: ARPA by its name, and otherwise safetensors, which holds only arrays."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from plait.errors import FileError, UsageError
+from plait.files import write_bytes
+from plait.lm import LanguageModel
+from plait.lm.arpa import read_arpa, write_arpa
+from plait.lm.classes import ClassModel
+from plait.lm.dual import DualModel
+from plait.lm.header import Header
+from plait.lm.mixture import Mixture
+from plait.lm.neural import Network, NeuralModel
+from plait.lm.ngram import Level, NgramModel
+from plait.lm.vocabulary import Vocabulary
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def is_arpa(path: Path) -> bool:
+    return path.suffix.lower() in (".arpa", ".gz")
+
+
+def check_arpa(path: Path, *, is_ngram: bool) -> None:
+    if is_arpa(path) and not is_ngram:
+        raise UsageError(f"{path}: ARPA holds only n-gram models; name it {path.stem}.lm")
+
+
+def save(model: LanguageModel[Any], path: Path) -> None:
+    """As ARPA, a mixture of n-gram models is merged into one."""
+    if not is_arpa(path):
+        arrays = {name: np.ascontiguousarray(array) for name, array in _arrays(model, "")}
+        return write_bytes(path, safetensors.numpy.save(arrays))
+    model = model.merged() if isinstance(model, Mixture) else model
+    check_arpa(path, is_ngram=isinstance(model, NgramModel))
+    assert isinstance(model, NgramModel)
+    return write_arpa(model, path)
+
+
+def load(path: Path) -> LanguageModel[Any]:
+    """ARPA files go by many names, so the content decides."""
+    try:
+        with path.open("rb") as file:
+            is_ours = file.read(9)[5:] == b"\0\0\0{"  # the length of its header, and the start
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror}") from error
+    if not is_ours:
+        return read_arpa(path)
+    try:
+        model = _model(safetensors.numpy.load_file(path), "", path)
+        model.distribution(model.start())  # arrays that do not fit each other fail here
+    except (safetensors.SafetensorError, LookupError, ValueError, TypeError) as error:
+        raise FileError(f"{path}: not a whole language model") from error
+    return model
+
+
+def _arrays(model: LanguageModel[Any], prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
+    parts: tuple[Any, ...] = ()
+    own: Arrays = {}
+    match model:
+        case NgramModel():
+            kind, parts = "ngram", model.levels
+        case DualModel():
+            kind, parts = "dual", model.halves
+        case ClassModel():
+            kind, parts = "class", (model.ngram,)
+            own = {"classes": model.classes, "memberships": model.memberships}
+        case Mixture():
+            kind, parts, own = "mixture", model.components, {"weights": model.weights}
+        case NeuralModel():
+            kind, own = "neural", vars(model.network)
+    header = Header.of(model.vocabulary.scheme, kind=kind, parts=len(parts)).model_dump_json()
+    for name, text in (("header", header), ("tokens", "\n".join(model.vocabulary.tokens))):
+        yield prefix + name, np.frombuffer(text.encode(), np.uint8)
+    yield from ((prefix + name, array) for name, array in own.items())
+    for index, part in enumerate(parts):
+        if isinstance(part, Level):
+            yield from ((f"{prefix}{index}/{name}", array) for name, array in vars(part).items())
+        else:
+            yield from _arrays(part, f"{prefix}{index}/")
+
+
+def _model(arrays: Arrays, prefix: str, path: Path) -> LanguageModel[Any]:
+    header = Header.parse(arrays[f"{prefix}header"].tobytes(), path)
+    vocabulary = Vocabulary(header.scheme, arrays[f"{prefix}tokens"].tobytes().decode().split("\n"))
+    inner = (f"{prefix}{index}/" for index in range(header.parts or 0))
+    if header.kind == "ngram":
+        levels = [Level(*(arrays[own + field.name] for field in fields(Level))) for own in inner]
+        return NgramModel(vocabulary, levels)
+    if header.kind == "neural":
+        network = Network(*(arrays[prefix + field.name] for field in fields(Network)))
+        return NeuralModel(vocabulary, network)
+    parts = [_model(arrays, own, path) for own in inner]
+    if header.kind == "mixture":
+        return Mixture(parts, arrays[f"{prefix}weights"], vocabulary)
+    ngrams = [part for part in parts if isinstance(part, NgramModel)]
+    if header.kind == "dual":
+        return DualModel(ngrams)
+    classes, memberships = arrays[f"{prefix}classes"], arrays[f"{prefix}memberships"]
+    return ClassModel(vocabulary, ngrams[0], classes, memberships)

@@ -1,0 +1,147 @@
+"""Numbers in English."""
+
+import datetime
+from dataclasses import replace
+
+import regex
+
+from plait.text.spoken.expressions import Expression
+from plait.text.spoken.speaker import Speaker, UnspeakableError, by_rules
+
+_MONTHS = regex.split(
+    " ", "January February March April May June July August September October November December"
+)
+# In lower case, `may` and `march` are more often verbs.
+_MONTH = regex.compile(
+    "|".join(
+        f"{name}|{name.upper()}|{name[:3]}" + ("" if name[:2] == "Ma" else f"|{name.lower()}")
+        for name in [*_MONTHS, "Sept"]
+    )
+)
+_BEFORE_A_YEAR = regex.compile(r"(?i)(?:\b(?:in|since|year|until|circa)|[A-Z]\w+\.? \d\d?\w*,?) $")
+_PLURAL = regex.compile(r"(?i)(?!(?:is|was|has|as|this|his|its)$)\w*[^\Wsu]s|people|men|women|feet")
+_SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+_CURRENCIES = {  # the singular, and a hundredth of it
+    "$": ("dollar", "cent"),
+    "US$": ("US dollar", "cent"),
+    "USD": ("US dollar", "cent"),
+    "S$": ("Singapore dollar", "cent"),
+    "SGD": ("Singapore dollar", "cent"),
+    "HK$": ("Hong Kong dollar", "cent"),
+    "NT$": ("Taiwan dollar", "cent"),
+    "€": ("euro", "cent"),
+    "£": ("pound", "penny"),
+    "₹": ("rupee", "paisa"),
+    "Rs": ("rupee", "paisa"),
+    "RM": ("ringgit", "sen"),
+    "RMB": ("yuan", "fen"),
+}
+_PLURALS = {"penny": "pence", "paisa": "paise", "half": "halves"} | {
+    name: name for name in ("ringgit", "sen", "yuan", "fen")
+}
+_MEASURES = {
+    "km": "kilometre",
+    "cm": "centimetre",
+    "mm": "millimetre",
+    "kg": "kilogram",
+    "mg": "milligram",
+    "ml": "millilitre",
+    "°": "degree",
+}
+
+
+def _named(name: str, count: int) -> str:
+    return name if count == 1 else _PLURALS.get(name, f"{name}s")
+
+
+def _pattern(name: str, rest: str = "") -> str:
+    return f"{{}} {name}{rest}|{{}} {_named(name, 2)}{rest}"
+
+
+class English(Speaker):
+    code = "en"
+    point = "point"
+    minus = "minus {}"
+    through = " to "
+    units = (
+        {symbol: _pattern(name) for symbol, (name, _) in _CURRENCIES.items()}
+        | {symbol: _pattern(name) for symbol, name in _MEASURES.items()}
+        | {
+            "%": "{} percent",
+            "°c": _pattern("degree", " Celsius"),
+            "°f": _pattern("degree", " Fahrenheit"),
+            "km/h": _pattern("kilometre", " per hour"),
+            "mph": _pattern("mile", " per hour"),
+        }
+    )
+
+    def quantity(self, found: Expression) -> str:
+        if found.unit in ("st", "nd", "rd", "th") and found.body.isdigit():
+            return _ordinal(int(self.parse(found.body)[0]))
+        if found.unit == "s" and regex.fullmatch(r"(1\d|20)\d0", found.body):
+            return _decade(_year(int(found.body)))
+        is_age = found.previous_word.lower() in (
+            "the",
+            "my",
+            "his",
+            "her",
+            "their",
+            "early",
+            "late",
+        )
+        if found.unit == "s" and is_age and regex.fullmatch(r"[2-9]0", found.body):
+            return _decade(self.cardinal(int(found.body)))
+        money = regex.fullmatch(r"([\d,]+)\.(\d\d)", found.body)
+        if money and found.currency in _CURRENCIES and not found.scale:
+            whole, cents = super().quantity(replace(found, body=money[1])), int(money[2])
+            change = f"{self.cardinal(cents)} {_named(_CURRENCIES[found.currency][1], cents)}"
+            if cents and money[1] == "0" and not found.is_negative:
+                return change
+            return f"{whole} and {change}" if cents else whole
+        return super().quantity(found)
+
+    def counting(self, number: int, found: Expression) -> str:
+        if found.currency or found.unit or found.is_negative or "," in found.body:
+            return self.cardinal(number)
+        follows_month = _MONTH.fullmatch(found.previous_word.rstrip("."))
+        if 1 <= number <= 31 and _MONTH.fullmatch(found.next_word) and "-" not in found.body:
+            article = "" if found.previous_word.lower() == "the" else "the "
+            return f"{article}{_ordinal(number)} of"
+        if _PLURAL.fullmatch(found.next_word):
+            return self.cardinal(number)
+        if 1 <= number <= 31 and follows_month:
+            return _ordinal(number)
+        earliest = 1100 if follows_month or _BEFORE_A_YEAR.search(found.before) else 1900
+        return _year(number) if earliest <= number < 2100 else self.cardinal(number)
+
+    def scale(self, written: str) -> str:
+        if not written.isascii() or written == "millones":
+            raise UnspeakableError
+        return _SCALES.get(written.lower(), written)
+
+    def time(self, hour: int, minute: int | None, found: Expression) -> str:
+        words = [self.cardinal(hour)]
+        if minute:
+            words += ["oh"] * (minute < 10) + [self.cardinal(minute)]
+        elif not found.unit and found.next_word.lower() != "o":
+            words.append("o'clock" if 1 <= hour <= 12 else "hundred")
+        return " ".join([*words, *found.unit])
+
+    def date(self, day: datetime.date) -> str:
+        return f"{_MONTHS[day.month - 1]} {_ordinal(day.day)} {_year(day.year)}"
+
+    def fraction(self, above: int, below: int) -> str:
+        name = {2: "half", 4: "quarter"}.get(below) or _ordinal(below)
+        return f"{self.cardinal(above)} {_named(name, above)}"
+
+
+def _ordinal(number: int) -> str:
+    return by_rules("en", "spellout-ordinal", number)
+
+
+def _year(number: int) -> str:
+    return by_rules("en", "spellout-numbering-year", number)
+
+
+def _decade(first_year: str) -> str:
+    return regex.sub("y$", "ie", first_year) + "s"
