@@ -1,5 +1,7 @@
 """The errors that plait raises for bad input. Each message is one line, fit to show to a user."""
 
+from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -41,3 +43,8 @@ class TranslatorDownError(TranslationError):
 
 class FileError(PlaitError):
     """A text file that cannot be read, or an output that cannot be written."""
+
+
+def require_extra(extra: str, purpose: str, modules: Iterable[str]) -> None:
+    if not all(map(find_spec, modules)):
+        raise UsageError(f"{purpose} needs an extra: pip install 'plait[{extra}]'")

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
 
-from plait.errors import ModelError
+from plait.errors import FileError, ModelError
 from plait.files import cache_folder, fingerprint, read_text
 
 MANIFEST = "plait-model.json"
@@ -24,27 +25,43 @@ class Kind:
     engine: str
     convert: Callable[[Path, Path, str, OnProgress], None]  # checkpoint, output and precision
     short_names: Mapping[str, str] = field(default_factory=dict)
+    network: str = "model.bin"  # the file that shows a folder to be converted already
 
 
 def converted(name: str, kind: Kind, precision: str, on_progress: OnProgress) -> Path:
-    """Return a folder that CTranslate2 can load. The network is used only on a cache miss."""
+    """Return a folder that the engine can load. The network is used only on a cache miss."""
     folder = Path(name).expanduser()
     if name in kind.short_names or not folder.is_dir():
         source: str | Path = kind.short_names.get(name, name)
-        identity = str(source)
-    elif (folder / "model.bin").exists():
+    elif (folder / kind.network).exists():
         _check_version(folder)
         return folder
     else:
         source = folder.resolve()
-        identity = fingerprint(source.glob("model*.safetensors"))
 
-    digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
-    target = cache_folder() / "models" / f"{Path(source).name}-{precision}-{digest}"
+    target = cache_folder() / "models" / f"{Path(source).name}-{precision}-{_digest(source)}"
     if not target.exists():
         _convert_once(source, target, kind, precision, on_progress)
     _check_version(target)
     return target
+
+
+def architecture(name: str, short_names: Iterable[str]) -> str:
+    """The engine of a converted model, or else the `model_type` of a checkpoint, if it has one."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        cached = (cache_folder() / "models").glob(f"*-{_digest(name)}")
+        folder = next(cached, None) or download(name, short_names, ["config.json"])
+    for file, key in ((MANIFEST, "engine"), ("config.json", "model_type")):
+        with suppress(FileError, ValueError, KeyError, TypeError):
+            return str(json.loads(read_text(folder / file))[key])
+    return ""
+
+
+def _digest(source: str | Path) -> str:
+    is_folder = isinstance(source, Path)
+    identity = fingerprint(Path(source).glob("model*.safetensors")) if is_folder else str(source)
+    return hashlib.sha256(identity.encode()).hexdigest()[:12]
 
 
 def _convert_once(
@@ -53,7 +70,7 @@ def _convert_once(
     """Convert under a lock and rename at the end, so that `target` is whole or absent."""
     from safetensors import SafetensorError
 
-    checkpoint = source if isinstance(source, Path) else _download(source, kind)
+    checkpoint = source if isinstance(source, Path) else download(source, kind.short_names)
     draft = Path(f"{target}.draft")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -64,8 +81,9 @@ def _convert_once(
             draft.mkdir()
             try:
                 kind.convert(checkpoint, draft, precision, on_progress)
-                manifest = {"version": FORMAT_VERSION, "engine": kind.engine}
-                (draft / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
+                if not (draft / MANIFEST).exists():
+                    manifest = {"version": FORMAT_VERSION, "engine": kind.engine}
+                    (draft / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
                 draft.rename(target)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
@@ -75,14 +93,16 @@ def _convert_once(
         raise ModelError(f"{source}: cannot convert: {error}") from error
 
 
-def _download(repository: str, kind: Kind) -> Path:
+def download(
+    repository: str, short_names: Iterable[str] = (), files: Sequence[str] = CHECKPOINT_FILES
+) -> Path:
     from huggingface_hub import snapshot_download
 
     if repository.count("/") != 1 or repository.startswith((".", "/", "~")):
-        choices = ", ".join([*kind.short_names, "a Hugging Face name (owner/model) or a folder"])
+        choices = ", ".join([*short_names, "a Hugging Face name (owner/model) or a folder"])
         raise ModelError(f"{repository}: no such model; give {choices}")
     try:
-        return Path(snapshot_download(repository, allow_patterns=CHECKPOINT_FILES))
+        return Path(snapshot_download(repository, allow_patterns=list(files)))
     except Exception as error:  # the hub's errors share no base with its HTTP client's
         cause = str(error).partition("\n")[0]
         raise ModelError(

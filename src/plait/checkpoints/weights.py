@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401 - teaches NumPy bfloat16, in which many fine-tuned models are saved
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
@@ -18,6 +17,8 @@ class Weights:
     """A checkpoint's tensors, in one file or in shards, read one at a time."""
 
     def __init__(self, folder: Path, on_progress: Callable[[float], None]) -> None:
+        import ml_dtypes  # noqa: F401 - teaches NumPy bfloat16, which many fine-tuned models use
+
         self._files: dict[str, Path] = {}
         for path in sorted(folder.glob("model*.safetensors")):
             with safe_open(path, framework="numpy") as shard:

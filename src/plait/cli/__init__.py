@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from plait.cli import align, convert, corpus, evaluate, live, lm, score, serve, tag, transcribe
+from plait.cli import (
+    align,
+    convert,
+    corpus,
+    evaluate,
+    live,
+    lm,
+    score,
+    serve,
+    switches,
+    tag,
+    train,
+    transcribe,
+)
 from plait.cli.terminal import WarningHandler, complain
 from plait.errors import PlaitError, UsageError
 
@@ -27,10 +40,12 @@ for command in (
     tag.tag,
     score.score,
     evaluate.evaluate,
+    train.train,
 ):
     app.command()(command)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(lm.app, name="lm")
+app.add_typer(switches.app, name="switches")
 
 
 def _show_version(asked: bool) -> None:

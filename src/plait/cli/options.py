@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +11,6 @@ from plait.cli.terminal import messages, progress_bar
 from plait.engines import Recognizer
 from plait.errors import UsageError
 from plait.formats import Format
-from plait.lm.rescoring import DEFAULT_WEIGHT
 from plait.pipeline.api import Device, load_model
 from plait.pipeline.outputs import Destination
 from plait.text.chinese import ChineseScript
@@ -51,7 +49,7 @@ Lm = Annotated[
 ]
 LmWeight = Annotated[
     float | None,
-    typer.Option(min=0, max=10, help=f"From `plait lm tune`; {DEFAULT_WEIGHT} unless given."),
+    typer.Option(min=0, max=10, help="Its weight, from `plait lm tune`."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
@@ -86,11 +84,6 @@ def destination(
 def given(context: typer.Context) -> Callable[[str], bool]:
     """Tells whether the user set an option."""
     return lambda name: getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
-
-
-def require_extra(extra: str, purpose: str, modules: Iterable[str]) -> None:
-    if not all(map(find_spec, modules)):
-        raise UsageError(f"{purpose} needs an extra: pip install 'plait[{extra}]'")
 
 
 def open_model(name: str, device: Device, threads: int) -> Recognizer:

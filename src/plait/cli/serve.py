@@ -9,6 +9,7 @@ import typer
 from plait.cli import options as shared
 from plait.cli.terminal import messages
 from plait.cli.translating import open_translators
+from plait.errors import require_extra
 from plait.pipeline.api import LIVE_MODEL, Device
 from plait.server.limits import Limits
 
@@ -37,7 +38,7 @@ def serve(
 ) -> None:
     """Serve the web page, OpenAI's audio API, and live transcription over a WebSocket."""
     modules = ["fastapi", "python_multipart", "uvicorn", "websockets"]
-    shared.require_extra("server", "the server", modules)
+    require_extra("server", "the server", modules)
     from plait.server.app import create_app
     from plait.server.listener import Listener
     from plait.server.service import Service

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from rich import box
 from rich.console import Console
@@ -80,6 +80,22 @@ def progress_bar(label: str) -> Iterator[Callable[[float | None], None]]:
     finally:
         if progress.live.is_started:
             progress.stop()
+
+
+@contextmanager
+def stage_bars() -> Iterator[Callable[[str, float], None]]:
+    """Yield a function that takes a stage's name and the fraction done. Each gets its own bar."""
+    with ExitStack() as stack:
+        bars: dict[str, Callable[[float], None]] = {}
+
+        def on_progress(stage: str, fraction: float) -> None:
+            if stage not in bars:
+                stack.close()
+                bars.clear()
+                bars[stage] = stack.enter_context(progress_bar(stage))
+            bars[stage](fraction)
+
+        yield on_progress
 
 
 class Palette:

@@ -53,7 +53,8 @@ def write_arpa(model: NgramModel, path: Path) -> None:
 
 def _decimals(scores: Logs) -> list[NDArray[np.object_]]:
     """Base-10 logarithms to six places, looked up in two parts: formatting each is far slower."""
-    millionths = np.rint(scores.astype(np.float64).clip(NEVER, -NEVER) * (1e6 / _LN_10))
+    millionths = np.rint(scores.astype(np.float64) * (1e6 / _LN_10))
+    millionths[millionths < -98.99e6] = -99e6  # exactly, as some tools look for it
     thousandths, rest = np.divmod(np.abs(millionths).astype(np.intp), 1000)
     heads, tails = _digit_tables()
     return [heads[(millionths < 0).astype(np.intp), thousandths], tails[rest]]

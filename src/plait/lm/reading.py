@@ -46,7 +46,7 @@ class _Reader:
         self.words += int((~is_foreign & ~tokens.is_neutral).sum())
         return [words[word] for word in tokens.ids[is_foreign].tolist()]
 
-    def finish(self, pieces: int = DEFAULT_PIECES) -> Text:
+    def finish(self, pieces: int) -> Text:
         text = Text(Vocabulary(self._scheme, self._numbers), np.concatenate(self._batches))
         if self._scheme.units != Units.HAN:
             text = in_words(text)
@@ -56,12 +56,15 @@ class _Reader:
 
 
 def as_text(
-    utterances: Sequence[Utterance], like: Vocabulary | Scheme, tagger: Tagger | None = None
+    utterances: Sequence[Utterance],
+    like: Vocabulary | Scheme,
+    tagger: Tagger | None = None,
+    pieces: int = DEFAULT_PIECES,
 ) -> Text:
     """Tokens as a model has them. Unknown ones keep their spelling, and empty utterances stay."""
     reader = _Reader(*_parts(like), tagger)
     reader.add(utterances)
-    return reader.finish()
+    return reader.finish(pieces)
 
 
 def read_text(

@@ -21,7 +21,7 @@ from plait.engines import Recognizer
 from plait.errors import UsageError
 from plait.files import fingerprint
 from plait.lm import LanguageModel, store
-from plait.lm.rescoring import DEFAULT_WEIGHT, Rescorer
+from plait.lm.rescoring import Rescorer
 from plait.pipeline.live.drafts import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.longform import Transcription
@@ -87,9 +87,9 @@ def load_model(
     on_conversion: Callable[[float], None] = lambda fraction: None,
 ) -> Recognizer:
     """Load a model, downloading and converting it the first time. 0 threads means up to four."""
-    from plait.engines.whisper.recognizer import WhisperRecognizer
+    from plait.engines.loading import load_recognizer
 
-    return WhisperRecognizer.load(str(name), _choice(Device, device), threads, on_conversion)
+    return load_recognizer(str(name), _choice(Device, device), threads, on_conversion)
 
 
 def stream(audio: str | PathLike[str] | np.ndarray, **settings: Unpack[Settings]) -> Transcription:
@@ -198,9 +198,7 @@ def load_rescorer(path: str | PathLike[str] | None, weight: float | None) -> Res
     if weight is not None and not 0 <= weight < math.inf:
         raise UsageError(f"{weight} is no weight for a language model")
     identity = fingerprint([Path(path)]) if Path(path).exists() else ""
-    return Rescorer(
-        _last_lm(Path(path), identity), DEFAULT_WEIGHT if weight is None else weight, identity
-    )
+    return Rescorer(_last_lm(Path(path), identity), weight, identity)
 
 
 def split_keywords(lists: Iterable[str]) -> tuple[str, ...]:

@@ -22,13 +22,19 @@ WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.8, 1.2)
 class _Recorder(Rescorer):
     """Notes the other weights that would have made all the same choices."""
 
-    agreeing: set[float] = field(default_factory=lambda: set(WEIGHTS))
+    verdicts: list[set[float]] = field(default_factory=list)
 
     def choose(self, texts: Sequence[str], scores: Sequence[float]) -> int:
         fits = self.fits(texts)
         choices = {weight: int((weight * fits + scores).argmax()) for weight in WEIGHTS}
-        self.agreeing.intersection_update(w for w in WEIGHTS if choices[w] == choices[self.weight])
-        return choices[self.weight]
+        own = choices[self.weight_or(0)]
+        self.verdicts.append({weight for weight in WEIGHTS if choices[weight] == own})
+        return own
+
+    @property
+    def agreeing(self) -> set[float]:
+        """An engine with the model inside its search never asks, and then no other agrees."""
+        return set.intersection(*self.verdicts) if self.verdicts else {self.weight_or(0)}
 
 
 def errors_by_weight(

@@ -82,7 +82,6 @@ class _Stage:
     text: Text
     epochs: int
     dropout: float = _DROPOUT
-    learning_rate: float = _LEARNING_RATE
     dev: Text | None = None
 
 
@@ -104,10 +103,8 @@ def train_recurrent(
         pretraining = sample(lstm, count, settings.seed, on_progress=report)
     stages = [_Stage("Training", text, settings.epochs, dev=dev)]
     if pretraining:
-        stages = [
-            _Stage("Pretraining", pretraining.over(vocabulary), 1, _PRETRAINING_DROPOUT),
-            _Stage("Tuning", text, -(-settings.epochs // 2), _DROPOUT, _LEARNING_RATE / 2, dev),
-        ]
+        first = _Stage("Pretraining", pretraining.over(vocabulary), 1, _PRETRAINING_DROPOUT)
+        stages.insert(0, first)
     cells = vocabulary.labels.clip(min=0) * settings.is_dual
     random = np.random.default_rng(settings.seed)
     with torch.random.fork_rng():
@@ -142,7 +139,7 @@ def _run(
         for index, (positions, sizes) in enumerate(batches):
             done = (epoch + index / len(batches)) / epochs
             for group in optimiser.param_groups:
-                group["lr"] = stage.learning_rate * min(0.05 + done / 0.02, 1.02 - done)
+                group["lr"] = _LEARNING_RATE * min(0.05 + done / 0.02, 1.02 - done)
             words, targets = (
                 torch.tensor(ids, dtype=torch.long, device=network.cells.device)
                 for ids in (inputs[positions], text.ids[positions + 1])

@@ -45,7 +45,9 @@ def generate(
         check_outputs([output], inputs, overwrite=overwrite)
     if bool(dictionary) != bool(like):
         raise UsageError("translating needs both --dictionary and --like")
-    for name in filter(shared.given(context), ["count", "mixed"] if like else ["strategy"]):
+    for name in filter(
+        shared.given(context), ["count", "mixed"] if like else ["strategy", "languages"]
+    ):
         raise UsageError(f"--{name} is only for {'sampling' if like else 'translating'}")
     if not (like and dictionary):
         model = store.load(source)

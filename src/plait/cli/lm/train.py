@@ -1,7 +1,6 @@
 """plait lm train"""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,8 +10,8 @@ import typer
 from plait.cli import options as shared
 from plait.cli.corpus.common import check_outputs
 from plait.cli.lm import common
-from plait.cli.terminal import messages, progress_bar
-from plait.errors import FileError, UsageError
+from plait.cli.terminal import messages, stage_bars
+from plait.errors import FileError, UsageError, require_extra
 from plait.lm import LanguageModel, store
 from plait.lm.classes import train_classes
 from plait.lm.clustering import Clustering
@@ -82,13 +81,9 @@ def train(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Train a language model. The neural kinds need the train extra."""
-    for name in filter(shared.given(context), _KINDS_BY_OPTION):
-        if kind not in _KINDS_BY_OPTION[name]:
-            raise UsageError(f"--{name} has no effect with --kind {kind}")
-    if vocabulary and any(map(shared.given(context), ["units", "pieces", "min_count"])):
-        raise UsageError("--vocabulary settles the tokens; drop --units, --pieces and --min-count")
+    _check_options(shared.given(context), kind, units)
     if kind in _NEURAL:
-        shared.require_extra("train", "training a neural model", ["torch"])
+        require_extra("train", "training a neural model", ["torch"])
     inputs = [*texts, *(monolingual or ())]
     store.check_arpa(output, is_ngram=kind == Kind.NGRAM)
     check_outputs(
@@ -116,7 +111,7 @@ def train(
 
         recurrence = Recurrence(width, epochs, seed, is_dual=kind == Kind.DUAL_RNN)
         first = read_text(pretrain, text.vocabulary, trained) if pretrain else None
-        with _stage_bars() as on_progress:
+        with stage_bars() as on_progress:
             model = train_recurrent(text, recurrence, first, held_out, on_progress)
     else:
         with messages.status("Training"):
@@ -135,23 +130,21 @@ def train(
     )
 
 
+def _check_options(is_given: Callable[[str], bool], kind: Kind, units: Units) -> None:
+    """None may be ignored in silence."""
+    for name in filter(is_given, _KINDS_BY_OPTION):
+        if kind not in _KINDS_BY_OPTION[name]:
+            raise UsageError(f"--{name} has no effect with --kind {kind}")
+    if is_given("vocabulary") and any(map(is_given, ["units", "pieces", "min_count"])):
+        raise UsageError("--vocabulary settles the tokens; drop --units, --pieces and --min-count")
+    if is_given("min_count" if units == Units.SUBWORDS else "pieces"):
+        raise UsageError("--pieces is for --units subwords, and --min-count for the other units")
+    if kind == Kind.DUAL and is_given("dev") and not is_given("monolingual"):
+        raise UsageError("a dual model needs --dev only to weigh --monolingual text")
+
+
 def _like(given: Vocabulary, codes: tuple[str, ...]) -> Vocabulary:
     own = given.scheme.languages
     if codes and not set(codes) <= set(own):
         raise UsageError(f"the --vocabulary model is for {', '.join(own) or 'no named language'}")
     return given
-
-
-@contextmanager
-def _stage_bars() -> Iterator[Callable[[str, float], None]]:
-    with ExitStack() as stack:
-        bars: dict[str, Callable[[float], None]] = {}
-
-        def on_progress(stage: str, fraction: float) -> None:
-            if stage not in bars:
-                stack.close()
-                bars.clear()
-                bars[stage] = stack.enter_context(progress_bar(stage))
-            bars[stage](fraction)
-
-        yield on_progress

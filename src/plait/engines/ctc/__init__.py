@@ -1,0 +1,1 @@
+"""Models trained with CTC, on ONNX Runtime."""

@@ -1,0 +1,77 @@
+"""From sound to scores for each frame."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.audio import SAMPLE_RATE, Samples
+from plait.audio.features import HOP, log_mel
+from plait.engines.ctc.alphabet import Alphabet
+from plait.engines.ctc.folder import NETWORK, Card, FrontEnd
+from plait.errors import ModelError
+
+Scores = NDArray[np.float32]
+FRAME_RATE = 50
+FRAME = SAMPLE_RATE // FRAME_RATE
+_PADDING = 4 * FRAME  # at least, so that the last letter has frames to end in
+_BLOCK = 4 * HOP  # a network may halve the rate twice
+_PEAK = 0.5
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Log probabilities."""
+
+    units: Scores  # [frames, alphabet]
+    languages: Scores  # [frames, languages + 1]: the last is silence and other sounds
+
+    @property
+    def spoken(self) -> Scores:
+        """Those of the languages, given that someone speaks."""
+        own = self.languages[:, :-1]
+        return np.asarray(own - np.logaddexp.reduce(own, axis=1, keepdims=True))
+
+
+def padded_length(samples: int) -> int:
+    return -(-(samples + _PADDING) // _BLOCK) * _BLOCK
+
+
+def features(samples: Samples, card: Card, length: int = 0) -> Samples:
+    """The network's input, for training and for use: [bands, time], or [time]."""
+    if card.front_end == FrontEnd.MEL:
+        samples = samples * np.float32(_PEAK / np.abs(samples).max(initial=1e-6))
+    elif card.front_end == FrontEnd.WAVEFORM and len(samples):
+        samples = (samples - samples.mean()) / np.sqrt(samples.var() + np.float32(1e-7))
+    padded = np.pad(samples, (0, padded_length(max(length, len(samples))) - len(samples)))
+    return log_mel(padded, card.bands) if card.front_end == FrontEnd.MEL else padded
+
+
+class AcousticModel:
+    def __init__(self, folder: Path, card: Card, threads: int) -> None:
+        import onnxruntime
+
+        self.card = card
+        self.alphabet = Alphabet(card.characters)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or min(4, os.cpu_count() or 1)
+        options.log_severity_level = 4
+        # Idle threads would take the cores from the search.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            # As bytes, so that it can name no other file for its weights.
+            network = (folder / NETWORK).read_bytes()
+            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+            found = self(np.zeros(SAMPLE_RATE // 4, np.float32))
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            cause = getattr(error, "strerror", None) or "it is damaged"
+            raise ModelError(f"{folder / NETWORK}: cannot load: {cause}") from error
+        widths = found.units.shape[1], found.languages.shape[1]
+        if widths != (len(self.alphabet), len(card.languages) + 1):
+            raise ModelError(f"{folder / NETWORK}: does not fit the folder's manifest")
+
+    def __call__(self, samples: Samples) -> Frames:
+        units, languages = self._session.run(None, {"features": features(samples, self.card)[None]})
+        return Frames(units[0], languages[0])

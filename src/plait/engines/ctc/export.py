@@ -1,0 +1,110 @@
+"""From PyTorch to ONNX in int8. This needs the train extra."""
+
+import json
+import logging
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from onnxruntime.quantization import quantize_dynamic
+from torch import Tensor, nn
+
+from plait.audio import SAMPLE_RATE
+from plait.engines.ctc.acoustic import FRAME, features
+from plait.engines.ctc.folder import NETWORK, Card, FrontEnd
+from plait.errors import ModelError
+from plait.files import read_text, write_bytes
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """These libraries talk of their own insides, which a user can do nothing about."""
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def export(network: nn.Module, card: Card, folder: Path) -> None:
+    example = torch.from_numpy(features(np.zeros(2 * SAMPLE_RATE, np.float32), card)[None])
+    names = {"input_names": ["features"], "output_names": ["units", "languages"]}
+    axes = {
+        "features": {example.dim() - 1: "time"},
+        "units": {1: "frames"},
+        "languages": {1: "frames"},
+    }
+    with tempfile.TemporaryDirectory() as scratch, quietly():
+        full, small = Path(scratch, "full.onnx"), Path(scratch, "small.onnx")
+        options: dict[str, Any] = {"dynamo": False, "dynamic_axes": axes, **names}
+        torch.onnx.export(network.cpu().eval(), (example,), full, **options)
+        # Seven bits for the weights, as CPUs without VNNI overflow with eight.
+        quantize_dynamic(full, small, ["MatMul"], per_channel=True, reduce_range=True)
+        write_bytes(folder / NETWORK, small.read_bytes())
+
+
+def pretrained(kind: Any, checkpoint: Path, **settings: Any) -> tuple[Any, set[str]]:
+    """A Transformers model from safetensors, and the names of the weights that were not there."""
+    try:
+        with quietly():
+            model, found = kind.from_pretrained(
+                checkpoint,
+                use_safetensors=True,
+                dtype=torch.float32,
+                output_loading_info=True,
+                **settings,
+            )
+    except Exception as error:  # those of Transformers, safetensors and the hub share no base
+        cause = str(error).partition("\n")[0]
+        raise ModelError(f"{checkpoint}: cannot load its safetensors weights: {cause}") from error
+    return model, set(found["missing_keys"])
+
+
+def waveform_front_end(checkpoint: Path, config: Any) -> FrontEnd:
+    if np.prod(config.conv_stride) != FRAME or getattr(config, "add_adapter", False):
+        raise ModelError(f"{checkpoint}: plait needs a wav2vec 2.0 model of 50 frames a second")
+    path = checkpoint / "preprocessor_config.json"
+    is_raw = path.exists() and not json.loads(read_text(path)).get("do_normalize", True)
+    return FrontEnd.RAW_WAVEFORM if is_raw else FrontEnd.WAVEFORM
+
+
+class _Published(nn.Module):
+    """With its units in plait's order, and all its other special tokens taken for the blank."""
+
+    def __init__(self, model: nn.Module, blanks: list[int], letters: list[int]) -> None:
+        super().__init__()
+        self.model, self.blanks, self.letters = model, blanks, letters
+
+    def forward(self, samples: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.model(samples).logits
+        blank = logits[..., self.blanks].logsumexp(-1, keepdim=True)
+        return torch.cat([blank, logits[..., self.letters]], -1).log_softmax(-1), blank * 0
+
+
+def convert(checkpoint: Path, folder: Path, on_progress: Callable[[float], None]) -> None:
+    """A published wav2vec 2.0 model with its CTC layer."""
+    on_progress(0)
+    model, missing = pretrained(transformers.Wav2Vec2ForCTC, checkpoint)
+    if "lm_head.weight" in missing or not (checkpoint / "vocab.json").exists():
+        raise ModelError("it has no CTC layer, so it is only a --base for `plait train`")
+    tokens = json.loads(read_text(checkpoint / "vocab.json"))
+    if not all(isinstance(number, int) for number in tokens.values()):
+        raise ModelError("it has an adapter for each language, which plait cannot use")
+    letters = {" ": tokens["|" if "|" in tokens else " "]}
+    for token, number in tokens.items():
+        if len(token.lower()) == 1 and number not in (letters[" "], model.config.pad_token_id):
+            letters.setdefault(token.lower(), number)
+    blanks = sorted(set(range(model.config.vocab_size)) - set(letters.values()))
+    front_end = waveform_front_end(checkpoint, model.config)
+    card = Card(base="wav2vec2", front_end=front_end, characters="".join(letters))
+    on_progress(0.2)
+    export(_Published(model, blanks, list(letters.values())), card, folder)
+    card.save(folder)

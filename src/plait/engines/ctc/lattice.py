@@ -1,0 +1,59 @@
+"""The best different texts in a lattice. Its best paths mostly differ in their timing alone."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from typing import Any
+
+from plait.engines.ctc.alphabet import BLANK, Alphabet
+
+_Arc = tuple[int, int, float, float]  # its target, its label, and the graph's and the sound's costs
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    text: str
+    sound: float  # the log score of its frames
+    grammar: float  # its log probability in the graph
+
+
+def best_texts(lattice: Any, alphabet: Alphabet, count: int, scale: float) -> list[Hypothesis]:
+    """Best first. The lattice's acoustic costs were divided by `scale`."""
+    arcs, finals = _parsed(lattice)
+    following = {state: [arc[0] for arc in own] for state, own in arcs.items()}
+    # For each state, by text and last unit: the total cost, and the graph's part of it.
+    best: dict[int, dict[tuple[str, int], tuple[float, float]]] = defaultdict(dict)
+    best[lattice.start]["", BLANK] = 0.0, 0.0
+    finished: dict[str, tuple[float, float]] = {}
+    for state in reversed(list(TopologicalSorter(following).static_order())):
+        kept = heapq.nsmallest(count, best.pop(state, {}).items(), key=lambda item: item[1])
+        for (text, last), (total, graph) in kept:
+            if (final := finals.get(state)) is not None:
+                _keep(finished, " ".join(text.split()), (total + final, graph + final))
+            for target, label, graph_cost, sound_cost in arcs[state]:
+                unit = (label - 1) % len(alphabet) if label else last
+                longer = text if unit in (last, BLANK) else text + alphabet.characters[unit - 1]
+                costs = total + graph_cost + sound_cost, graph + graph_cost
+                _keep(best[target], (longer, unit), costs)
+    ranked = sorted(finished.items(), key=lambda item: item[1])[:count]
+    return [Hypothesis(text, (graph - total) * scale, -graph) for text, (total, graph) in ranked]
+
+
+def _parsed(lattice: Any) -> tuple[dict[int, list[_Arc]], dict[int, float]]:
+    """From its text form, as kaldifst cannot iterate over a lattice. Zero costs are left out."""
+    arcs: dict[int, list[_Arc]] = defaultdict(list)
+    finals = {}
+    for line in lattice.to_str().splitlines():
+        state, *rest = line.replace(",", " ").split()
+        if len(rest) < 3:
+            finals[int(state)] = float(rest[0]) if rest else 0.0
+        else:
+            graph, sound = map(float, rest[3:] or (0, 0))
+            arcs[int(state)].append((int(rest[0]), int(rest[1]), graph, sound))
+    return arcs, finals
+
+
+def _keep(table: dict[Any, tuple[float, float]], key: object, costs: tuple[float, float]) -> None:
+    if key not in table or costs < table[key]:
+        table[key] = costs

@@ -1,0 +1,36 @@
+"""Find the engine that a model belongs to."""
+
+from pathlib import Path
+
+from plait.checkpoints.cache import Kind, OnProgress, architecture, converted
+from plait.engines import Recognizer
+from plait.engines.ctc.folder import ENGINE, NETWORK
+from plait.engines.whisper.names import SHORT_NAMES
+from plait.errors import require_extra
+
+TRAINING_MODULES = ("accelerate", "onnx", "torch", "transformers")
+WAV2VEC2 = "wav2vec2"
+
+
+def load_recognizer(name: str, device: str, threads: int, on_progress: OnProgress) -> Recognizer:
+    if architecture_of(name) in (ENGINE, WAV2VEC2):
+        from plait.engines.ctc.recognizer import CtcRecognizer
+
+        kind = Kind(ENGINE, _convert, network=NETWORK)
+        return CtcRecognizer(converted(name, kind, "int8", on_progress), threads)
+
+    from plait.engines.whisper.recognizer import WhisperRecognizer
+
+    return WhisperRecognizer.load(name, device, threads, on_progress)
+
+
+def architecture_of(name: str) -> str:
+    is_stock = name in SHORT_NAMES or name in SHORT_NAMES.values()
+    return "whisper" if is_stock else architecture(name, SHORT_NAMES)
+
+
+def _convert(checkpoint: Path, folder: Path, precision: str, on_progress: OnProgress) -> None:
+    require_extra("train", "converting a wav2vec 2.0 model, once,", TRAINING_MODULES)
+    from plait.engines.ctc.export import convert
+
+    convert(checkpoint, folder, on_progress)

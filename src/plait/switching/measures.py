@@ -1,0 +1,66 @@
+"""How well frames were given their languages, and switches found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from plait.switching.walk import Labels
+
+UNKNOWN = -1  # the true language of a frame that is not scored
+TOLERANCE = 0.2  # seconds
+
+
+@dataclass(frozen=True)
+class Detection:
+    frames: int
+    frame_error: float  # among the languages and silence
+    commonest_error: float  # that of always guessing the commonest language
+    speech_error: float  # the same two, over the frames in which someone speaks
+    commonest_speech_error: float
+    switches: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    delay: float | None  # seconds from a true switch to its detection: the mean over those found
+
+
+def measure(
+    truths: Sequence[Labels], guesses: Sequence[Labels], silence: int, rate: int
+) -> Detection:
+    truth, guess = np.concatenate(truths), np.concatenate(guesses)
+    truth, guess = truth[truth != UNKNOWN], guess[truth != UNKNOWN]
+    is_speech = truth != silence
+    commonest = np.bincount(truth[is_speech], minlength=1).argmax()
+    delays, real, claimed = [], 0, 0
+    for own, other in zip(truths, guesses, strict=True):
+        # Where the truth is unknown, no switch is a false one.
+        wanted, found = (
+            _switches(np.where(own == UNKNOWN, silence, x), silence) for x in (own, other)
+        )
+        real, claimed = real + len(wanted), claimed + len(found)
+        for frame, language in wanted:
+            near = [f for f in found if f[1] == language and abs(f[0] - frame) <= TOLERANCE * rate]
+            if near:
+                found.remove(nearest := min(near, key=lambda switch: abs(switch[0] - frame)))
+                delays.append((nearest[0] - frame) / rate)
+    speech = max(1, int(is_speech.sum()))
+    return Detection(
+        frames=len(truth),
+        frame_error=int((truth != guess).sum()) / max(1, len(truth)),
+        commonest_error=int((truth != commonest).sum()) / max(1, len(truth)),
+        speech_error=int((truth != guess)[is_speech].sum()) / speech,
+        commonest_speech_error=int((truth[is_speech] != commonest).sum()) / speech,
+        switches=real,
+        precision=len(delays) / claimed if claimed else None,
+        recall=len(delays) / real if real else None,
+        f1=2 * len(delays) / (real + claimed) if real + claimed else None,
+        delay=float(np.mean(delays)) if delays else None,
+    )
+
+
+def _switches(labels: Labels, silence: int) -> list[tuple[int, int]]:
+    """The first frame after each, and its language. A pause is no switch."""
+    spoken = np.flatnonzero(labels != silence)
+    frames = spoken[1:][np.diff(labels[spoken]) != 0]
+    return list(zip(frames.tolist(), labels[frames].tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""Fine-tune a CTC model, and make a whole recognizer of it."""

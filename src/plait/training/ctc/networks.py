@@ -1,0 +1,138 @@
+"""A pretrained encoder under two new layers: one for the letters, and one for the languages."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn import functional
+
+from plait.checkpoints.cache import download
+from plait.engines.ctc.alphabet import Alphabet
+from plait.engines.ctc.export import pretrained, waveform_front_end
+from plait.engines.ctc.folder import Card, FrontEnd
+from plait.engines.loading import WAV2VEC2, architecture_of
+from plait.engines.whisper.names import SHORT_NAMES
+from plait.errors import ModelError
+from plait.training.ctc.settings import Settings
+
+
+class _WhisperEncoder(nn.Module):
+    """Without the padding to 30 s. Above the frozen layers it can run at half the frame rate."""
+
+    def __init__(self, encoder: Any, frozen: int, stride: int) -> None:
+        super().__init__()
+        self.inner, self.frozen, self.stride = encoder, frozen, stride
+        encoder.embed_positions.requires_grad_(False)
+        for part in (encoder.conv1, encoder.conv2, *encoder.layers[:frozen]) if frozen else ():
+            part.requires_grad_(False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        inner = self.inner
+        hidden = functional.gelu(inner.conv2(functional.gelu(inner.conv1(features)))).transpose(
+            1, 2
+        )
+        hidden = hidden + inner.embed_positions.weight[: hidden.shape[1]]
+        for index, layer in enumerate(inner.layers):
+            if index == self.frozen and self.stride > 1:
+                hidden = (hidden[:, 0::2] + hidden[:, 1::2]) / 2
+            hidden = layer(hidden, None)
+        return torch.as_tensor(inner.layer_norm(hidden))
+
+
+class _Wav2Vec2Encoder(nn.Module):
+    stride = 1
+
+    def __init__(self, model: Any, frozen: int) -> None:
+        super().__init__()
+        self.inner = model
+        model.freeze_feature_encoder()
+        below = (
+            model.feature_projection,
+            model.encoder.pos_conv_embed,
+            *model.encoder.layers[:frozen],
+        )
+        for part in below if frozen else ():
+            part.requires_grad_(False)
+
+    def forward(self, samples: Tensor) -> Tensor:
+        return torch.as_tensor(self.inner(samples).last_hidden_state)
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: _WhisperEncoder | _Wav2Vec2Encoder, width: int, card: Card) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self._sizes = [len(card.characters) + 1, len(card.languages) + 1]
+        self.head = nn.Linear(width, encoder.stride * sum(self._sizes))
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Log probabilities of the units and the languages, as [rows, frames, each]."""
+        logits = self.head(self.encoder(features)).float()
+        logits = logits.reshape(features.shape[0], -1, sum(self._sizes))
+        units, languages = torch.split(logits, self._sizes, dim=2)
+        return units.log_softmax(2), languages.log_softmax(2)
+
+
+@dataclass(frozen=True)
+class Start:
+    network: Network
+    card: Card
+    learning_rate: float
+
+
+def find(base: str) -> Path:
+    """The folder of a base model, which is downloaded if need be."""
+    folder = Path(base).expanduser()
+    if base in SHORT_NAMES or not folder.is_dir():
+        folder = download(SHORT_NAMES.get(base, base), SHORT_NAMES)
+    if architecture_of(str(folder)) not in ("whisper", WAV2VEC2):
+        raise ModelError(f"{base}: a base must be a Whisper or wav2vec 2.0 checkpoint")
+    return folder
+
+
+def start(
+    base: str, folder: Path, alphabet: Alphabet, settings: Settings, *, has_gpu: bool
+) -> Start:
+    """On a CPU the lowest third stays as it is, which buys more passes over the data."""
+
+    def frozen(layers: int) -> int:
+        return min(
+            layers - 1,
+            (0 if has_gpu else layers // 3) if settings.freeze is None else settings.freeze,
+        )
+
+    encoder: _WhisperEncoder | _Wav2Vec2Encoder
+    if architecture_of(str(folder)) == WAV2VEC2:
+        # Its own masking and layer drop would not follow plait's seed.
+        changes = dict.fromkeys(
+            ["hidden_dropout", "attention_dropout", "activation_dropout"], settings.dropout
+        )
+        changes |= dict.fromkeys(
+            ["feat_proj_dropout", "layerdrop", "mask_time_prob", "mask_feature_prob"], 0.0
+        )
+        model, missing = pretrained(transformers.Wav2Vec2Model, folder, **changes)
+        encoder = _Wav2Vec2Encoder(model, frozen(model.config.num_hidden_layers))
+        front_end, bands, rate = waveform_front_end(folder, model.config), 0, 1.5e-4
+    else:
+        model, missing = pretrained(transformers.WhisperModel, folder, dropout=settings.dropout)
+        encoder = _WhisperEncoder(
+            model.encoder, frozen(model.config.encoder_layers), 1 if has_gpu else 2
+        )
+        front_end, bands = FrontEnd.MEL, model.config.num_mel_bins
+        rate = 4e-4 * min(1, (512 / model.config.hidden_size) ** 2)
+    if lacking := [name for name in missing if name.startswith("encoder.")]:
+        raise ModelError(f"{base}: its weights lack {min(lacking)}")
+    card = Card(
+        base=base if not Path(base).is_dir() else folder.resolve().name,
+        front_end=front_end,
+        bands=bands,
+        characters=alphabet.characters,
+        languages=settings.languages,
+    )
+    torch.manual_seed(settings.seed)
+    return Start(
+        Network(encoder, model.config.hidden_size, card), card, settings.learning_rate or rate
+    )

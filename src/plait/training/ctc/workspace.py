@@ -1,0 +1,64 @@
+"""The folder that holds an unfinished run, beside the model that it is to become."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from plait.errors import FileError
+from plait.files import check_writable, fingerprint, read_text, write_text
+from plait.training.ctc.settings import Settings
+
+_VERSION = 1  # raise it when the checkpoint or the prepared audio changes
+_IDENTITY = "plait-run.txt"
+
+
+class Workspace:
+    def __init__(self, output: Path) -> None:
+        output = output.resolve()
+        self.folder = output.with_name(f"{output.name}.training")
+        self.checkpoint = self.folder / "checkpoint.safetensors"
+        self.audio, self.index = self.folder / "audio.s16", self.folder / "audio.json"
+
+    @contextmanager
+    def claimed(self, settings: Settings, audio: set[Path], *, overwrite: bool) -> Iterator[None]:
+        """Afterwards the folder stays only if it holds a checkpoint to go on from."""
+        is_ours = (self.folder / _IDENTITY).exists()
+        if not is_ours and (self.folder.is_file() or any(self.folder.glob("[!.]*"))):
+            raise FileError(f"{self.folder}: is needed for the run, and holds something else")
+        check_writable(self.checkpoint)
+        lock = FileLock(self.folder / ".lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise FileError(f"{self.folder}: another run is using it") from None
+        try:
+            self._reset(settings, audio, overwrite=overwrite)
+            yield
+        finally:
+            lock.release()
+            if not self.checkpoint.exists():
+                shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _reset(self, settings: Settings, audio: set[Path], *, overwrite: bool) -> None:
+        """Keep what is there if it comes from the same data and settings. The time may differ."""
+        files = {path for path in (*settings.manifests, *audio) if path.exists()}
+        fixed = replace(settings, max_minutes=None, texts=(), manifest=Path(), dev=None, pools=())
+        weights = [pool.weight for pool in settings.pools]
+        key = ascii((_VERSION, fixed, weights, fingerprint(files)))
+        identity, stamp = hashlib.sha256(key.encode()).hexdigest(), self.folder / _IDENTITY
+        if stamp.exists() and read_text(stamp) != identity:
+            if self.checkpoint.exists() and not overwrite:
+                raise FileError(
+                    f"{self.folder}: holds an unfinished run with other data or settings; "
+                    "repeat that command to resume it, or add --overwrite to start afresh"
+                )
+            for path in (self.checkpoint, self.index):
+                path.unlink(missing_ok=True)
+        write_text(stamp, identity)
+        for draft in self.folder.glob(".plait-*.tmp"):  # left by a run that was killed
+            draft.unlink()

@@ -1,0 +1,47 @@
+from dataclasses import replace
+
+import pytest
+
+from plait.corpus.manifest import read_manifest, write_manifest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _train_extra():
+    for module in ("torch", "transformers", "accelerate", "onnx"):
+        pytest.importorskip(module)
+
+
+@pytest.fixture(scope="session")
+def kichwa(data, tmp_path_factory):
+    """Manifests of a few short clips."""
+    folder = tmp_path_factory.mktemp("kichwa")
+    train, dev = (
+        [own for own in read_manifest(data / f"qu-es/{name}.tsv") if 20 < len(own.text) < 70]
+        for name in ("train", "dev")
+    )
+    sets = {"train": train[:150], "few": train[:8], "pool": train[8:14], "dev": dev[:12]}
+    sets["untagged"] = [replace(own, tags=()) for own in train[:12]]
+    for name, rows in sets.items():
+        write_manifest(folder / f"{name}.tsv", rows)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_base(tmp_path_factory):
+    """A wav2vec 2.0 encoder with random weights, small enough to train in no time."""
+    import transformers
+
+    folder = tmp_path_factory.mktemp("base")
+    config = transformers.Wav2Vec2Config(
+        hidden_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=16,
+        conv_dim=[4, 4],
+        conv_kernel=[20, 16],
+        conv_stride=[20, 16],
+        num_conv_pos_embeddings=4,
+        num_conv_pos_embedding_groups=2,
+    )
+    transformers.Wav2Vec2Model(config).save_pretrained(folder)
+    return folder
