@@ -59,12 +59,12 @@ def show(name, score):
 
 
 def main(folder, train, dev, test):
-    model = CtcRecognizer(folder)
+    model = CtcRecognizer(folder, threads=1)
     dev, test, own = Set(dev, model), Set(test, model), model.card.weights
     print(own)
 
     def search(lm):
-        return Search(model.alphabet, model.languages, lm)
+        return Search(model.alphabet, model.languages, lm, tagger=model.tagger)
 
     def changed(**changes):
         return own.model_copy(update=changes)

@@ -16,11 +16,11 @@ def frames(flags):
     return (Frame(np.full(FRAME, index, np.float32), flag) for index, flag in enumerate(flags))
 
 
-@given(st.lists(st.tuples(st.integers(0, 300), st.integers(4, 900)), max_size=8))
-def test_all_speech_is_kept_and_maps_back_to_its_time(runs):
+@given(st.lists(st.tuples(st.integers(0, 300), st.integers(4, 900)), max_size=8), st.floats(0, 2))
+def test_all_speech_is_kept_and_maps_back_to_its_time(runs, lead):
     flags = [flag for pause, speech in runs for flag in [False] * pause + [True] * speech]
     seen = set()
-    for chunk in pack(frames(flags), max_seconds=20):
+    for chunk in pack(frames(flags), max_seconds=20, lead=lead):
         assert chunk.speech.duration <= 20
         indices = chunk.speech.samples[::FRAME].astype(int)
         seen.update(indices)
@@ -56,3 +56,9 @@ def test_minutes_without_a_pause_lose_and_repeat_no_word(seed):
         ]
         written += place(heard, chunk, written[-1] if written else None)
     assert [word.text for word in written] == [word.text for word in said]
+
+
+def test_a_recognizer_can_ask_for_more_sound_before_speech():
+    flags = [False] * 100 + [True] * 20
+    [usual], [longer] = (pack(frames(flags), 20, lead) for lead in (0, 40 * FRAME_SECONDS))
+    assert (usual.frames[0], longer.frames[0]) == (92, 60)

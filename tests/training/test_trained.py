@@ -20,7 +20,7 @@ def folder(kichwa, tmp_path_factory):
     output = tmp_path_factory.mktemp("trained") / "model"
     given = [kichwa / "train.tsv", "--dev", kichwa / "dev.tsv", "-l", "qu,es", "--base", "tiny"]
     with pytest.raises(SystemExit, match="0"):
-        main(["train", *map(str, given), "--epochs=5", "--batch-seconds=8", f"--output={output}"])
+        main(["train", *map(str, given), "--epochs=4", "--batch-seconds=8", f"--output={output}"])
     return Path(shutil.move(output, output.with_name("moved")))
 
 

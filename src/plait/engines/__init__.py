@@ -72,6 +72,11 @@ class Recognizer(Protocol):
     def recognize(self, speech: Speech, hints: Hints) -> Recognition: ...
 
 
+def lead_seconds(recognizer: Recognizer) -> float:
+    """The sound that a recognizer asks to hear before each stretch of speech, if it does ask."""
+    return getattr(recognizer, "lead_seconds", 0.0)
+
+
 @runtime_checkable
 class Aligner(Protocol):
     """What a recognizer also offers if it can time words that it is given."""

@@ -12,6 +12,7 @@ from plait.lm import LanguageModel, Scores
 from plait.lm.reading import as_text
 from plait.lm.text import Text
 from plait.lm.vocabulary import END_ID
+from plait.text.tagger import Tagger
 
 DEFAULT_WEIGHT = 0.2
 # Models differ widely in what they leave to `<unk>`. Here an unknown word is one among this many
@@ -42,13 +43,17 @@ class Rescorer:
         return np.add.reduceat(found - typical * is_word, text.starts)
 
 
-def log_probabilities(model: LanguageModel[Any], texts: Sequence[str]) -> Scores:
-    text, found = _scored(model, texts)
+def log_probabilities(
+    model: LanguageModel[Any], texts: Sequence[str], tagger: Tagger | None
+) -> Scores:
+    text, found = _scored(model, texts, tagger)
     return np.add.reduceat(found, text.starts)
 
 
-def _scored(model: LanguageModel[Any], texts: Sequence[str]) -> tuple[Text, Scores]:
+def _scored(
+    model: LanguageModel[Any], texts: Sequence[str], tagger: Tagger | None = None
+) -> tuple[Text, Scores]:
     vocabulary = model.vocabulary
-    text = as_text([Utterance("", own) for own in texts], vocabulary).over(vocabulary)
+    text = as_text([Utterance("", own) for own in texts], vocabulary, tagger).over(vocabulary)
     found, floor = model.score_ids(text.ids), -math.log(_UNKNOWN_WORDS * len(vocabulary))
     return text, np.where(vocabulary.is_unknown[text.ids] | np.isinf(found), floor, found)

@@ -63,13 +63,18 @@ class Packer:
     """Makes chunks of at most `max_seconds`, cut at the longest pause late enough in each.
 
     `patience` says how long a silence ends a chunk early, given the seconds that it holds.
+    `lead` asks for that many seconds before speech, if that is more than the usual margin.
     """
 
     def __init__(
-        self, max_seconds: float, patience: Callable[[float], float] = lambda held: _LONG_SILENCE
+        self,
+        max_seconds: float,
+        patience: Callable[[float], float] = lambda held: _LONG_SILENCE,
+        lead: float = 0.0,
     ) -> None:
         self._limit = int(max_seconds / FRAME_SECONDS)
         self._patience = patience
+        self._lead = max(_MARGIN, round(lead / FRAME_SECONDS))
         self._held: list[_Kept] = []
         self._silence: list[_Kept] = []  # since the margin after the last speech
         self._index = -1
@@ -89,7 +94,7 @@ class Packer:
         elif self._held and self._index - self._last_speech <= _MARGIN:
             self._held.append(kept)
         else:
-            self._silence = [*self._silence[1 - _MARGIN :], kept]
+            self._silence = [*self._silence[1 - self._lead :], kept]
         held, limit = self._held, self._limit
         if len(held) <= limit:
             is_over = self.pause + FRAME_SECONDS > self._patience(len(held) * FRAME_SECONDS)
@@ -108,8 +113,8 @@ class Packer:
         return list(_chunk(held, is_cut=False))
 
 
-def pack(frames: Iterable[Frame], max_seconds: float) -> Iterator[Chunk]:
-    packer = Packer(max_seconds)
+def pack(frames: Iterable[Frame], max_seconds: float, lead: float = 0.0) -> Iterator[Chunk]:
+    packer = Packer(max_seconds, lead=lead)
     for frame in frames:
         yield from packer.push(frame)
     yield from packer.flush()

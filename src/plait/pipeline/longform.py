@@ -8,7 +8,7 @@ from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import detect_speech
-from plait.engines import Recognizer
+from plait.engines import Recognizer, lead_seconds
 from plait.errors import DamagedAudioError
 from plait.pipeline.chunks import Chunk, pack
 from plait.pipeline.progress import Channels, Options, Progress, advance
@@ -78,7 +78,8 @@ class Transcription:
 
     def _chunks(self, channel: int | None) -> Iterator[tuple[Chunk, int | None]]:
         frames = detect_speech(mono(self._blocks(), channel))
-        return ((chunk, channel) for chunk in pack(frames, self._recognizer.max_seconds))
+        chunks = pack(frames, self._recognizer.max_seconds, lead_seconds(self._recognizer))
+        return ((chunk, channel) for chunk in chunks)
 
     def _blocks(self) -> Iterator[Samples]:
         samples = 0

@@ -82,7 +82,7 @@ def examples(
 
 
 def _runs(audio: Audio, model: "CtcRecognizer", detector: Detector) -> Iterator[Span]:
-    for chunk in pack(detect_speech(mono(audio.blocks())), model.max_seconds):
+    for chunk in pack(detect_speech(mono(audio.blocks())), model.max_seconds, model.lead_seconds):
         scores = model.acoustic(chunk.speech.samples).languages
         first = 0
         for label, run in groupby(

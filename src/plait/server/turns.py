@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from starlette.requests import ClientDisconnect
 
 from plait.audio import Samples
-from plait.engines import Hints, Recognition, Recognizer, Speech
+from plait.engines import Hints, Recognition, Recognizer, Speech, lead_seconds
 from plait.transcript import Segment
 from plait.translation import Translator
 
@@ -82,6 +82,7 @@ class RecognizerInTurn:
         self.engine = recognizer.engine
         self.languages = recognizer.languages
         self.max_seconds = recognizer.max_seconds
+        self.lead_seconds = lead_seconds(recognizer)
         self._recognizer = recognizer
         self._turns = turns
         self._client = client

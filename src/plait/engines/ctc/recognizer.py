@@ -31,6 +31,8 @@ _MIN_LENGTH = 0.02  # seconds
 class CtcRecognizer:
     engine = ENGINE
     max_seconds = 15.0
+    # The speech detector can be a word late, and unlike Whisper, CTC makes nothing up in a pause.
+    lead_seconds = 1.25
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
         self.card = card = Card.load(folder)
@@ -105,7 +107,7 @@ class CtcRecognizer:
         ]
 
     def _new_search(self, model: LanguageModel[Any]) -> Search:
-        return Search(self.alphabet, self.card.languages, model, self.lm)
+        return Search(self.alphabet, self.card.languages, model, self.lm, self.tagger)
 
     def _timed(
         self, frames: Frames, text: str, bounds: list[tuple[int, int]], duration: float

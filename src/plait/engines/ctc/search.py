@@ -19,9 +19,10 @@ from plait.lm.mixture import Mixture
 from plait.lm.neural import NeuralModel
 from plait.lm.ngram import NgramModel
 from plait.lm.rescoring import log_probabilities
+from plait.text.tagger import Tagger
 
-# All in nats of the sound.
-_BEAM, _WIDE_BEAM, _LATTICE_BEAM = 11.0, 9.0, 6.0
+# All in nats.
+_BEAM, _WIDE_BEAM, _LATTICE_BEAM = 11.0, 14.0, 6.0
 _KEYWORD_BONUS = 5.0
 _SURE_BLANK = -0.001
 _MAX_ACTIVE = 2000
@@ -43,8 +44,9 @@ class Search:
         languages: tuple[str, ...],
         model: LanguageModel[Any],
         fallback: LanguageModel[Any] | None = None,
+        tagger: Tagger | None = None,
     ) -> None:
-        self._alphabet = alphabet
+        self._alphabet, self._tagger = alphabet, tagger
         parts = list(_finite_parts(model))
         self._rescoring = None if len(parts) == 1 and _is_finite(model) else model
         if not (parts := parts or list(_finite_parts(fallback) if fallback else ())):
@@ -64,7 +66,8 @@ class Search:
         grammar = np.array([own.grammar for own in found])
         if self._rescoring:
             grammar = (
-                grammar + log_probabilities(self._rescoring, [own.text for own in found])
+                grammar
+                + log_probabilities(self._rescoring, [own.text for own in found], self._tagger)
             ) / 2
         wanted = [f" {transcription(keyword)} " for keyword in keywords]
         hits = np.array([sum(f" {own.text} ".count(word) for word in wanted) for own in found])
@@ -80,7 +83,7 @@ class Search:
         return self._alphabet.decode([(label - 1) % len(self._alphabet) for label in labels])
 
     def _listed(self, graph: Fst, scores: Scores, scale: float) -> list[Hypothesis]:
-        beams = _WIDE_BEAM / min(scale, 1), _LATTICE_BEAM / scale
+        beams = max(_WIDE_BEAM, _BEAM / scale), _LATTICE_BEAM / scale
         options = kaldi_decoder.LatticeSimpleDecoderConfig(*beams)
         decoder = kaldi_decoder.LatticeSimpleDecoder(graph, options)
         decoder.decode(kaldi_decoder.DecodableCtc(scores))

@@ -12,7 +12,7 @@ import numpy as np
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.pcm import PcmDecoder
 from plait.audio.speech import Frame, SpeechDetector
-from plait.engines import Recognizer
+from plait.engines import Recognizer, lead_seconds
 from plait.errors import UsageError
 from plait.pipeline.chunks import Chunk, Packer
 from plait.pipeline.live.drafts import Draft
@@ -62,7 +62,9 @@ class LiveTranscription:
         self._input = threading.Condition()  # guards this group
         self._pcm = pcm
         self._detector = SpeechDetector()
-        self._packer = Packer(min(_MAX_UTTERANCE, recognizer.max_seconds), _patience)
+        self._packer = Packer(
+            min(_MAX_UTTERANCE, recognizer.max_seconds), _patience, lead_seconds(recognizer)
+        )
         self._utterances: deque[tuple[Chunk, float]] = deque()  # each with the time it was whole
         self._untranslated: deque[tuple[int, Samples]] = deque()  # by the index of the segment
         self._updates: deque[Update] = deque()
