@@ -33,6 +33,7 @@ on March 5, 1999 and 21 May 2024 > on March fifth, nineteen ninety nine and the 
 on 2024-03-05 and 13/5/2005 > on March fifth twenty twenty four and May thirteenth two thousand five
 in the 1990s, 1950 people came 2nd > in the nineteen nineties, one thousand nine hundred fifty people came second
 agent 007 ran 3-5km, 3/4 uphill > agent zero zero seven ran three to five kilometres, three quarters uphill
+In 1072, he left > In ten seventy two, he left
 a 3-day trip > a three-day trip
 """  # noqa: E501
 OTHERS = """
@@ -62,6 +63,7 @@ def test_numbers_take_the_language_around_them(case):
         ("en", "call 555-1234 or 91234567 on 3/4/2024, as we won 3-1 at 25:61", 5),
         ("en", "see https://example.com/a/12?id=3 for 2^8", 4),
         ("en", "it is " + "9" * 5000, 1),
+        ("en", "By 1340, it had grown", 1),
         ("zh,en", "15", 1),
         ("zh,en", "电话13812345678", 1),
         ("es", "son 1,000 o 21 estudiantes a las 3:30", 3),

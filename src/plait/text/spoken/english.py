@@ -19,6 +19,7 @@ _MONTH = regex.compile(
     )
 )
 _BEFORE_A_YEAR = regex.compile(r"(?i)(?:\b(?:in|since|year|until|circa)|[A-Z]\w+\.? \d\d?\w*,?) $")
+_BEFORE_EITHER = ("by", "from", "to", "of", "after", "before", "around")  # a year or an amount
 _PLURAL = regex.compile(r"(?i)(?!(?:is|was|has|as|this|his|its)$)\w*[^\Wsu]s|people|men|women|feet")
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 _CURRENCIES = {  # the singular, and a hundredth of it
@@ -111,7 +112,10 @@ class English(Speaker):
             return self.cardinal(number)
         if 1 <= number <= 31 and follows_month:
             return _ordinal(number)
-        earliest = 1100 if follows_month or _BEFORE_A_YEAR.search(found.before) else 1900
+        earliest = 1010 if follows_month or _BEFORE_A_YEAR.search(found.before) else 1900
+        is_doubtful = found.previous_word.lower() in _BEFORE_EITHER and not found.next_word
+        if is_doubtful and 1010 <= number < earliest and number % 100:
+            raise UnspeakableError
         return _year(number) if earliest <= number < 2100 else self.cardinal(number)
 
     def scale(self, written: str) -> str:
