@@ -28,12 +28,6 @@ class Frames:
     units: Scores  # [frames, alphabet]
     languages: Scores  # [frames, languages + 1]: the last is silence and other sounds
 
-    @property
-    def spoken(self) -> Scores:
-        """Those of the languages, given that someone speaks."""
-        own = self.languages[:, :-1]
-        return np.asarray(own - np.logaddexp.reduce(own, axis=1, keepdims=True))
-
 
 def padded_length(samples: int) -> int:
     return -(-(samples + _PADDING) // _BLOCK) * _BLOCK
