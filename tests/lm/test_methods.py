@@ -81,6 +81,11 @@ def test_subwords_spell_words_never_seen():
     assert (found.oov, found.tokens > 4) == (0, True)
 
 
+def test_many_characters_leave_room_for_longer_pieces():
+    lines = [*map(chr, range(0x4E00, 0x4E00 + 1200)), *["meeting"] * 50]
+    assert tokens(text_of(lines, Scheme(("zh", "en"), Units.SUBWORDS)))[-1] == ["▁meeting"]
+
+
 def test_a_switch_costs_what_the_halves_say_and_forgets_the_history():
     model = train_dual(training_text(LINES, split_unknown=True), Estimation(3))
     chinese, english = model.halves

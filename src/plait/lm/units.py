@@ -42,7 +42,7 @@ def in_words(text: Text) -> Text:
 
 
 def learn_pieces(text: Text, size: int) -> bytes:
-    """About `size` subwords: more if there are more characters, and fewer from little text."""
+    """About `size` subwords: more for an alphabet of over half that, fewer from little text."""
     vocabulary = text.vocabulary
     used = [i for i in map(vocabulary.index, vocabulary.words) if text.counts[i]]
     characters = {character for i in used for character in vocabulary.pairs[i][0]}
@@ -52,7 +52,7 @@ def learn_pieces(text: Text, size: int) -> bytes:
         input_format="tsv",
         model_writer=model,
         model_type="bpe",  # the unigram trainer needs a piece in two different words
-        vocab_size=max(size, len(characters) + 4),
+        vocab_size=max(size, len(characters) + 4 + size // 2),
         hard_vocab_limit=False,
         character_coverage=1.0,
         normalization_rule_name="identity",
