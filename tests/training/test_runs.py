@@ -24,6 +24,7 @@ def loop(monkeypatch):
     from plait.training.ctc import decoder, loop
 
     monkeypatch.setattr(loop, "SAVE_INTERVAL", 0)
+    monkeypatch.setattr(loop, "PLAIN_STEPS", 4)
     monkeypatch.setattr(decoder, "_climbed", lambda best, *_: best)
     return loop
 

@@ -38,7 +38,7 @@ class Decoder:
     search: Search
     weights: Weights
     texts: list[str]  # what it makes of the development set
-    errors: int
+    errors: int  # in words, times those in characters
 
 
 def language_models(
@@ -77,8 +77,7 @@ def tune(
 
     def tried(model: LanguageModel[Any], search: Search, weights: Weights) -> Decoder:
         texts = [search.best(frames, weights) for _, frames in heard]
-        errors = sum(map(Levenshtein.distance, wanted, map(scoring_tokens, texts)))
-        return Decoder(model, search, weights, texts, errors)
+        return Decoder(model, search, weights, texts, error_product(wanted, texts))
 
     model = next(models)
     best = tried(model, Search(corpus.alphabet, languages, model), Weights())
@@ -93,6 +92,13 @@ def tune(
             best = min(best, other, key=lambda own: own.errors)
     plain = tried(best.model, best.search, best.weights.model_copy(update={"lm": 0.0}))
     return min(best, plain, key=lambda own: own.errors)
+
+
+def error_product(wanted: Sequence[list[str]], texts: Sequence[str]) -> int:
+    """By word errors alone, a search would garble many letters of long words to get one right."""
+    pairs = list(zip(wanted, map(scoring_tokens, texts), strict=True))
+    words = sum(Levenshtein.distance(*pair) for pair in pairs)
+    return words * sum(Levenshtein.distance(*map(" ".join, pair)) for pair in pairs)
 
 
 def _climbed(

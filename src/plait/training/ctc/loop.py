@@ -23,7 +23,9 @@ from plait.training.ctc.settings import Settings, Watcher
 from plait.training.ctc.workspace import Workspace
 
 SAVE_INTERVAL = 60.0  # seconds
-_HEAD_RATE = 3e-3
+# Until CTC is past its early plateau, augmentation can keep it from starting to learn.
+PLAIN_STEPS = 500
+_ADDED_RATE, _HEAD_RATE = 1e-3, 3e-3
 # Shares of the schedule.
 _WARM_UP, _DECAY_FROM = 0.03, 0.3
 _LANGUAGES_FROM = 0.15  # before this, the alignments that give the frames' languages are noise
@@ -55,8 +57,10 @@ class Trainer:
         self._start, self._corpus, self._settings = start, corpus, settings
         self._workspace, self._accelerator = workspace, accelerator
         self._network = network = start.network.to(accelerator.device)
-        body = [weights for weights in network.encoder.parameters() if weights.requires_grad]
-        groups = [{"params": body}, {"params": list(network.head.parameters())}]
+        groups = [
+            {"params": [weights for weights in part.parameters() if weights.requires_grad]}
+            for part in (network.encoder.inner, network.encoder.added, network.head)
+        ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         self.position = Position()
         if workspace.checkpoint.exists():
@@ -110,9 +114,10 @@ class Trainer:
         at, accelerator, settings = self.position, self._accelerator, self._settings
         random = np.random.default_rng([settings.seed, at.step, accelerator.process_index, 1])
         torch.manual_seed(random.integers(2**31))
-        batch = make_batch(rows, self._corpus, self._start.card, settings.augment, random)
+        augment = settings.augment if at.step >= PLAIN_STEPS else ()
+        batch = make_batch(rows, self._corpus, self._start.card, augment, random)
         share = min(0.1 + at.done / _WARM_UP, 1, (1 - at.done) / (1 - _DECAY_FROM))
-        rates = self._start.learning_rate, _HEAD_RATE
+        rates = self._start.learning_rate, _ADDED_RATE, _HEAD_RATE
         for group, rate in zip(self._optimiser.param_groups, rates, strict=True):
             group["lr"] = share * rate
 

@@ -18,6 +18,29 @@ from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError
 from plait.training.ctc.settings import Settings
 
+_KERNEL = 7  # frames
+
+
+class _Convolution(nn.Module):
+    """A conformer's convolution block, which starts by adding nothing.
+
+    Whisper's layers have no sense of what is next to what, and take long to learn it for CTC.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        inner = width // 2
+        self.before = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * inner), nn.GLU())
+        self.across = nn.Conv1d(inner, inner, _KERNEL, padding=_KERNEL // 2, groups=inner)
+        last = nn.Linear(inner, width)
+        self.after = nn.Sequential(nn.LayerNorm(inner), nn.SiLU(), last)
+        for weights in last.parameters():
+            nn.init.zeros_(weights)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        mixed = self.across(self.before(hidden).transpose(1, 2)).transpose(1, 2)
+        return hidden + torch.as_tensor(self.after(mixed))
+
 
 class _WhisperEncoder(nn.Module):
     """Without the padding to 30 s. Above the frozen layers it can run at half the frame rate."""
@@ -25,6 +48,9 @@ class _WhisperEncoder(nn.Module):
     def __init__(self, encoder: Any, frozen: int, stride: int) -> None:
         super().__init__()
         self.inner, self.frozen, self.stride = encoder, frozen, stride
+        self.added = nn.ModuleList(
+            _Convolution(encoder.config.d_model) for _ in encoder.layers[frozen:]
+        )
         encoder.embed_positions.requires_grad_(False)
         for part in (encoder.conv1, encoder.conv2, *encoder.layers[:frozen]) if frozen else ():
             part.requires_grad_(False)
@@ -35,10 +61,12 @@ class _WhisperEncoder(nn.Module):
             1, 2
         )
         hidden = hidden + inner.embed_positions.weight[: hidden.shape[1]]
-        for index, layer in enumerate(inner.layers):
-            if index == self.frozen and self.stride > 1:
-                hidden = (hidden[:, 0::2] + hidden[:, 1::2]) / 2
+        for layer in inner.layers[: self.frozen]:
             hidden = layer(hidden, None)
+        if self.stride > 1:
+            hidden = (hidden[:, 0::2] + hidden[:, 1::2]) / 2
+        for layer, convolution in zip(inner.layers[self.frozen :], self.added, strict=True):
+            hidden = convolution(layer(hidden, None))
         return torch.as_tensor(inner.layer_norm(hidden))
 
 
@@ -47,7 +75,7 @@ class _Wav2Vec2Encoder(nn.Module):
 
     def __init__(self, model: Any, frozen: int) -> None:
         super().__init__()
-        self.inner = model
+        self.inner, self.added = model, nn.ModuleList()
         model.freeze_feature_encoder()
         below = (
             model.feature_projection,
@@ -96,14 +124,13 @@ def find(base: str) -> Path:
 def start(
     base: str, folder: Path, alphabet: Alphabet, settings: Settings, *, has_gpu: bool
 ) -> Start:
-    """On a CPU the lowest third stays as it is, which buys more passes over the data."""
+    """On a CPU the lower layers stay as they are, which buys more passes over the data."""
 
-    def frozen(layers: int) -> int:
-        return min(
-            layers - 1,
-            (0 if has_gpu else layers // 3) if settings.freeze is None else settings.freeze,
-        )
+    def frozen(layers: int, thirds: int) -> int:
+        usual = 0 if has_gpu else thirds * layers // 3
+        return min(layers - 1, usual if settings.freeze is None else settings.freeze)
 
+    torch.manual_seed(settings.seed)
     encoder: _WhisperEncoder | _Wav2Vec2Encoder
     if architecture_of(str(folder)) == WAV2VEC2:
         # Its own masking and layer drop would not follow plait's seed.
@@ -114,15 +141,15 @@ def start(
             ["feat_proj_dropout", "layerdrop", "mask_time_prob", "mask_feature_prob"], 0.0
         )
         model, missing = pretrained(transformers.Wav2Vec2Model, folder, **changes)
-        encoder = _Wav2Vec2Encoder(model, frozen(model.config.num_hidden_layers))
+        encoder = _Wav2Vec2Encoder(model, frozen(model.config.num_hidden_layers, 1))
         front_end, bands, rate = waveform_front_end(folder, model.config), 0, 1.5e-4
     else:
         model, missing = pretrained(transformers.WhisperModel, folder, dropout=settings.dropout)
         encoder = _WhisperEncoder(
-            model.encoder, frozen(model.config.encoder_layers), 1 if has_gpu else 2
+            model.encoder, frozen(model.config.encoder_layers, 2), 1 if has_gpu else 2
         )
         front_end, bands = FrontEnd.MEL, model.config.num_mel_bins
-        rate = 4e-4 * min(1, (512 / model.config.hidden_size) ** 2)
+        rate = 1.5e-4 * 512 / model.config.hidden_size
     if lacking := [name for name in missing if name.startswith("encoder.")]:
         raise ModelError(f"{base}: its weights lack {min(lacking)}")
     card = Card(
@@ -132,7 +159,6 @@ def start(
         characters=alphabet.characters,
         languages=settings.languages,
     )
-    torch.manual_seed(settings.seed)
     return Start(
         Network(encoder, model.config.hidden_size, card), card, settings.learning_rate or rate
     )

@@ -13,7 +13,7 @@ from plait.errors import FileError
 from plait.files import check_writable, fingerprint, read_text, write_text
 from plait.training.ctc.settings import Settings
 
-_VERSION = 1  # raise it when the checkpoint or the prepared audio changes
+_VERSION = 2  # raise it when the checkpoint or the prepared audio changes
 _IDENTITY = "plait-run.txt"
 
 
