@@ -1,6 +1,6 @@
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,7 @@ from servers import GOOGLE_KEY, google_stand_in
 
 import plait
 from plait.cli import main
+from plait.corpus.manifest import read_manifest, write_manifest
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -84,3 +85,18 @@ def cli(capsys, tmp_path, monkeypatch):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def kichwa(data, tmp_path_factory):
+    """Manifests of a few short clips."""
+    folder = tmp_path_factory.mktemp("kichwa")
+    train, dev = (
+        [own for own in read_manifest(data / f"qu-es/{name}.tsv") if 20 < len(own.text) < 70]
+        for name in ("train", "dev")
+    )
+    sets = {"train": train[:150], "few": train[:8], "pool": train[8:14], "dev": dev[:12]}
+    sets["untagged"] = [replace(own, tags=()) for own in train[:12]]
+    for name, rows in sets.items():
+        write_manifest(folder / f"{name}.tsv", rows)
+    return folder

@@ -1,29 +1,10 @@
-from dataclasses import replace
-
 import pytest
-
-from plait.corpus.manifest import read_manifest, write_manifest
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _train_extra():
     for module in ("torch", "transformers", "accelerate", "onnx"):
         pytest.importorskip(module)
-
-
-@pytest.fixture(scope="session")
-def kichwa(data, tmp_path_factory):
-    """Manifests of a few short clips."""
-    folder = tmp_path_factory.mktemp("kichwa")
-    train, dev = (
-        [own for own in read_manifest(data / f"qu-es/{name}.tsv") if 20 < len(own.text) < 70]
-        for name in ("train", "dev")
-    )
-    sets = {"train": train[:150], "few": train[:8], "pool": train[8:14], "dev": dev[:12]}
-    sets["untagged"] = [replace(own, tags=()) for own in train[:12]]
-    for name, rows in sets.items():
-        write_manifest(folder / f"{name}.tsv", rows)
-    return folder
 
 
 @pytest.fixture(scope="session")

@@ -34,16 +34,14 @@ def converted(name: str, kind: Kind, precision: str, on_progress: OnProgress) ->
     if name in kind.short_names or not folder.is_dir():
         source: str | Path = kind.short_names.get(name, name)
     elif (folder / kind.network).exists():
-        _check_version(folder)
-        return folder
+        return checked(folder)
     else:
         source = folder.resolve()
 
     target = cache_folder() / "models" / f"{Path(source).name}-{precision}-{_digest(source)}"
     if not target.exists():
         _convert_once(source, target, kind, precision, on_progress)
-    _check_version(target)
-    return target
+    return checked(target)
 
 
 def architecture(name: str, short_names: Iterable[str]) -> str:
@@ -110,14 +108,15 @@ def download(
         ) from error
 
 
-def _check_version(folder: Path) -> None:
+def checked(folder: Path) -> Path:
     """A folder from CTranslate2's own converter has no manifest, and is taken as it is."""
     path = folder / MANIFEST
     if not path.exists():
-        return
+        return folder
     try:
         newer = json.loads(read_text(path))["version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{path}: not a plait model manifest") from error
     if newer:
         raise ModelError(f"{folder}: made by a newer plait; upgrade plait to use it")
+    return folder

@@ -13,6 +13,7 @@ from plait.cli import (
     convert,
     corpus,
     evaluate,
+    lexicon,
     live,
     lm,
     score,
@@ -44,6 +45,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(corpus.app, name="corpus")
+app.add_typer(lexicon.app, name="lexicon")
 app.add_typer(lm.app, name="lm")
 app.add_typer(switches.app, name="switches")
 

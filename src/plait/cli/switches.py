@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,15 +11,13 @@ from plait.audio.decode import AudioFile
 from plait.cli import options as shared
 from plait.cli.corpus.common import check_outputs
 from plait.cli.terminal import console, messages, progress_bar, table
+from plait.engines import Listener
 from plait.errors import require_extra
 from plait.pipeline import switches
 from plait.pipeline.api import Device
 from plait.scoring.summary import percent
 from plait.switching.detectors import load_detector
 from plait.switching.learning import DEFAULT_KIND, Examples, Kind, fit
-
-if TYPE_CHECKING:
-    from plait.engines.ctc.recognizer import CtcRecognizer
 
 app = typer.Typer(no_args_is_help=True, help="Find where the language changes, by sound alone.")
 
@@ -108,6 +106,6 @@ def evaluate(
     )
 
 
-def _examples(manifest: Path, listener: "CtcRecognizer") -> Examples:
+def _examples(manifest: Path, listener: Listener) -> Examples:
     with progress_bar(manifest.name) as update:
         return switches.examples(manifest, listener, update)

@@ -5,30 +5,45 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from plait.checkpoints.cache import MANIFEST
 from plait.cli import options as shared
-from plait.cli.terminal import console, messages, stage_bars, table
+from plait.cli.reports import print_report
+from plait.cli.terminal import messages, stage_bars
 from plait.engines.loading import TRAINING_MODULES
 from plait.errors import FileError, UsageError, require_extra
-from plait.scoring.counts import Counts
-from plait.scoring.summary import label, percent
+from plait.lexicon.merging import Merge
+from plait.lexicon.sources import Sources
+from plait.lm.vocabulary import Units
 from plait.text.languages import language_codes
-from plait.training.ctc.settings import CPU_BASE, GPU_BASE, Augment, Pool, Settings
-
-if TYPE_CHECKING:
-    from plait.training.ctc.report import Report
+from plait.training.ctc.report import Report as CtcReport
+from plait.training.ctc.settings import CPU_BASE, GPU_BASE, Augment
+from plait.training.ctc.settings import Settings as CtcSettings
+from plait.training.hybrid.report import Report as HybridReport
+from plait.training.hybrid.settings import Architecture, Stage
+from plait.training.hybrid.settings import Settings as HybridSettings
+from plait.training.settings import Job, Pool
 
 
 class Engine(StrEnum):
     CTC = "ctc"
+    HYBRID = "hybrid"
+
+
+def _only(engine: Engine, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=f"With --engine {engine}", **more)
+
+
+_ctc, _hybrid = partial(_only, Engine.CTC), partial(_only, Engine.HYBRID)
 
 
 def train(
+    context: typer.Context,
     manifest: Annotated[Path, typer.Argument(help="A table with id, path and text columns.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
     languages: shared.Languages = None,
@@ -36,10 +51,6 @@ def train(
         Path | None, typer.Option(help="Held-out speech; else some is split off.")
     ] = None,
     engine: Annotated[Engine, typer.Option(case_sensitive=False)] = Engine.CTC,
-    base: Annotated[
-        str | None,
-        typer.Option(help=f"A Whisper or wav2vec 2.0 model: {CPU_BASE}, or {GPU_BASE} on a GPU."),
-    ] = None,
     max_minutes: Annotated[
         float | None, typer.Option(min=0.1, help="Fit the whole run into this.")
     ] = None,
@@ -53,13 +64,32 @@ def train(
         list[Path] | None, typer.Option(help="More text for the language model.")
     ] = None,
     epochs: Annotated[float | None, typer.Option(min=0.01, help="Passes over the speech.")] = None,
-    learning_rate: Annotated[
-        float | None, typer.Option(min=1e-9, help="The encoder's, at its peak.")
-    ] = None,
+    learning_rate: Annotated[float | None, typer.Option(min=1e-9, help="At its peak.")] = None,
     batch_seconds: Annotated[float | None, typer.Option(min=1, help="Speech in a batch.")] = None,
-    dropout: Annotated[float, typer.Option(min=0, max=0.9)] = Settings.dropout,
-    freeze: Annotated[int | None, typer.Option(min=0, help="Lowest layers to leave alone.")] = None,
-    augment: Annotated[str, typer.Option(help="Some of these, or none.")] = ",".join(Augment),
+    dropout: Annotated[float | None, typer.Option(min=0, max=0.9)] = None,
+    base: Annotated[
+        str | None, _ctc(f"A Whisper or wav2vec 2.0 model: {CPU_BASE}, or {GPU_BASE} on a GPU.")
+    ] = None,
+    freeze: Annotated[int | None, _ctc("Lowest layers to leave alone.", min=0)] = None,
+    augment: Annotated[str, _ctc("Some of these, or none.")] = ",".join(Augment),
+    lexicon: Annotated[Path | None, _hybrid("From `plait lexicon`; else one is built.")] = None,
+    entries: Annotated[list[str] | None, _hybrid("Your own words.", metavar="FILE")] = None,
+    accent: Annotated[list[str] | None, _hybrid("A rule file, or `singapore`.")] = None,
+    phones: Annotated[
+        Merge | None, _hybrid("Merge the languages' phones.", case_sensitive=False)
+    ] = None,
+    units: Annotated[Units | None, _hybrid("The language model's.", case_sensitive=False)] = None,
+    last_stage: Annotated[Stage, _hybrid("Stop after it.", case_sensitive=False)] = Stage.NETWORK,
+    gaussians: Annotated[int | None, _hybrid("In all.", min=100, max=1_000_000)] = None,
+    network: Annotated[
+        Architecture, _hybrid("Its kind.", case_sensitive=False)
+    ] = Architecture.TDNN,
+    width: Annotated[int | None, _hybrid("Of its layers.", min=32, max=4096)] = None,
+    layers: Annotated[int | None, _hybrid("Its time-delay or BLSTM layers.", min=1, max=30)] = None,
+    ivector_size: Annotated[int | None, _hybrid("Dimensions.", min=2, max=400)] = None,
+    keep_stages: Annotated[
+        bool, _hybrid("Leave them in OUTPUT.training.", "--keep-stages")
+    ] = False,
     seed: shared.Seed = 0,
     threads: Annotated[int, typer.Option(min=0, max=1024, help="CPU threads; 0 takes all.")] = 0,
     overwrite: shared.Overwrite = False,
@@ -68,34 +98,53 @@ def train(
     started = time.monotonic()
     if not (codes := language_codes(languages)):
         raise UsageError("name the languages, as in --languages qu,es")
-    settings = Settings(
-        manifest,
-        codes,
-        dev,
-        tuple(map(_pool, pool or ())),
-        tuple(text or ()),
-        base,
-        max_minutes,
-        epochs,
-        learning_rate,
-        batch_seconds,
-        dropout,
-        freeze,
-        _augmentations(augment),
-        seed,
-    )
+    _refuse_other_engines_options(context, engine)
+    pools, texts = tuple(map(_pool, pool or ())), tuple(text or ())
+    rates = epochs, learning_rate, batch_seconds, dropout
+    job = Job(manifest, codes, dev, pools, texts, max_minutes, *rates, seed)
+    augmentations = _augmentations(augment)
     _check_output(output, overwrite=overwrite)
-    require_extra("train", "training", TRAINING_MODULES)
-    from plait.training.ctc import run
-
     with stage_bars() as on_progress:
         watcher = _Watcher(on_progress, is_first=os.environ.get("RANK", "0") == "0")
-        report = run.train(settings, output, watcher, started, threads=threads, overwrite=overwrite)
+        report: CtcReport | HybridReport | None
+        if engine == Engine.CTC:
+            require_extra("train", "training", TRAINING_MODULES)
+            from plait.training.ctc.run import train as train_ctc
+
+            ctc = CtcSettings(**vars(job), base=base, freeze=freeze, augment=augmentations)
+            report = train_ctc(ctc, output, watcher, started, threads=threads, overwrite=overwrite)
+        else:
+            from plait.training.hybrid.run import train as train_hybrid
+
+            hybrid = HybridSettings(
+                **vars(job),
+                lexicon=lexicon,
+                sources=Sources(entries=tuple(entries or ()), accents=tuple(accent or ())),
+                phones=phones,
+                units=units,
+                last_stage=last_stage,
+                gaussians=gaussians,
+                architecture=network,
+                width=width,
+                layers=layers,
+                ivector_size=ivector_size,
+                keep_stages=keep_stages,
+            )
+            report = train_hybrid(
+                hybrid, output, watcher, started, threads=threads, overwrite=overwrite
+            )
     if report:
-        _print(report)
+        print_report(report)
         messages.print(
             f"Wrote {output} in {report.minutes:.1f} minutes; use it with --model {output}"
         )
+
+
+def _refuse_other_engines_options(context: typer.Context, engine: Engine) -> None:
+    for option in context.command.params:
+        panel = getattr(option, "rich_help_panel", None)
+        if panel and not panel.endswith(engine) and shared.given(context)(str(option.name)):
+            raise UsageError(f"{option.opts[0]} works only {panel.lower()}")
 
 
 @dataclass(frozen=True)
@@ -142,30 +191,3 @@ def _check_output(output: Path, *, overwrite: bool) -> None:
             raise FileError(f"{output}: holds other files; choose a new folder for the model")
         if not overwrite:
             raise FileError(f"{output}: holds a model already; --overwrite replaces it")
-
-
-def _print(report: "Report") -> None:
-    compared, decoding, results = report.comparison, report.decoding, console(stderr=False)
-    before = compared.before or {}
-    rows = [
-        (label(code), own, before.get(code)) for code, own in compared.after.items() if own.tokens
-    ]
-    total = sum(before.values(), Counts()) if before else None
-    rows.append(("All", sum(compared.after.values(), Counts()), total))
-    results.print(f"Errors on {compared.utterances} development utterances:")
-    results.print(
-        table(
-            ["Language", ">Tokens", f">Before ({report.base})", ">After"],
-            [
-                [name, new.tokens, percent(old.mer if old else None), percent(new.mer)]
-                for name, new, old in rows
-            ],
-        )
-    )
-    results.print(
-        f"On the {decoding.utterances} that the search was tuned on: MER {percent(decoding.mer)} "
-        f"({percent(decoding.greedy_mer)} without the language model), CER {percent(decoding.cer)}"
-    )
-    for code in compared.worse:
-        advice = "train for longer, or add speech in it with --pool"
-        messages.print(f"{label(code)} got worse than with {report.base}: {advice}", style="yellow")

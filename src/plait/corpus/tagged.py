@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.text.crf import TrainedTagger
 from plait.text.spelling import has_full_word_list
 from plait.text.tagger import MIXED, spelling_odds
 
@@ -30,6 +31,15 @@ def tagged_sentences(
         else:
             sentences.append(([word for word, _ in pairs], [tag for _, tag in pairs]))
     return sentences, doubtful
+
+
+def tagger_from(
+    utterances: Sequence[Utterance], languages: tuple[str, ...]
+) -> TrainedTagger | None:
+    """None unless they have tags in each of several languages."""
+    sentences, _ = tagged_sentences(utterances, languages)
+    used = {tag for _, tags in sentences for tag in tags}
+    return TrainedTagger.train(sentences) if len(languages) > 1 and used >= set(languages) else None
 
 
 def _is_contradicted(word: str, tag: str, listed: tuple[str, ...]) -> bool:

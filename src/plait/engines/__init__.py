@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from plait.audio import SAMPLE_RATE, Samples
+from plait.corpus.manifest import Utterance
 from plait.lm.rescoring import Rescorer
 from plait.switching import Span
+from plait.switching.detectors import Detector
 from plait.transcript import Word
 
 
@@ -83,6 +88,21 @@ class Aligner(Protocol):
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         """The same words, in order and none overlapping, with their times and confidences."""
+
+
+@runtime_checkable
+class Listener(Recognizer, Protocol):
+    """What a recognizer also offers if it was trained to give each frame a language."""
+
+    hears_languages: bool
+    language_rate: float  # frames a second
+    detector: Detector
+
+    def language_scores(self, samples: Samples) -> NDArray[np.float32]:
+        """Log probabilities, as [frames, languages + 1]. The last is silence."""
+
+    def aligned_languages(self, samples: Samples, utterance: Utterance) -> NDArray[np.intp]:
+        """For each frame an index into those, by a forced alignment of the text."""
 
 
 @runtime_checkable

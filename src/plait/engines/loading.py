@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from plait.checkpoints.cache import Kind, OnProgress, architecture, converted
+from plait.checkpoints.cache import Kind, OnProgress, architecture, checked, converted
 from plait.engines import Recognizer
 from plait.engines.ctc.folder import ENGINE, NETWORK
+from plait.engines.hybrid import folder as hybrid
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import require_extra
 
@@ -13,7 +14,13 @@ WAV2VEC2 = "wav2vec2"
 
 
 def load_recognizer(name: str, device: str, threads: int, on_progress: OnProgress) -> Recognizer:
-    if architecture_of(name) in (ENGINE, WAV2VEC2):
+    found = architecture_of(name)
+    if found == hybrid.ENGINE:
+        from plait.engines.hybrid.recognizer import HybridRecognizer
+
+        # Only a folder can be one, and it needs no converting.
+        return HybridRecognizer(checked(Path(name).expanduser()))
+    if found in (ENGINE, WAV2VEC2):
         from plait.engines.ctc.recognizer import CtcRecognizer
 
         kind = Kind(ENGINE, _convert, network=NETWORK)

@@ -83,6 +83,35 @@ def machine_of(model: LanguageModel[Any]) -> Machine:
     raise UsageError("a neural model has no finite set of states, so it cannot be an FST")
 
 
+def search_plan(
+    model: LanguageModel[Any], fallback: LanguageModel[Any] | None
+) -> tuple[list[LanguageModel[Any]], LanguageModel[Any] | None]:
+    """The models to search with, and the one that rescores what they find, if any is needed.
+
+    A model that is an FST is searched whole. Of any other, each part that is an FST is searched:
+    the combined system of Garg et al. A neural model alone rescores `fallback`.
+    """
+    parts = list(_finite_parts(model)) or list(_finite_parts(fallback) if fallback else ())
+    if not parts:
+        raise UsageError("a neural model only rescores; mix it with an n-gram model first")
+    return parts, None if _is_finite(model) else model
+
+
+def _is_finite(model: LanguageModel[Any]) -> bool:
+    if isinstance(model, Mixture):  # of n-gram models, which merge
+        parts = model.components
+        return all(isinstance(own, NgramModel | Mixture) and _is_finite(own) for own in parts)
+    return isinstance(model, NgramModel | ClassModel | DualModel)
+
+
+def _finite_parts(model: LanguageModel[Any]) -> Iterator[LanguageModel[Any]]:
+    if _is_finite(model):
+        yield model
+    elif isinstance(model, Mixture):
+        for component in model.components:
+            yield from _finite_parts(component)
+
+
 def symbols_path(path: Path) -> Path:
     return path.with_name(f"{path.name.partition('.')[0]}.words.txt")
 

@@ -16,7 +16,7 @@ from plait.lm.text import Text, ranges
 from plait.lm.vocabulary import UNKNOWN, Scheme, Units, Vocabulary
 from plait.text.words import join_words
 
-_WORD_START = "▁"
+WORD_START = "▁"
 _HAN = regex.compile(r"\p{Han}")
 _HAN_RUN = regex.compile(r"\p{Han}{2,}")
 
@@ -63,25 +63,27 @@ def learn_pieces(text: Text, size: int) -> bytes:
 
 def in_subwords(text: Text, pieces: bytes) -> Text:
     """The vocabulary has every piece in every language that can write it, so that it is open."""
-    scheme, model = replace(text.vocabulary.scheme, pieces=pieces), _processor(pieces)
-
-    def split(word: str, language: str | None) -> list[str]:
-        found = [UNKNOWN] if word == UNKNOWN else model.id_to_piece(model.encode(word))
-        return [scheme.spell(piece, own_language(piece, word, language)) for piece in found]
-
-    def own_language(piece: str, word: str, language: str | None) -> str | None:
-        """In a word of two scripts, each piece is in the language of its own."""
-        writers = scheme.writers(piece)
-        is_other = language in scheme.writers(word) and language not in writers
-        return writers[0] if writers and is_other else language
-
+    scheme = replace(text.vocabulary.scheme, pieces=pieces)
     groups = [[token] for token in text.vocabulary.tokens[:2]]
-    groups += [split(*pair) for pair in text.vocabulary.pairs[2:]]
+    groups += [split_word(*pair, scheme) for pair in text.vocabulary.pairs[2:]]
     vocabulary = Vocabulary(scheme, chain(every_piece(scheme), *groups))
     flat = np.array([vocabulary.index(token) for token in chain(*groups)], np.int32)
     sizes = np.array([len(group) for group in groups])
     starts = np.cumsum(sizes) - sizes
     return Text(vocabulary, flat[ranges(starts[text.ids], sizes[text.ids])])
+
+
+def split_word(word: str, language: str | None, scheme: Scheme) -> list[str]:
+    """Its pieces, as tokens. In a word of two scripts, each is in the language of its own."""
+
+    def own_language(piece: str) -> str | None:
+        writers = scheme.writers(piece)
+        is_other = language in scheme.writers(word) and language not in writers
+        return writers[0] if writers and is_other else language
+
+    model = _processor(scheme.pieces)
+    found = [UNKNOWN] if word == UNKNOWN else model.id_to_piece(model.encode(word))
+    return [scheme.spell(piece, own_language(piece)) for piece in found]
 
 
 def every_piece(scheme: Scheme) -> list[str]:
@@ -109,9 +111,9 @@ def as_utterances(text: Text) -> Iterator[Utterance]:
     for number, ids in enumerate(text.utterances(), 1):
         words: list[tuple[str, str | None]] = []
         for word, language in map(vocabulary.pairs.__getitem__, ids.tolist()):
-            if scheme.units == Units.SUBWORDS and words and not word.startswith(_WORD_START):
+            if scheme.units == Units.SUBWORDS and words and not word.startswith(WORD_START):
                 word = words.pop()[0] + word
-            words.append((word.removeprefix(_WORD_START), language))
+            words.append((word.removeprefix(WORD_START), language))
         written = [word for word, _ in words if word]
         if has_tags:
             tags = tuple(language or NEUTRAL for word, language in words if word)

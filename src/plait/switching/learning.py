@@ -34,7 +34,7 @@ class Examples:
     """Utterances: log probabilities as [frames, languages + silence], and true labels."""
 
     def __init__(
-        self, scores: Sequence[NDArray[np.floating]], truths: Sequence[Labels], rate: int
+        self, scores: Sequence[NDArray[np.floating]], truths: Sequence[Labels], rate: float
     ) -> None:
         self.episodes = [speech_of(own)[0] for own in scores]
         self._is_speech = [speech_of(own)[1] for own in scores]

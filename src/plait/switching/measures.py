@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from plait.switching import Span
 from plait.switching.walk import Labels
 
 UNKNOWN = -1  # the true language of a frame that is not scored
@@ -26,7 +27,7 @@ class Detection:
 
 
 def measure(
-    truths: Sequence[Labels], guesses: Sequence[Labels], silence: int, rate: int
+    truths: Sequence[Labels], guesses: Sequence[Labels], silence: int, rate: float
 ) -> Detection:
     truth, guess = np.concatenate(truths), np.concatenate(guesses)
     truth, guess = truth[truth != UNKNOWN], guess[truth != UNKNOWN]
@@ -64,3 +65,15 @@ def _switches(labels: Labels, silence: int) -> list[tuple[int, int]]:
     spoken = np.flatnonzero(labels != silence)
     frames = spoken[1:][np.diff(labels[spoken]) != 0]
     return list(zip(frames.tolist(), labels[frames].tolist(), strict=True))
+
+
+def span_labels(
+    spans: Sequence[Span], languages: tuple[str, ...], frames: int, rate: float
+) -> Labels:
+    """A span may hold pauses, and what lies between spans is not known to be silent."""
+    labels = np.full(frames, UNKNOWN)
+    for span in spans:
+        if span.language in languages:
+            own = slice(round(span.start * rate), round(span.end * rate))
+            labels[own] = languages.index(span.language)
+    return labels

@@ -12,6 +12,7 @@ from plait.errors import LanguageError
 UNDETERMINED = "und"
 # Of all languages, the likeliest to turn up inside another's sentences.
 LINGUA_FRANCA = "en"
+CMUDICT, PINYIN = "cmudict", "pinyin"
 COMMONEST_BY_SCRIPT = tuple("en zh ja ko hi ar ru bn ta te ml kn gu pa th el he".split())  # noqa: SIM905
 
 
@@ -29,6 +30,8 @@ class Language:
     mixed_example: str = ""  # a sentence with English words in it, to show a model the style
     phrase_openers: str = ""  # conjunctions and prepositions, with spaces between
     postpositions: str = ""
+    # `CMUDICT`, `PINYIN`, or the name of a file in `lexicon/rules`. Without any, its letters.
+    pronunciation: str = ""
 
     @property
     def family(self) -> str:
@@ -47,6 +50,7 @@ _REGISTRY = (
             "in on at for with from to of by about after before "
             "into over under through during without"
         ),
+        pronunciation=CMUDICT,
     ),
     Language(
         "es",
@@ -58,6 +62,7 @@ _REGISTRY = (
             "en de del a al con por para sin sobre entre desde "
             "hasta durante contra hacia según tras"
         ),
+        pronunciation="es",
     ),
     Language(
         "zh",
@@ -73,6 +78,7 @@ _REGISTRY = (
         phrase_openers=(
             "但是 但 可是 因为 所以 如果 虽然 而且 而 然后 或者 并且 和 与 在 从 对 把 被 为 向"
         ),
+        pronunciation=PINYIN,
     ),
     Language("yue", "Cantonese", ("Hani",), line_width=16, relative="zh"),
     Language("ja", "Japanese", ("Hani", "Hira", "Kana"), line_width=16),
@@ -89,6 +95,7 @@ _REGISTRY = (
         ),
         phrase_openers="और लेकिन मगर या कि क्योंकि अगर तो जब जो इसलिए जबकि तथा ताकि",
         postpositions="ने को से में पर तक लिए द्वारा बाद साथ",
+        pronunciation="hi",
     ),
     Language(
         "mr",
@@ -98,6 +105,7 @@ _REGISTRY = (
         acoustic_bias=3.9,
         phrase_openers="आणि पण परंतु किंवा की कारण जर तर जेव्हा म्हणून व तेव्हा",
         postpositions="साठी मध्ये नंतर पासून पर्यंत मुळे बरोबर",
+        pronunciation="mr",
     ),
     Language("sr", "Serbian", ("Cyrl", "Latn"), wordfreq_code="sh"),
     Language("hr", "Croatian", ("Latn",), wordfreq_code="sh"),
@@ -112,8 +120,9 @@ _REGISTRY = (
         ("Latn",),
         aliases=("zulu",),
         phrase_openers="futhi kodwa noma ngoba uma ukuthi lapho ukuze",
+        pronunciation="zu",
     ),
-    Language("qu", "Kichwa", ("Latn",), aliases=("quechua", "quichua")),
+    Language("qu", "Kichwa", ("Latn",), aliases=("quechua", "quichua"), pronunciation="qu"),
 )
 _BY_NAME = {
     name.casefold(): language

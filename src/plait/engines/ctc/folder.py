@@ -4,11 +4,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
 
 from plait.checkpoints.cache import FORMAT_VERSION, MANIFEST
-from plait.errors import ModelError
-from plait.files import read_text, write_text
+from plait.checkpoints.cards import read_json
+from plait.files import write_text
 
 ENGINE = "ctc"
 NETWORK, LANGUAGE_MODEL, TAGGER, DETECTOR = "model.onnx", "model.lm", "tagger.json", "switches.json"
@@ -45,12 +45,7 @@ class Card(BaseModel):
 
     @classmethod
     def load(cls, folder: Path) -> "Card":
-        try:
-            return cls.model_validate_json(read_text(folder / MANIFEST))
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"]))
-            raise ModelError(f"{folder / MANIFEST}: {place}: {first['msg']}") from error
+        return read_json(folder / MANIFEST, TypeAdapter(cls))
 
     def save(self, folder: Path) -> None:
         write_text(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")

@@ -8,23 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from plait.audio import SAMPLE_RATE, Samples
+from plait.corpus.manifest import Utterance
 from plait.engines import Hints, Recognition, Speech
-from plait.engines.ctc.acoustic import FRAME_RATE, AcousticModel, Frames
+from plait.engines.ctc.acoustic import FRAME, FRAME_RATE, AcousticModel, Frames, Scores
 from plait.engines.ctc.alignment import NO_LABEL, align
 from plait.engines.ctc.alphabet import transcription
 from plait.engines.ctc.folder import DETECTOR, ENGINE, LANGUAGE_MODEL, TAGGER, Card
 from plait.engines.ctc.search import Search, greedy
-from plait.errors import LanguageError, UsageError
+from plait.engines.ctc.targets import Labels, targets
+from plait.engines.labelling import check_languages, labelled, with_keywords
+from plait.errors import UsageError
 from plait.lm import LanguageModel, store
 from plait.switching.detectors import Detector, Viterbi, frame_labels, load_detector
 from plait.text.crf import TrainedTagger
-from plait.text.languages import LINGUA_FRANCA, UNDETERMINED, language_name
+from plait.text.languages import LINGUA_FRANCA, UNDETERMINED
 from plait.text.scripts import foreign_characters, languages_by_script
-from plait.text.tagger import MIXED, SpellingTagger, Tagger, tag_with
+from plait.text.tagger import SpellingTagger
 from plait.text.words import word_bounds
 from plait.transcript import Word
 
-_HEARD_ODDS = 2.0  # nats, for a word that the detector gives wholly to one language
 _MIN_LENGTH = 0.02  # seconds
 
 
@@ -33,12 +36,14 @@ class CtcRecognizer:
     max_seconds = 15.0
     # The speech detector can be a word late, and unlike Whisper, CTC makes nothing up in a pause.
     lead_seconds = 1.25
+    language_rate: float = FRAME_RATE
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
         self.card = card = Card.load(folder)
         self.acoustic = AcousticModel(folder, card, threads)
         self.alphabet = self.acoustic.alphabet
         self.languages = card.languages or languages_by_script(card.characters) or (LINGUA_FRANCA,)
+        self.hears_languages = len(card.languages) > 1
         self.tagger = TrainedTagger.load(folder / TAGGER) if card.has_tagger else None
         self.lm = store.load(folder / LANGUAGE_MODEL) if card.has_lm else None
         has_detector = (folder / DETECTOR).exists()
@@ -48,12 +53,12 @@ class CtcRecognizer:
             self._search(self.lm)  # now, and not while someone waits for their first words
 
     def check(self, hints: Hints) -> None:
-        for code in hints.languages:
-            # A published model does not say what it knows, so its letters have to.
-            can_write = foreign_characters((code,)).sub("", self.card.characters).strip(" '")
-            if code not in self.languages and (self.card.languages or not can_write):
-                own = ", ".join(self.languages)
-                raise LanguageError(f"this model is for {own}, not {language_name(code)} ({code})")
+        # A published model does not say what it knows, so its letters have to.
+        letters = self.card.characters * (not self.card.languages)
+        has_letters = {
+            c for c in hints.languages if foreign_characters((c,)).sub("", letters).strip(" '")
+        }
+        check_languages([c for c in hints.languages if c not in has_letters], self.languages)
         if hints.keywords and not (self.lm or hints.rescorer):
             raise UsageError(
                 "with this model, keywords need a language model to search with (--lm)"
@@ -65,8 +70,7 @@ class CtcRecognizer:
     def recognize(self, speech: Speech, hints: Hints) -> Recognition:
         frames = self.acoustic(speech.samples)
         words = self.words(frames, self.decode(frames, hints), hints.languages, speech.duration)
-        spellings = {transcription(word): word for own in hints.keywords for word in own.split()}
-        return Recognition(tuple(replace(w, text=spellings.get(w.text, w.text)) for w in words))
+        return Recognition(with_keywords(words, hints.keywords))
 
     def decode(self, frames: Frames, hints: Hints) -> str:
         model, weights = self.lm, self.card.weights
@@ -83,16 +87,8 @@ class CtcRecognizer:
         """Time a text that the model can write, and give each word its language."""
         bounds = word_bounds(text)
         words = self._timed(frames, text, bounds, duration)
-        languages = languages or self.languages
-        tagger: Tagger = SpellingTagger(languages)
-        if self.tagger and set(self.tagger.languages) <= set(languages):
-            tagger = self.tagger
-        evidence = self._evidence(frames, words) if self.card.languages else ()
-        tags = tag_with(tagger, [word.text for word in words], evidence) if words else []
-        return [
-            replace(word, language=tag.language, parts=tag.parts)
-            for word, tag in zip(words, tags, strict=True)
-        ]
+        heard = self._heard(frames, words) if self.card.languages else []
+        return labelled(words, heard, languages or self.languages, self.tagger)
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         frames = self.acoustic(speech.samples)
@@ -105,6 +101,15 @@ class CtcRecognizer:
             replace(word, start=own.start, end=own.end, confidence=own.confidence)
             for word, own in zip(words, timed, strict=True)
         ]
+
+    def language_scores(self, samples: Samples) -> Scores:
+        return self._frames(samples).languages
+
+    def aligned_languages(self, samples: Samples, utterance: Utterance) -> Labels:
+        [target] = targets(
+            [utterance], self.languages, self.tagger or SpellingTagger(self.languages)
+        )
+        return target.frame_labels(self._frames(samples).units, self.alphabet, len(self.languages))
 
     def _new_search(self, model: LanguageModel[Any]) -> Search:
         return Search(self.alphabet, self.card.languages, model, self.lm, self.tagger)
@@ -133,17 +138,18 @@ class CtcRecognizer:
             )
         return words
 
-    def _evidence(self, frames: Frames, words: Sequence[Word]) -> list[dict[str, float]]:
-        """Log odds from each language's share of a word's frames. An even split speaks for both."""
+    def _heard(self, frames: Frames, words: Sequence[Word]) -> list[dict[str, float]]:
         labels, codes = frame_labels(self.detector, frames.languages), self.card.languages
-        evidence = []
-        for word in words:
-            own = labels[round(word.start * FRAME_RATE) : round(word.end * FRAME_RATE)]
-            counts = np.bincount(own, minlength=len(codes) + 1)[:-1]
-            odds = (_HEARD_ODDS * counts / max(1, counts.sum())).tolist()
-            evidence.append(dict(zip(codes, odds, strict=True)) | {MIXED: _mixed_odds(odds)})
-        return evidence
+        own = (labels[round(w.start * FRAME_RATE) : round(w.end * FRAME_RATE)] for w in words)
+        counts = (np.bincount(each, minlength=len(codes) + 1)[:-1].tolist() for each in own)
+        return [dict(zip(codes, each, strict=True)) for each in counts]
 
-
-def _mixed_odds(odds: list[float]) -> float:
-    return min(_HEARD_ODDS, _HEARD_ODDS / 2 + 2 * (sum(odds) - max(odds)))
+    def _frames(self, samples: Samples) -> Frames:
+        """In even pieces that the network can take."""
+        count = -(-len(samples) // round(self.max_seconds * SAMPLE_RATE)) or 1
+        size = -(-len(samples) // (count * FRAME)) or 1  # frames
+        found = [self.acoustic(samples[n * size * FRAME :][: size * FRAME]) for n in range(count)]
+        return Frames(
+            np.concatenate([own.units[:size] for own in found]),
+            np.concatenate([own.languages[:size] for own in found]),
+        )

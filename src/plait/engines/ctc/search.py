@@ -1,6 +1,6 @@
 """Beam search with a language model inside it, on Kaldi's decoders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import kaldi_decoder
@@ -12,12 +12,8 @@ from plait.engines.ctc.alphabet import BLANK, SPACE, Alphabet, transcription
 from plait.engines.ctc.folder import Weights
 from plait.engines.ctc.graph import Fst, build_graph
 from plait.engines.ctc.lattice import Hypothesis, best_texts
-from plait.errors import UsageError
 from plait.lm import LanguageModel
-from plait.lm.fst import machine_of
-from plait.lm.mixture import Mixture
-from plait.lm.neural import NeuralModel
-from plait.lm.ngram import NgramModel
+from plait.lm.fst import machine_of, search_plan
 from plait.lm.rescoring import log_probabilities
 from plait.text.tagger import Tagger
 
@@ -32,12 +28,6 @@ _NEVER = -1e4
 
 
 class Search:
-    """A model that is an FST is searched whole.
-
-    Of any other, each part that is an FST is searched, and the whole model rescores what they
-    find. That is the combined system of Garg et al. A neural model alone rescores `fallback`.
-    """
-
     def __init__(
         self,
         alphabet: Alphabet,
@@ -47,10 +37,7 @@ class Search:
         tagger: Tagger | None = None,
     ) -> None:
         self._alphabet, self._tagger = alphabet, tagger
-        parts = list(_finite_parts(model))
-        self._rescoring = None if len(parts) == 1 and _is_finite(model) else model
-        if not (parts := parts or list(_finite_parts(fallback) if fallback else ())):
-            raise UsageError("a neural model only rescores; mix it with an n-gram model first")
+        parts, self._rescoring = search_plan(model, fallback)
         self._graphs = [build_graph(machine_of(part), alphabet, languages) for part in parts]
 
     def best(self, frames: Frames, weights: Weights, keywords: Sequence[str] = ()) -> str:
@@ -93,21 +80,6 @@ class Search:
 
 def greedy(frames: Frames, alphabet: Alphabet) -> str:
     return alphabet.decode(frames.units.argmax(axis=1))
-
-
-def _is_finite(model: LanguageModel[Any]) -> bool:
-    if isinstance(model, Mixture):  # of n-gram models, which merge
-        parts = model.components
-        return all(isinstance(own, NgramModel | Mixture) and _is_finite(own) for own in parts)
-    return not isinstance(model, NeuralModel)
-
-
-def _finite_parts(model: LanguageModel[Any]) -> Iterator[LanguageModel[Any]]:
-    if _is_finite(model):
-        yield model
-    elif isinstance(model, Mixture):
-        for component in model.components:
-            yield from _finite_parts(component)
 
 
 def _scores(frames: Frames, weights: Weights) -> Scores:

@@ -12,7 +12,7 @@ from plait.corpus.tokens import tokenise
 from plait.engines.ctc.acoustic import FRAME_RATE, Scores
 from plait.engines.ctc.alignment import align
 from plait.engines.ctc.alphabet import Alphabet, spaced
-from plait.switching.measures import UNKNOWN
+from plait.switching.measures import UNKNOWN, span_labels
 from plait.text.tagger import MIXED, Tagger
 
 Labels = NDArray[np.intp]
@@ -62,10 +62,4 @@ def true_frames(
     """From its spans if it has any, and else from its words. Silence follows the languages."""
     if not utterance.spans:
         return target.frame_labels(scores, alphabet, len(languages))
-    # A span may hold pauses, and what lies between spans is not known to be silent.
-    labels = np.full(len(scores), UNKNOWN)
-    for span in utterance.spans:
-        if span.language in languages:
-            own = slice(round(span.start * FRAME_RATE), round(span.end * FRAME_RATE))
-            labels[own] = languages.index(span.language)
-    return labels
+    return span_labels(utterance.spans, languages, len(scores), FRAME_RATE)

@@ -12,8 +12,8 @@ from plait.engines.ctc.alphabet import spaced
 from plait.engines.ctc.folder import Card
 from plait.engines.ctc.targets import Target
 from plait.switching.measures import UNKNOWN
-from plait.training.ctc.clips import Clip
-from plait.training.ctc.corpus import Corpus
+from plait.training.clips import Clip
+from plait.training.corpus import Corpus
 from plait.training.ctc.settings import Augment
 
 Row = list[Clip]  # heard one after another, as the sentences of a recording are

@@ -9,15 +9,7 @@ from torch import nn
 
 from plait.errors import FileError
 from plait.files import write_bytes
-
-
-class Point(BaseModel):
-    """On the learning curve."""
-
-    minutes: float
-    epochs: float
-    loss: float  # for each letter, since the last point
-    dev_cer: float  # greedy
+from plait.training.ctc.report import Point
 
 
 class Position(BaseModel):

@@ -6,24 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
-
 from plait.engines.ctc.acoustic import Frames
 from plait.engines.ctc.folder import Weights
 from plait.engines.ctc.search import Search
 from plait.lm import LanguageModel
-from plait.lm.mixture import Mixture
-from plait.lm.pruning import pruned
-from plait.lm.reading import as_text, read_text
-from plait.lm.smoothing import Estimation, estimate
-from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme, Units
 from plait.text.tokens import scoring_tokens
-from plait.training.ctc.clips import Clip
-from plait.training.ctc.corpus import Corpus
+from plait.training.clips import Clip
+from plait.training.corpus import Corpus
+from plait.training.language_models import error_product, language_model
 
 _SHAPES = ((1500, 3), (4000, 3), (500, 4))  # subwords and order, likeliest first
-_MAX_NGRAMS = 1_000_000  # beyond that, the graph is slow to build
 _CHOICES = {
     "lm": (0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.3),
     "word_bonus": (-2.0, -1.0, 0.0, 1.0, 2.0, 3.0),
@@ -44,24 +37,9 @@ class Decoder:
 def language_models(
     corpus: Corpus, languages: tuple[str, ...], texts: Sequence[Path]
 ) -> Iterator[LanguageModel[Any]]:
-    """Of subwords, so that any word can be spelled. Other text is mixed in as far as it helps."""
-    main, dev, *pools = (
-        [clip.utterance for clip in clips]
-        for clips in (corpus.main, corpus.dev, *(own for own, _ in corpus.pools))
-    )
-    everything = [utterance for own in (main, *pools) for utterance in own]
+    """Of subwords, so that any word can be spelled."""
     for pieces, order in _SHAPES:
-        learned = as_text(everything, Scheme(languages, Units.SUBWORDS), corpus.tagger, pieces)
-        scheme, words = learned.vocabulary.scheme, usable_words([learned], 1)
-        parts = [as_text(own, scheme, corpus.tagger) for own in (main, *pools) if own]
-        parts += [read_text([path], scheme, corpus.tagger) for path in texts]
-        model, *others = (estimate(own.closed(words), Estimation(order)) for own in parts)
-        if others:
-            model = Mixture([model, *others]).fitted(as_text(dev, scheme, corpus.tagger)).merged()
-        threshold = 1e-8
-        while sum(len(level.keys) for level in model.levels) > _MAX_NGRAMS:
-            model, threshold = pruned(model, threshold), 3 * threshold
-        yield model
+        yield language_model(corpus, Scheme(languages, Units.SUBWORDS), texts, order, pieces)
 
 
 def tune(
@@ -92,13 +70,6 @@ def tune(
             best = min(best, other, key=lambda own: own.errors)
     plain = tried(best.model, best.search, best.weights.model_copy(update={"lm": 0.0}))
     return min(best, plain, key=lambda own: own.errors)
-
-
-def error_product(wanted: Sequence[list[str]], texts: Sequence[str]) -> int:
-    """By word errors alone, a search would garble many letters of long words to get one right."""
-    pairs = list(zip(wanted, map(scoring_tokens, texts), strict=True))
-    words = sum(Levenshtein.distance(*pair) for pair in pairs)
-    return words * sum(Levenshtein.distance(*map(" ".join, pair)) for pair in pairs)
 
 
 def _climbed(

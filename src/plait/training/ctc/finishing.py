@@ -24,11 +24,12 @@ from plait.scoring import comparison
 from plait.scoring.counts import Score
 from plait.scoring.measures import measure
 from plait.switching.learning import DEFAULT_KIND, Examples, fit
-from plait.training.ctc.clips import Clip
-from plait.training.ctc.corpus import Corpus
+from plait.training.clips import Clip
+from plait.training.corpus import Corpus
 from plait.training.ctc.decoder import language_models, tune
 from plait.training.ctc.report import Comparison, Decoding
-from plait.training.ctc.settings import Settings, Watcher
+from plait.training.ctc.settings import Settings
+from plait.training.settings import Watcher
 
 _FIXED_SECONDS = 20.0  # for exporting and loading models, however little speech there is
 _SHARE, _MAX_SECONDS = 0.05, 300.0  # of the budget, for the rest

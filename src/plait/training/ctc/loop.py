@@ -14,13 +14,15 @@ from torch.nn import functional
 from plait.engines.ctc.acoustic import features
 from plait.errors import PlaitError
 from plait.switching.measures import UNKNOWN
+from plait.training.corpus import Corpus, minutes
 from plait.training.ctc import checkpoint
 from plait.training.ctc.batches import Batch, Row, make_batch, plan, row_seconds
-from plait.training.ctc.checkpoint import Point, Position
-from plait.training.ctc.corpus import Corpus, minutes
+from plait.training.ctc.checkpoint import Position
 from plait.training.ctc.networks import Start
-from plait.training.ctc.settings import Settings, Watcher
-from plait.training.ctc.workspace import Workspace
+from plait.training.ctc.report import Point
+from plait.training.ctc.settings import Settings
+from plait.training.settings import Watcher
+from plait.training.workspace import Workspace
 
 SAVE_INTERVAL = 60.0  # seconds
 # Until CTC is past its early plateau, augmentation can keep it from starting to learn.

@@ -131,11 +131,12 @@ def start(
         return min(layers - 1, usual if settings.freeze is None else settings.freeze)
 
     torch.manual_seed(settings.seed)
+    dropout = settings.dropout or 0.0
     encoder: _WhisperEncoder | _Wav2Vec2Encoder
     if architecture_of(str(folder)) == WAV2VEC2:
         # Its own masking and layer drop would not follow plait's seed.
         changes = dict.fromkeys(
-            ["hidden_dropout", "attention_dropout", "activation_dropout"], settings.dropout
+            ["hidden_dropout", "attention_dropout", "activation_dropout"], dropout
         )
         changes |= dict.fromkeys(
             ["feat_proj_dropout", "layerdrop", "mask_time_prob", "mask_feature_prob"], 0.0
@@ -144,7 +145,7 @@ def start(
         encoder = _Wav2Vec2Encoder(model, frozen(model.config.num_hidden_layers, 1))
         front_end, bands, rate = waveform_front_end(folder, model.config), 0, 1.5e-4
     else:
-        model, missing = pretrained(transformers.WhisperModel, folder, dropout=settings.dropout)
+        model, missing = pretrained(transformers.WhisperModel, folder, dropout=dropout)
         encoder = _WhisperEncoder(
             model.encoder, frozen(model.config.encoder_layers, 2), 1 if has_gpu else 2
         )

@@ -8,9 +8,17 @@ from pydantic import BaseModel
 
 from plait.files import write_text
 from plait.scoring.counts import Counts
-from plait.training.ctc.checkpoint import Point
 
 _WIDTH, _HEIGHT, _MARGIN = 360, 220, 45
+
+
+class Point(BaseModel):
+    """On the learning curve."""
+
+    minutes: float
+    epochs: float
+    loss: float  # for each letter, since the last point
+    dev_cer: float  # greedy
 
 
 class Decoding(BaseModel):

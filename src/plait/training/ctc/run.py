@@ -13,13 +13,14 @@ from plait.engines.ctc.export import export
 from plait.files import replacing_folder
 from plait.lm.reading import read_text
 from plait.lm.vocabulary import Scheme
+from plait.training.corpus import Corpus, minutes, prepare
 from plait.training.ctc import networks
-from plait.training.ctc.corpus import Corpus, minutes, prepare
 from plait.training.ctc.finishing import Finisher
 from plait.training.ctc.loop import Schedule, Trainer
 from plait.training.ctc.report import Report
-from plait.training.ctc.settings import CPU_BASE, GPU_BASE, Settings, Watcher
-from plait.training.ctc.workspace import Workspace
+from plait.training.ctc.settings import CPU_BASE, GPU_BASE, Settings
+from plait.training.settings import Watcher
+from plait.training.workspace import Workspace
 
 _EPOCHS, _MAX_EPOCHS = 10, 40  # without a time budget, and within one
 _MIN_STEPS = 500
@@ -49,7 +50,7 @@ def train(
     for path in settings.texts:  # a fault in one must show now, and not after the training
         read_text([path], Scheme(settings.languages))
 
-    workspace = Workspace(output)
+    workspace = Workspace(output, "checkpoint.safetensors")
     with ExitStack() as stack:
         with accelerator.main_process_first():
             if accelerator.is_main_process:

@@ -19,7 +19,7 @@ from plait.engines.ctc.alignment import frames_needed
 from plait.engines.ctc.alphabet import Alphabet, transcription
 from plait.errors import AudioError
 from plait.files import read_text, replacing, write_bytes
-from plait.training.ctc.workspace import Workspace
+from plait.training.workspace import Workspace
 
 MAX_SECONDS = 26  # slowed down and padded, that still fits Whisper's window
 _FULL_SCALE = 32767

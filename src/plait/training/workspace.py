@@ -11,21 +11,21 @@ from filelock import FileLock, Timeout
 
 from plait.errors import FileError
 from plait.files import check_writable, fingerprint, read_text, write_text
-from plait.training.ctc.settings import Settings
+from plait.training.settings import Job
 
 _VERSION = 2  # raise it when the checkpoint or the prepared audio changes
 _IDENTITY = "plait-run.txt"
 
 
 class Workspace:
-    def __init__(self, output: Path) -> None:
+    def __init__(self, output: Path, checkpoint: str) -> None:
         output = output.resolve()
         self.folder = output.with_name(f"{output.name}.training")
-        self.checkpoint = self.folder / "checkpoint.safetensors"
+        self.checkpoint = self.folder / checkpoint
         self.audio, self.index = self.folder / "audio.s16", self.folder / "audio.json"
 
     @contextmanager
-    def claimed(self, settings: Settings, audio: set[Path], *, overwrite: bool) -> Iterator[None]:
+    def claimed(self, settings: Job, audio: set[Path], *, overwrite: bool) -> Iterator[None]:
         """Afterwards the folder stays only if it holds a checkpoint to go on from."""
         is_ours = (self.folder / _IDENTITY).exists()
         if not is_ours and (self.folder.is_file() or any(self.folder.glob("[!.]*"))):
@@ -44,7 +44,7 @@ class Workspace:
             if not self.checkpoint.exists():
                 shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _reset(self, settings: Settings, audio: set[Path], *, overwrite: bool) -> None:
+    def _reset(self, settings: Job, audio: set[Path], *, overwrite: bool) -> None:
         """Keep what is there if it comes from the same data and settings. The time may differ."""
         files = {path for path in (*settings.manifests, *audio) if path.exists()}
         fixed = replace(settings, max_minutes=None, texts=(), manifest=Path(), dev=None, pools=())
@@ -57,8 +57,12 @@ class Workspace:
                     f"{self.folder}: holds an unfinished run with other data or settings; "
                     "repeat that command to resume it, or add --overwrite to start afresh"
                 )
-            for path in (self.checkpoint, self.index):
-                path.unlink(missing_ok=True)
+            self.checkpoint.unlink(missing_ok=True)
+            for path in self.folder.glob("[!.]*"):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                elif path != stamp:
+                    path.unlink()
         write_text(stamp, identity)
         for draft in self.folder.glob(".plait-*.tmp"):  # left by a run that was killed
             draft.unlink()

@@ -7,16 +7,16 @@ from itertools import accumulate
 
 from plait.corpus.manifest import Utterance
 from plait.corpus.split import split
-from plait.corpus.tagged import tagged_sentences
+from plait.corpus.tagged import tagger_from
 from plait.engines.ctc.alphabet import Alphabet
 from plait.engines.ctc.targets import Target, targets
 from plait.errors import FileError, PlaitError
 from plait.text.crf import TrainedTagger
 from plait.text.languages import language_name
 from plait.text.tagger import SpellingTagger
-from plait.training.ctc.clips import Clip, Inspection
-from plait.training.ctc.settings import Settings, Watcher
-from plait.training.ctc.workspace import Workspace
+from plait.training.clips import Clip, Inspection
+from plait.training.settings import Job, Watcher
+from plait.training.workspace import Workspace
 
 _DEV_SHARE = 0.07
 _SHOWN = 3
@@ -42,7 +42,7 @@ def minutes(clips: Sequence[Clip]) -> float:
 
 
 def prepare(
-    settings: Settings, tables: Sequence[list[Utterance]], workspace: Workspace, watcher: Watcher
+    settings: Job, tables: Sequence[list[Utterance]], workspace: Workspace, watcher: Watcher
 ) -> Corpus:
     """`tables` holds the rows of each of the settings' manifests."""
     inspection, paths = Inspection(), settings.manifests
@@ -64,7 +64,8 @@ def prepare(
     random.Random(settings.seed).shuffle(dev)
 
     training = [clip for own in sets for clip in own]
-    tagger, clips = _tagger(training, settings.languages), [*training, *dev]
+    tagger = tagger_from([clip.utterance for clip in training], settings.languages)
+    clips = [*training, *dev]
     labelling = tagger or SpellingTagger(settings.languages)
     found = targets([clip.utterance for clip in clips], settings.languages, labelling)
     known = dict(zip(clips, found, strict=True))
@@ -77,9 +78,7 @@ def prepare(
     return Corpus(sets[0], pools, dev, known, alphabet, tagger, left_out)
 
 
-def _held_out(
-    clips: list[Clip], settings: Settings, watcher: Watcher
-) -> tuple[list[Clip], list[Clip]]:
+def _held_out(clips: list[Clip], settings: Job, watcher: Watcher) -> tuple[list[Clip], list[Clip]]:
     shares = {"train": 1 - _DEV_SHARE, "dev": _DEV_SHARE}
     try:
         found = split([clip.utterance for clip in clips], shares, settings.seed)
@@ -94,9 +93,3 @@ def _held_out(
     return [c for c in clips if c.utterance.id not in ids], [
         c for c in clips if c.utterance.id in ids
     ]
-
-
-def _tagger(clips: Sequence[Clip], languages: tuple[str, ...]) -> TrainedTagger | None:
-    sentences, _ = tagged_sentences([clip.utterance for clip in clips], languages)
-    used = {tag for _, tags in sentences for tag in tags}
-    return TrainedTagger.train(sentences) if len(languages) > 1 and used >= set(languages) else None

@@ -1,0 +1,19 @@
+"""Read the JSON files of a model's folder."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from plait.errors import ModelError
+from plait.files import read_text
+
+_Content = TypeVar("_Content")
+
+
+def read_json(path: Path, kind: TypeAdapter[_Content]) -> _Content:
+    try:
+        return kind.validate_json(read_text(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ModelError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error

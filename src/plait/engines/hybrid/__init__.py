@@ -1,0 +1,1 @@
+"""The hybrid engine: a lexicon, an HMM acoustic model and an FST decoder, on Kaldi."""

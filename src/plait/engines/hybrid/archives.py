@@ -1,0 +1,73 @@
+"""Kaldi's archives. Their keys are plait's own numbers, and never a user's ids."""
+
+import io
+import struct
+import wave
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.audio import SAMPLE_RATE, Samples
+
+Matrix = NDArray[np.float32]
+Matrices = dict[int, Matrix]
+Stretches = list[tuple[int, int]]  # a phone's number, and how many frames it lasts
+
+_SIZE = struct.Struct("<xi")
+
+
+def key(number: int) -> str:
+    """Of one width, as Kaldi sorts keys as text."""
+    return f"{number:09}"
+
+
+def write_waves(sounds: Mapping[int, Samples]) -> bytes:
+    archive = io.BytesIO()
+    for number, samples in sounds.items():
+        with wave.open(file := io.BytesIO(), "wb") as writer:
+            writer.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+            writer.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+        archive.write(f"{key(number)} ".encode() + file.getvalue())
+    return archive.getvalue()
+
+
+def write_matrices(matrices: Mapping[int, Matrix]) -> bytes:
+    return b"".join(
+        f"{key(number)} \0BFM ".encode()
+        + struct.pack("<bibi", 4, len(own), 4, own.shape[1])
+        + own.astype("<f4").tobytes()
+        for number, own in matrices.items()
+    )
+
+
+def read_matrices(archive: bytes) -> Matrices:
+    """A vector becomes a matrix of one row."""
+    matrices, at = {}, 0
+    while at < len(archive):
+        end = archive.index(b" \0B", at)
+        number, kind, at = int(archive[at:end]), archive[end + 3 : end + 5], end + 6
+        shape = [1, 1]
+        for axis in {b"FM": (0, 1), b"FV": (1,)}[kind]:
+            (shape[axis],), at = _SIZE.unpack_from(archive, at), at + _SIZE.size
+        matrices[number] = np.frombuffer(archive, "<f4", shape[0] * shape[1], at).reshape(shape)
+        at += matrices[number].nbytes
+    return matrices
+
+
+def write_rows(rows: Mapping[int, Iterable[object]]) -> str:
+    return "".join(f"{key(number)} {' '.join(map(str, row))}\n" for number, row in rows.items())
+
+
+def read_rows(archive: bytes) -> dict[str, list[str]]:
+    return {name: rest for name, *rest in map(str.split, archive.decode().splitlines())}
+
+
+def write_stretches(alignments: Mapping[int, Stretches]) -> str:
+    return write_rows(
+        {n: [" ; ".join(f"{p} {frames}" for p, frames in own)] for n, own in alignments.items()}
+    )
+
+
+def as_stretches(row: list[str]) -> Stretches:
+    return list(zip(map(int, row[::3]), map(int, row[1::3]), strict=True))

@@ -1,0 +1,71 @@
+"""Graphs are built once, and kept in the cache under what they were made from."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from plait.engines.hybrid.folder import MODEL, TREE, Card, Kind
+from plait.engines.hybrid.graph import add_hmms, spell_grammar
+from plait.engines.hybrid.kaldi import Kaldi
+from plait.engines.hybrid.phones import PhoneTable
+from plait.files import cache_folder, read_text, replacing, write_text
+from plait.lexicon import Lexicon
+from plait.lm import LanguageModel
+from plait.lm.fst import Machine, machine_of
+
+_KEPT = 12  # graphs in the cache
+
+
+@dataclass(frozen=True)
+class Graph:
+    name: str  # in Kaldi's folder
+    texts: list[str]  # of its output labels
+    model: LanguageModel[Any]
+
+
+def loop_scale(kind: Kind) -> float:
+    return 1.0 if kind == Kind.NETWORK else 0.1
+
+
+def find_graph(
+    kaldi: Kaldi,
+    card: Card,
+    lexicon: Lexicon,
+    model: LanguageModel[Any],
+    keywords: frozenset[str] = frozenset(),
+) -> Graph:
+    machine = machine_of(model)
+    name = f"{_digest(kaldi, card, lexicon, machine, keywords)}.fst"
+    kept = cache_folder() / "graphs" / name
+    labels = kept.with_suffix(".json")
+    if not (kept.exists() and labels.exists()):
+        with kaldi.scratch() as own:
+            texts = spell_grammar(kaldi, machine, lexicon, PhoneTable(card.phones), own, keywords)
+            built = kaldi.folder / add_hmms(kaldi, own, TREE, MODEL, loop_scale(card.kind))
+            write_text(labels, json.dumps(texts))
+            with built.open("rb") as source, replacing(kept) as target:
+                shutil.copyfileobj(source, target)
+    os.utime(kept)
+    shutil.copyfile(kept, kaldi.folder / name)  # so that it may leave the cache while in use
+    graph = Graph(name, json.loads(read_text(labels)), model)
+    for old in sorted(kept.parent.glob("*.fst"), key=os.path.getmtime)[:-_KEPT]:
+        for path in (old, old.with_suffix(".json")):
+            path.unlink(missing_ok=True)
+    return graph
+
+
+def _digest(
+    kaldi: Kaldi, card: Card, lexicon: Lexicon, machine: Machine, keywords: frozenset[str]
+) -> str:
+    vocabulary = machine.vocabulary
+    words = [(entry.word, entry.phones, entry.source) for entry in lexicon.entries]
+    described = version("plait"), card.phones, words, vocabulary.tokens, vocabulary.scheme
+    digest = hashlib.sha256(ascii((described, machine.start, sorted(keywords))).encode())
+    digest.update(kaldi.read(TREE) + kaldi.run(f"copy-transition-model {MODEL} -"))
+    for column in (*vars(machine.arcs).values(), machine.finals):
+        digest.update(column.tobytes())
+    return digest.hexdigest()[:24]

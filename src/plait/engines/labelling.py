@@ -1,0 +1,48 @@
+"""What the trained engines do alike with their words: languages, and the user's spellings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from plait.errors import LanguageError
+from plait.text.languages import language_name
+from plait.text.tagger import MIXED, SpellingTagger, Tagger, tag_with
+from plait.text.tokens import scoring_tokens
+from plait.transcript import Word
+
+_HEARD_ODDS = 2.0  # nats, for a word that is heard wholly in one language
+
+
+def check_languages(asked: Sequence[str], own: Sequence[str]) -> None:
+    for code in asked:
+        if code not in own:
+            name = language_name(code)
+            raise LanguageError(f"this model is for {', '.join(own)}, not {name} ({code})")
+
+
+def labelled(
+    words: Sequence[Word],
+    heard: Sequence[Mapping[str, float]],
+    languages: tuple[str, ...],
+    trained: Tagger | None,
+) -> list[Word]:
+    """`heard` has each word's frames in each language, or nothing."""
+    fits = trained and set(trained.languages) <= set(languages)
+    tagger = trained if trained and fits else SpellingTagger(languages)
+    evidence = [_odds(own) for own in heard]
+    tags = tag_with(tagger, [word.text for word in words], evidence) if words else []
+    return [
+        replace(word, language=tag.language, parts=tag.parts)
+        for word, tag in zip(words, tags, strict=True)
+    ]
+
+
+def with_keywords(words: Sequence[Word], keywords: Sequence[str]) -> tuple[Word, ...]:
+    spellings = {"".join(scoring_tokens(word)): word for own in keywords for word in own.split()}
+    return tuple(replace(word, text=spellings.get(word.text, word.text)) for word in words)
+
+
+def _odds(frames: Mapping[str, float]) -> dict[str, float]:
+    """An even split speaks for both languages at once."""
+    odds = {code: _HEARD_ODDS * own / max(1, sum(frames.values())) for code, own in frames.items()}
+    rest = sum(odds.values()) - max(odds.values())
+    return odds | {MIXED: min(_HEARD_ODDS, _HEARD_ODDS / 2 + 2 * rest)}

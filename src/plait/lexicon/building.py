@@ -1,0 +1,95 @@
+"""One lexicon from dictionaries, the user's own entries, and the words of a text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from plait.lexicon import Entry, Lexicon, Phones, Source, language_of, sound_of, tagged
+from plait.lexicon.dictionaries import Listed
+from plait.lexicon.pronouncing import MAX_VARIANTS, joined, pronounce
+from plait.lexicon.rewriting import Rules
+from plait.lexicon.words import Spelling, label_of, text_of
+
+
+class Builder:
+    """The user's pronunciations of a word displace a dictionary's, and those displace plait's."""
+
+    def __init__(self, start: Lexicon) -> None:
+        self._start, self.languages = start, start.languages
+        self._words: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        self._wanted: dict[Spelling, None] = {}
+        for entry in start.entries:
+            self._words[entry.word, entry.language].append(entry)
+
+    def add_listed(self, listed: Iterable[Listed], source: Source) -> None:
+        for own in listed:
+            if not own.phones:
+                self._wanted[own.spelling] = None
+                continue
+            key = text_of(own.spelling), label_of(own.spelling)
+            kept = [entry for entry in self._words[key] if entry.source == source]
+            if source == Source.USER or len(kept) == len(self._words[key]):
+                is_new = all(entry.phones != own.phones for entry in kept)
+                self._words[key] = kept + [Entry(*key, own.phones, source)] * is_new
+
+    def add_words(self, words: Iterable[Spelling]) -> None:
+        self._wanted |= dict.fromkeys(words)
+
+    def finish(self, accents: Sequence[Rules] = ()) -> tuple[Lexicon, list[str]]:
+        """Also the words that got no pronunciation."""
+        missing = []
+        for spelling in self._wanted:
+            if entries := self.entries(spelling):
+                self._words[text_of(spelling), label_of(spelling)] = entries
+            else:
+                missing.append(text_of(spelling))
+        everything = (_accented(own, accents) for _, own in sorted(self._words.items()))
+        return replace(self._start, entries=tuple(e for own in everything for e in own)), missing
+
+    def entries(self, spelling: Spelling) -> list[Entry]:
+        if known := self._words.get((text_of(spelling), label_of(spelling))):
+            return known
+        if len(spelling) > 1:
+            return joined(spelling, [self.entries((part,)) for part in spelling])
+        [part] = spelling
+        return pronounce(part.text, part.language) if part.language in self.languages else []
+
+
+def _accented(entries: list[Entry], accents: Sequence[Rules]) -> list[Entry]:
+    found: dict[Phones, Entry] = {entry.phones: entry for entry in entries}
+    for accent in accents:
+        for entry in entries:
+            codes = set(map(language_of, entry.phones))
+            if entry.source == Source.USER or codes != {accent.language or entry.language}:
+                continue
+            for sounds in accent.variants(tuple(map(sound_of, entry.phones))):
+                if sounds and len(found) < len(entries) + MAX_VARIANTS:
+                    phones = tagged(sounds, min(codes))
+                    found.setdefault(phones, replace(entry, phones=phones, source=Source.ACCENT))
+    return list(found.values())
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of a text's words in one language."""
+
+    tokens: int
+    covered: int
+    listed: int  # by a dictionary or the user, and not only by rule
+    missing: tuple[str, ...]  # commonest first
+
+
+def coverage(lexicon: Lexicon, counts: Counter[Spelling]) -> dict[str, Coverage]:
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    missing: dict[str, list[str]] = defaultdict(list)
+    for spelling, count in counts.most_common():
+        word, label = text_of(spelling), label_of(spelling)
+        # The text's languages may be guesses, so the word counts in whichever it is listed.
+        sources = {entry.source for entry in lexicon.by_word.get(word, ())}
+        is_listed = not sources.isdisjoint([Source.USER, Source.DICTIONARY])
+        found[label].update(tokens=count, covered=count * bool(sources), listed=count * is_listed)
+        missing[label] += [word] * (not sources)
+    return {
+        label: Coverage(own["tokens"], own["covered"], own["listed"], tuple(missing[label]))
+        for label, own in found.items()
+    }

@@ -1,0 +1,147 @@
+"""Users' lists of words and pronunciations: CMUdict's form, CC-CEDICT, a table, or words alone."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import regex
+
+from plait.corpus.table import find_header, read_table
+from plait.errors import FileError, LanguageError
+from plait.files import read_text
+from plait.lexicon import Phones, language_of, sound_of, tagged
+from plait.lexicon.notations import from_arpabet, from_ipa, from_pinyin
+from plait.lexicon.words import Spelling, spelling_of
+from plait.text.languages import CMUDICT, PINYIN, find_language
+from plait.text.tagger import MIXED, Part
+from plait.text.tokens import tokens_by_word
+from plait.text.words import join_words
+
+MAX_WORD = 100  # characters
+_ALIASES = {
+    "word": ["word", "words", "name", "term", "spelling"],
+    "language": ["language", "lang"],
+    "phones": ["phones", "pronunciation", "pron", "ipa", "pinyin", "arpabet"],
+}
+_CEDICT = regex.compile(r"\S+ (\S+) \[([^\]]*)\] /.*")
+_SPACED = regex.compile(r"(\S+)\s+(?:[\d.]+\s+)?([^#]+).*")  # Kaldi's may hold a probability
+_JOINT = "\ua7f7"  # a rare letter, which stands for `|` while the word is normalised
+_VARIANT = regex.compile(r"\(\d+\)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    spelling: Spelling
+    phones: Phones  # none, if it is left to plait
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    line: int
+    word: str
+    phones: str = ""
+    language: str = ""
+
+
+def read_listed(
+    path: Path, languages: tuple[str, ...], language: str | None = None, *, is_strict: bool
+) -> tuple[list[Listed], list[str]]:
+    """Also what is wrong with each row that was passed over, unless that is an error."""
+    rows, found, faults = list(_rows(path)), [], []
+    words = tokens_by_word([_VARIANT.sub("", row.word).replace("|", _JOINT) for row in rows])
+    for row, tokens in zip(rows, words, strict=True):
+        try:
+            found += _listed(row, join_words(tokens).split(), languages, language)
+        except (ValueError, LanguageError) as error:
+            faults.append(f"{path}: line {row.line}: {error}")
+    if (faults and is_strict) or len(faults) > len(rows) / 2:
+        raise FileError("\n".join(faults[:10]))
+    if not found:
+        raise FileError(f"{path}: has no words")
+    return found, faults
+
+
+def _rows(path: Path) -> Iterator[_Row]:
+    written = read_text(path).split("\n")
+    header = find_header(written, ["word"], _ALIASES)
+    # A list may well hold the word `name`, but in its first line only as a heading.
+    if header and (len(set(header[2]) & _ALIASES.keys()) > 1 or not any(written[: header[0]])):
+        for number, cells in read_table(path, ["word"], _ALIASES):
+            yield _Row(number, *(cells.get(name, "") for name in ("word", "phones", "language")))
+        return
+    numbered = enumerate(map(str.strip, written), 1)
+    lines = [(n, line) for n, line in numbered if line and not line.startswith(("#", ";;;"))]
+    kinds = Counter(_kind(line) for _, line in lines[:: len(lines) // 1000 + 1])
+    kind = next((own for own, _ in kinds.most_common() if own), "")
+    for number, line in lines:
+        if (kind == "cedict" and (match := _CEDICT.fullmatch(line))) or (
+            kind == "spaced" and _kind(line) and (match := _SPACED.fullmatch(line))
+        ):
+            yield _Row(number, match[1], match[2])
+        elif len(kind) == 1:
+            word, *rest = map(str.strip, next(csv.reader([line[:10_000]], delimiter=kind)))
+            codes = [own for own in rest[:1] if len(rest) > 1 and not own[:1].isdigit()]
+            yield _Row(number, word, rest[-1] if rest else "", *codes)
+        else:
+            yield _Row(number, line)
+
+
+def _kind(line: str) -> str:
+    """What parts the word from its sounds. A name of several words has none."""
+    if _CEDICT.fullmatch(line):
+        return "cedict"
+    if separator := next((own for own in "\t;," if own in line[1:]), None):
+        return separator
+    sounds = line.partition("#")[0].split()[1:]
+    is_short = len(sounds) > 1 and sum(len(own) <= 2 for own in sounds) > len(sounds) / 2
+    is_marked = any(regex.fullmatch(r"(?:[a-zü:]+[1-5])+|[A-Z]{2}[0-2]|/.*", s) for s in sounds)
+    return "spaced" if is_short or is_marked else ""
+
+
+def _listed(
+    row: _Row, words: list[str], languages: tuple[str, ...], language: str | None
+) -> list[Listed]:
+    """A name of several words gives each of them, or one word if it has a pronunciation."""
+    if not words or len(row.word) > MAX_WORD:
+        raise ValueError(f"{row.word[:MAX_WORD]!r} is no word")
+    names = [name for name in row.language.split("|") if name.strip().lower() not in ("", MIXED)]
+    codes = [find_language(name).code for name in names] or [language or ""]
+    if foreign := [code for code in codes if code and code not in languages]:
+        raise ValueError(f"{foreign[0]} is not among the languages, {', '.join(languages)}")
+    if row.phones and len(words) > 1:
+        if " " in row.word:
+            raise ValueError(f"give each word of {row.word!r} a row, with its own pronunciation")
+        words = ["".join(words)]
+    found = []
+    for word in words:
+        if len(pieces := word.split(_JOINT)) > 1:
+            if len(pieces) != len(codes) or not all(pieces):
+                raise ValueError(f"{row.word} needs a language for each part, as in es|qu")
+            spelling = tuple(Part(*pair) for pair in zip(pieces, codes, strict=True))
+        else:
+            spelling = spelling_of(word, codes[0], languages)
+        if any(part.language not in languages for part in spelling):
+            raise ValueError(f"{row.word} is not in the script of {', '.join(languages)}")
+        found.append(Listed(spelling, _phones(row.phones, spelling, languages)))
+    return found
+
+
+def _phones(text: str, spelling: Spelling, languages: tuple[str, ...]) -> Phones:
+    if not (symbols := text.split()):
+        return ()
+    if all(sound_of(own) and language_of(own) in languages for own in symbols):
+        return tuple(symbols)
+    if len(pieces := text.split("|")) != len(spelling):
+        raise ValueError("a word of several languages needs a | between the sounds of each")
+    phones: Phones = ()
+    for piece, part in zip(map(str.strip, pieces), spelling, strict=True):
+        readers = {CMUDICT: from_arpabet, PINYIN: from_pinyin}
+        read = readers.get(find_language(part.language).pronunciation)
+        sounds = read(piece) if read and piece[:1] not in "/[" else None
+        is_ipa = piece and not (read and piece.isascii() and piece[0] not in "/[")
+        if not (sounds := sounds or (from_ipa(piece.lower()) if is_ipa else None)):
+            raise ValueError(f"{text!r} is not in ARPAbet for English, pinyin for Mandarin, or IPA")
+        phones += tagged(sounds, part.language)
+    return phones

@@ -1,0 +1,100 @@
+"""A pronunciation for any word, from the source that the language registry names."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from itertools import islice, product
+from pathlib import Path
+
+import regex
+
+from plait.errors import require_extra
+from plait.files import read_text
+from plait.lexicon import Entry, Phones, Sounds, Source, tagged
+from plait.lexicon.notations import from_arpabet, from_pinyin
+from plait.lexicon.rewriting import built_in
+from plait.text.languages import CMUDICT, PINYIN, find_language
+from plait.text.tagger import MIXED, Part
+
+MAX_VARIANTS = 4
+_MIN_STEM = 4  # letters
+
+
+def pronounce(word: str, language: str) -> list[Entry]:
+    """Nothing for a word with digits, which can be read in many ways."""
+    name = find_language(language).pronunciation
+    if regex.search(r"\d", word):
+        return []
+    if name == CMUDICT:
+        known = cmudict().get(word)
+        found, source = (known, Source.DICTIONARY) if known else ([_english(word)], Source.RULES)
+    elif name == PINYIN:
+        found, source = [_mandarin(word)], Source.DICTIONARY
+    elif name:
+        found, source = [built_in(name).pronounce(word)], Source.RULES
+    else:
+        found, source = [tuple(regex.findall(r"[\p{L}\p{M}]", word))], Source.LETTERS
+    return [Entry(word, language, tagged(own, language), source) for own in found if own]
+
+
+def pronounce_piece(letters: str, language: str) -> Phones:
+    """Of a word. CMUdict would take `st` for an abbreviation, so English goes by its rules."""
+    if find_language(language).pronunciation == CMUDICT and letters.isalpha():
+        return tagged(built_in("en").pronounce(letters), language)
+    return next((entry.phones for entry in pronounce(letters, language)), ())
+
+
+def joined(parts: Sequence[Part], choices: Sequence[Sequence[Entry]]) -> list[Entry]:
+    """A word that switches inside itself, from the entries for each of its parts."""
+    word = "".join(part.text for part in parts)
+    return [
+        Entry(word, MIXED, tuple(phone for entry in own for phone in entry.phones), Source.RULES)
+        for own in islice(product(*choices), MAX_VARIANTS)
+    ]
+
+
+@cache
+def cmudict() -> dict[str, list[Sounds]]:
+    """The copy in CMU's own PocketSphinx, as the `cmudict` package is under the GPL."""
+    require_extra("hybrid", "English pronunciations", ["pocketsphinx"])
+    package = find_spec("pocketsphinx")
+    assert package and package.origin  # noqa: PT018
+    path = Path(package.origin).parent / "model/en-us/cmudict-en-us.dict"
+    words: dict[str, list[Sounds]] = {}
+    for line in read_text(path).splitlines():
+        word, _, phones = line.partition(" ")
+        if sounds := from_arpabet(phones):
+            words.setdefault(word.partition("(")[0], []).append(sounds)
+    return words
+
+
+def _english(word: str) -> Sounds:
+    """The longest start that CMUdict has, and the rest from it too, or by rule."""
+    known, rules = cmudict(), built_in("en")
+    for cut in range(len(word) - 1, _MIN_STEM - 1, -1):
+        stem, rest = word[:cut], word[cut:]
+        if stem in known and len(rest) >= _MIN_STEM and rest in known:
+            return known[stem][0] + known[rest][0]
+        if stem in known and (ending := _ending(known[stem][0][-1], rest.lstrip("'"))):
+            return known[stem][0] + ending
+    return rules.pronounce(word)
+
+
+def _ending(last: str, letters: str) -> Sounds:
+    """An inflection, which sounds as the stem's last sound makes it."""
+    is_voiceless = last in ("p", "t", "k", "f", "θ", "s", "ʃ", "tʃ")
+    if letters in ("s", "es"):
+        is_hissing = last in ("s", "z", "ʃ", "ʒ", "tʃ", "dʒ")
+        return ("ɪ", "z") if is_hissing else ("s",) if is_voiceless else ("z",)
+    if letters in ("d", "ed"):
+        return ("ɪ", "d") if last in ("t", "d") else ("t",) if is_voiceless else ("d",)
+    fixed = {"ing": "ɪ ŋ", "ly": "l i", "er": "ɝ", "ers": "ɝ z", "able": "ʌ b ʌ l"}
+    return tuple(fixed.get(letters, "").split())
+
+
+def _mandarin(word: str) -> Sounds:
+    require_extra("hybrid", "Mandarin's pronunciations", ["pypinyin"])
+    from pypinyin import Style, lazy_pinyin
+
+    syllables = lazy_pinyin(word, Style.TONE3, errors="ignore", neutral_tone_with_five=True)
+    return (len(syllables) == len(word) and from_pinyin(" ".join(syllables))) or ()

@@ -1,0 +1,84 @@
+"""The files that a user names for a lexicon."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from plait.corpus.manifest import stream_texts
+from plait.corpus.tagged import tagger_from
+from plait.errors import FileError, UsageError
+from plait.lexicon import Lexicon, Source
+from plait.lexicon.building import Builder
+from plait.lexicon.dictionaries import read_listed
+from plait.lexicon.pronouncing import cmudict
+from plait.lexicon.rewriting import find_accent
+from plait.lexicon.words import Spelling, words_of
+from plait.text.languages import CMUDICT, find_language
+from plait.text.tagger import Part, SpellingTagger, Tagger
+from plait.text.tokens import tokens_by_word
+
+logger = logging.getLogger(__name__)
+
+_BATCH = 50_000  # utterances
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Each file may end in `:LANGUAGE`."""
+
+    dictionaries: tuple[str, ...] = ()
+    entries: tuple[str, ...] = ()
+    accents: tuple[str, ...] = ()
+
+    @property
+    def paths(self) -> list[Path]:
+        return [_located(name)[0] for name in (*self.dictionaries, *self.entries, *self.accents)]
+
+    def complete(self, builder: Builder) -> tuple[Lexicon, list[str]]:
+        """Also the words that got no pronunciation."""
+        accents = [find_accent(name) for name in self.accents]
+        for names, source in ((self.dictionaries, Source.DICTIONARY), (self.entries, Source.USER)):
+            for name in names:
+                if name.lower() == CMUDICT and not Path(name).exists():
+                    builder.add_words(_cmudict_words(builder.languages))
+                    continue
+                path, language = _located(name)
+                is_strict = source == Source.USER
+                listed, faults = read_listed(path, builder.languages, language, is_strict=is_strict)
+                if faults:
+                    logger.warning("passed over %d entries, such as %s", len(faults), faults[0])
+                builder.add_listed(listed, source)
+        return builder.finish(accents)
+
+
+def count_words(
+    paths: Iterable[Path], languages: tuple[str, ...], tagger: Tagger | None
+) -> Counter[Spelling]:
+    """Where a text has tags, a tagger that is trained on them finds the parts of mixed words."""
+    counts: Counter[Spelling] = Counter()
+    for path in paths:
+        utterances, own, before = stream_texts(path), tagger, counts.total()
+        while batch := list(islice(utterances, _BATCH)):
+            own = own or tagger_from(batch, languages) or SpellingTagger(languages)
+            counts.update(chain.from_iterable(words_of(batch, languages, own)))
+        if counts.total() == before:
+            raise FileError(f"{path}: has no words")
+    return counts
+
+
+def _located(name: str) -> tuple[Path, str | None]:
+    path, _, ending = name.rpartition(":")
+    if Path(name).exists() or not (path and Path(path).is_file()):
+        return Path(name), None
+    return Path(path), find_language(ending).code
+
+
+def _cmudict_words(languages: tuple[str, ...]) -> list[Spelling]:
+    codes = [code for code in languages if find_language(code).pronunciation == CMUDICT]
+    if not codes:
+        raise UsageError("CMUdict is for English, which is not among the languages")
+    pairs = zip(cmudict(), tokens_by_word(list(cmudict())), strict=True)
+    return [(Part(word, codes[0]),) for word, tokens in pairs if tokens == [word]]

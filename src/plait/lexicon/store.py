@@ -1,0 +1,60 @@
+"""A lexicon's file: a few lines that start with `#`, and then a table."""
+
+from pathlib import Path
+
+import regex
+
+from plait.corpus.table import read_table
+from plait.errors import FileError, LanguageError
+from plait.files import read_text, write_text
+from plait.lexicon import Entry, Lexicon, Source, language_of, sound_of
+from plait.text.languages import find_language, language_codes
+from plait.text.tagger import MIXED
+from plait.text.tokens import tokens_by_word
+
+VERSION = 1
+_COLUMNS = ["word", "language", "phones", "source"]
+# A spreadsheet adds quotation marks and separators to these lines.
+_SETTING = regex.compile(r'(?im)^"?# *(plait lexicon|languages:|merged:) *([^"\t;,\n]*)')
+
+
+def save(lexicon: Lexicon, path: Path) -> None:
+    lines = [f"# plait lexicon {VERSION}", f"# languages: {' '.join(lexicon.languages)}"]
+    if lexicon.merged:
+        lines.append(f"# merged: {' '.join(map('='.join, lexicon.merged))}")
+    lines.append("\t".join(_COLUMNS))
+    lines += [f"{e.word}\t{e.language}\t{' '.join(e.phones)}\t{e.source}" for e in lexicon.entries]
+    write_text(path, "\n".join(lines) + "\n")
+
+
+def save_plain(lexicon: Lexicon, path: Path) -> None:
+    """Kaldi's `lexicon.txt`. Merged phones go by the name of the first."""
+    names = {phone: group[0] for group in lexicon.merged for phone in group}
+    lines = (" ".join([e.word, *(names.get(p, p) for p in e.phones)]) for e in lexicon.entries)
+    write_text(path, "".join(f"{line}\n" for line in dict.fromkeys(lines)))
+
+
+def load(path: Path) -> Lexicon:
+    settings = {name.lower(): text.strip() for name, text in _SETTING.findall(read_text(path))}
+    if not (settings.get("plait lexicon", "").isdecimal() and settings.get("languages:")):
+        raise FileError(f"{path}: not a lexicon from `plait lexicon build`")
+    if int(settings["plait lexicon"]) > VERSION:
+        raise FileError(f"{path}: made by a newer plait; upgrade plait to use it")
+    rows, entries = list(read_table(path, _COLUMNS[:3])), []
+    languages = language_codes(settings["languages:"])
+    words = tokens_by_word([cells["word"] for _, cells in rows])
+    for (line, cells), tokens in zip(rows, words, strict=True):
+        try:
+            entries.append(_entry("".join(tokens), cells, languages))
+        except (ValueError, LanguageError) as error:
+            raise FileError(f"{path}: line {line}: {error}") from error
+    merged = tuple(tuple(group.split("=")) for group in settings.get("merged:", "").split())
+    return Lexicon(languages, tuple(entries), merged)
+
+
+def _entry(word: str, cells: dict[str, str], languages: tuple[str, ...]) -> Entry:
+    phones, label = tuple(cells.get("phones", "").split()), cells.get("language", "").lower()
+    if not (word and phones and all(sound_of(p) and language_of(p) in languages for p in phones)):
+        raise ValueError(f"it needs a word, and phones with a language, such as a_{languages[0]}")
+    label = label if label == MIXED else find_language(label).code
+    return Entry(word, label, phones, Source(cells.get("source", "").lower() or Source.USER))

@@ -1,0 +1,1 @@
+"""Train a hybrid model with Kaldi, stage by stage."""

@@ -1,0 +1,106 @@
+"""The lexicon and the language model of a run, and its transcripts as Kaldi takes them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from plait.engines.hybrid.archives import write_rows
+from plait.engines.hybrid.graph import Speller
+from plait.engines.hybrid.tokens import Token
+from plait.errors import FileError
+from plait.lexicon import Entry, Lexicon, language_of, store
+from plait.lexicon.building import Builder
+from plait.lexicon.sources import count_words
+from plait.lexicon.words import Spelling, label_of, text_of, words_of
+from plait.lm.ngram import NgramModel
+from plait.lm.reading import as_text
+from plait.lm.vocabulary import END_ID, Scheme, Units
+from plait.text.tagger import SpellingTagger
+from plait.training.clips import Clip
+from plait.training.corpus import Corpus
+from plait.training.hybrid.bench import Bench, Shard
+from plait.training.hybrid.settings import Settings
+from plait.training.language_models import language_model
+
+_MAX_UNKNOWN = 0.08  # of the development set's words; with more, subwords do better
+_PIECES, _ORDER = 1500, 3
+
+
+@dataclass(frozen=True)
+class Words:
+    lexicon: Lexicon  # with the languages of the pools too
+    said: dict[Clip, list[Spelling]]
+    unpronounced: list[str]
+
+    def entries(self, word: Spelling) -> list[Entry]:
+        found = self.lexicon.by_word.get(text_of(word), ())
+        return [entry for entry in found if entry.language == label_of(word)]
+
+    def in_languages(self, languages: tuple[str, ...]) -> Lexicon:
+        codes, entries = set(languages), self.lexicon.entries
+        own = (entry for entry in entries if codes.issuperset(map(language_of, entry.phones)))
+        return replace(self.lexicon, languages=languages, entries=tuple(own))
+
+    @property
+    def phones(self) -> tuple[str, ...]:
+        """Those that there is speech for."""
+        entries = chain.from_iterable(map(self.entries, set(chain(*self.said.values()))))
+        return tuple(sorted({phone for entry in entries for phone in entry.phones}))
+
+
+def gather(settings: Settings, corpus: Corpus) -> Words:
+    """A pooled utterance whose `languages` are others is pronounced in those."""
+    groups = defaultdict(list, {settings.languages: list(corpus.main)})
+    for clip in chain.from_iterable(clips for clips, _ in corpus.pools):
+        own = clip.utterance.languages
+        groups[settings.languages if set(own) <= set(settings.languages) else own].append(clip)
+    said: dict[Clip, list[Spelling]] = {}
+    for codes, clips in groups.items():
+        tagger = (codes == settings.languages and corpus.tagger) or SpellingTagger(codes)
+        said |= zip(clips, words_of([c.utterance for c in clips], codes, tagger), strict=True)
+    start = store.load(settings.lexicon) if settings.lexicon else Lexicon((), ())
+    languages = tuple(dict.fromkeys(chain(*groups, start.languages)))
+    builder = Builder(replace(start, languages=languages))
+    builder.add_words(chain(*said.values()))
+    builder.add_words(count_words(settings.texts, settings.languages, corpus.tagger))
+    lexicon, missing = settings.sources.complete(builder)
+    spoken = {text_of(word) for word in chain(*said.values())}
+    words = Words(lexicon, said, [word for word in missing if word in spoken])
+    if not words.phones:
+        raise FileError(f"{settings.manifest}: none of its words has a pronunciation")
+    return words
+
+
+def choose_model(settings: Settings, corpus: Corpus) -> NgramModel:
+    """Of whole words, unless too many of the development set's are new."""
+
+    def built(units: Units) -> NgramModel:
+        scheme = Scheme(settings.languages, units)
+        return language_model(corpus, scheme, settings.texts, _ORDER, _PIECES)
+
+    model = built(settings.units or Units.WORDS)
+    dev = as_text([clip.utterance for clip in corpus.dev], model.vocabulary, corpus.tagger)
+    ids = dev.ids_in(model.vocabulary)
+    is_open = model.vocabulary.is_unknown[ids[ids > END_ID]].mean() > _MAX_UNKNOWN
+    return built(Units.SUBWORDS) if is_open and not settings.units else model
+
+
+def write_transcripts(bench: Bench, words: Words, shards: Sequence[Shard], folder: str) -> None:
+    """Also the lexicon of their words, and a grammar that only knows how common each is."""
+    counts = Counter(chain(*words.said.values()))
+    labels = {word: label for label, word in enumerate(counts, 1)}
+    tokens = [
+        Token(label, phones)
+        for word, label in labels.items()
+        for phones in [entry.phones for entry in words.entries(word)] or [()]
+    ]
+    Speller(bench.table).compile(bench.kaldi, tokens, folder)
+    for shard in shards:
+        rows = {n: map(labels.__getitem__, words.said[clip]) for n, clip in shard.clips.items()}
+        bench.kaldi.write(f"{folder}/text.{shard}", write_rows(rows))
+    total = counts.total() + len(words.said)
+    arcs = [f"0 0 {n} {n} {math.log(total / counts[word])}\n" for word, n in labels.items()]
+    text = "".join([*arcs, f"0 {math.log(total / len(words.said))}\n"])
+    bench.kaldi.run(f"fstcompile - {folder}/G.fst", stdin=text.encode())

@@ -1,0 +1,48 @@
+"""The language model of a trained recognizer, and the measure that its search is tuned by."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rapidfuzz.distance import Levenshtein
+
+from plait.lm.mixture import Mixture
+from plait.lm.ngram import NgramModel
+from plait.lm.pruning import pruned
+from plait.lm.reading import as_text, read_text
+from plait.lm.smoothing import Estimation, estimate
+from plait.lm.units import usable_words
+from plait.lm.vocabulary import Scheme
+from plait.text.tokens import scoring_tokens
+from plait.training.corpus import Corpus
+
+_MAX_NGRAMS = 1_000_000  # beyond that, the graph is slow to build
+
+
+def language_model(
+    corpus: Corpus, scheme: Scheme, texts: Sequence[Path], order: int, pieces: int
+) -> NgramModel:
+    """Pooled transcripts and other text are mixed in as far as they help."""
+    main, dev = ([clip.utterance for clip in own] for own in (corpus.main, corpus.dev))
+    pools = [
+        [c.utterance for c in clips if set(c.utterance.languages) <= set(scheme.languages)]
+        for clips, _ in corpus.pools
+    ]
+    everything = [utterance for own in (main, *pools) for utterance in own]
+    scheme = as_text(everything, scheme, corpus.tagger, pieces).vocabulary.scheme
+    parts = [as_text(own, scheme, corpus.tagger) for own in (main, *pools) if own]
+    parts += [read_text([path], scheme, corpus.tagger) for path in texts]
+    words = usable_words(parts, 1)
+    model, *others = (estimate(own.closed(words), Estimation(order)) for own in parts)
+    if others:
+        model = Mixture([model, *others]).fitted(as_text(dev, scheme, corpus.tagger)).merged()
+    threshold = 1e-8
+    while sum(len(level.keys) for level in model.levels) > _MAX_NGRAMS:
+        model, threshold = pruned(model, threshold), 3 * threshold
+    return model
+
+
+def error_product(wanted: Sequence[list[str]], texts: Sequence[str]) -> int:
+    """By word errors alone, a search would garble many letters of long words to get one right."""
+    pairs = list(zip(wanted, map(scoring_tokens, texts), strict=True))
+    words = sum(Levenshtein.distance(*pair) for pair in pairs)
+    return words * sum(Levenshtein.distance(*map(" ".join, pair)) for pair in pairs)
