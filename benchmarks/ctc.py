@@ -20,6 +20,7 @@ from plait.engines.ctc.search import Search
 from plait.engines.ctc.targets import targets, true_frames
 from plait.lm.dual import train_dual
 from plait.lm.mixture import Mixture
+from plait.lm.neural import Recurrence
 from plait.lm.reading import as_text
 from plait.lm.smoothing import Estimation, estimate
 from plait.lm.units import usable_words
@@ -29,6 +30,7 @@ from plait.scoring.measures import measure
 from plait.switching.learning import Examples, Kind, fit
 from plait.text.tagger import SpellingTagger
 from plait.training.dqn import fit_dqn
+from plait.training.recurrent import train_recurrent
 
 
 class Set:
@@ -64,7 +66,7 @@ def main(folder, train, dev, test):
     print(own)
 
     def search(lm):
-        return Search(model.alphabet, model.languages, lm, tagger=model.tagger)
+        return Search(model.alphabet, model.languages, lm, model.lm, model.tagger)
 
     def changed(**changes):
         return own.model_copy(update=changes)
@@ -88,6 +90,9 @@ def main(folder, train, dev, test):
         "Subwords, combined": Mixture([model.lm, dual]),
         "Whole words": estimate(words.closed(usable_words([words], 1)), Estimation()),
     }
+    others["Subwords, rescored by an LSTM"] = train_recurrent(
+        pieces.closed(usable_words([pieces], 1)), Recurrence()
+    )
     for name, lm in others.items():
         show(name, test.score(search(lm), own))
 

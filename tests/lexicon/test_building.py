@@ -63,8 +63,8 @@ def test_entries_as_users_write_them(build, text):
 
 def test_cedict_and_a_list_of_names(build):
     cedict = "# CC-CEDICT\n長大 长大 [zhang3 da4] /to grow up/\n行 行 [hang2] /row/\nB B [bi1] /x/"
-    found = build("zh,en", "--dictionary=d", "--entries=e", d=cedict, e="Ang Mo Kio\nToa Payoh")
-    assert list(found.words) == ["ang", "kio", "mo", "payoh", "toa", "行", "长大"]
+    found = build("zh,en", "--dictionary=d", "--entries=e", d=cedict, e="Ang Mo Kio\nNg Ah Ho")
+    assert list(found.words) == ["ah", "ang", "ho", "kio", "mo", "ng", "行", "长大"]
     assert "passed over 1 entries" in found.err
 
 
@@ -90,6 +90,7 @@ def test_an_accent_adds_variants_to_its_language_alone(build):
     ("text", "message"),
     [
         ("word\tphones\nbook\tB UU K", "line 2: 'B UU K' is not in ARPAbet"),
+        ("word\tphones\nbook\t书", "line 2: '书' is not in ARPAbet"),
         ("word\tlanguage\nlibro\tes", "line 2: es is not among the languages"),
         ("word\tphones\nAng Mo\tAA NG M OW", "give each word"),
         ("किताब", "line 1: किताब is not in the script"),

@@ -11,7 +11,7 @@ import regex
 from plait.corpus.table import find_header, read_table
 from plait.errors import FileError, LanguageError
 from plait.files import read_text
-from plait.lexicon import Phones, language_of, sound_of, tagged
+from plait.lexicon import Phones, Sounds, language_of, sound_of, tagged
 from plait.lexicon.notations import from_arpabet, from_ipa, from_pinyin
 from plait.lexicon.words import Spelling, spelling_of
 from plait.text.languages import CMUDICT, PINYIN, find_language
@@ -95,9 +95,13 @@ def _kind(line: str) -> str:
     if separator := next((own for own in "\t;," if own in line[1:]), None):
         return separator
     sounds = line.partition("#")[0].split()[1:]
-    is_short = len(sounds) > 1 and sum(len(own) <= 2 for own in sounds) > len(sounds) / 2
+    is_short = len(sounds) > 1 and sum(_is_symbol(own) for own in sounds) > len(sounds) / 2
     is_marked = any(regex.fullmatch(r"(?:[a-zü:]+[1-5])+|[A-Z]{2}[0-2]|/.*", s) for s in sounds)
     return "spaced" if is_short or is_marked else ""
+
+
+def _is_symbol(text: str) -> bool:
+    return len(text) == 1 or (len(text) == 2 and not text.istitle())
 
 
 def _listed(
@@ -137,11 +141,17 @@ def _phones(text: str, spelling: Spelling, languages: tuple[str, ...]) -> Phones
         raise ValueError("a word of several languages needs a | between the sounds of each")
     phones: Phones = ()
     for piece, part in zip(map(str.strip, pieces), spelling, strict=True):
-        readers = {CMUDICT: from_arpabet, PINYIN: from_pinyin}
-        read = readers.get(find_language(part.language).pronunciation)
-        sounds = read(piece) if read and piece[:1] not in "/[" else None
-        is_ipa = piece and not (read and piece.isascii() and piece[0] not in "/[")
-        if not (sounds := sounds or (from_ipa(piece.lower()) if is_ipa else None)):
+        if not (sounds := _sounds(piece, find_language(part.language).pronunciation)):
             raise ValueError(f"{text!r} is not in ARPAbet for English, pinyin for Mandarin, or IPA")
         phones += tagged(sounds, part.language)
     return phones
+
+
+def _sounds(text: str, source: str) -> Sounds | None:
+    """A language that is pronounced by its letters takes any symbols."""
+    if not source:
+        return tuple(text.lower().split() if " " in text else text.lower())
+    read = {CMUDICT: from_arpabet, PINYIN: from_pinyin}.get(source)
+    if not read or text.startswith(("/", "[")):
+        return from_ipa(text.lower())
+    return read(text) or (None if text.isascii() else from_ipa(text))

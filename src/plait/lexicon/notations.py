@@ -30,6 +30,7 @@ _FINALS = _table(
 _HUMS = _table("m:ən n:ən ng:ən hm:ən hng:ən r:ɚ")  # syllables without a vowel
 _BUZZING = ("zh", "ch", "sh", "r", "z", "c", "s")  # after these, `i` is no [i]
 _SYLLABLE = regex.compile(r"[\p{L}\p{M}:]+[0-5]?")
+_IPA = regex.compile(r"[[\p{Ll}&&[\p{Latin}\p{Greek}]]ʔʕǀ-ǃ\p{Lm}\p{M}1-5 ]+", regex.V1)
 _IPA_SOUND = regex.compile(r"(?:[td][ʃʒ]|\p{L}\p{M}*(?:(?<=[͜͡])\p{L})?)[\p{Lm}\p{M}]*")
 
 
@@ -45,9 +46,11 @@ def from_pinyin(text: str) -> Sounds | None:
     return tuple(sound for own in found for sound in own) if all(found) else None
 
 
-def from_ipa(text: str) -> Sounds:
+def from_ipa(text: str) -> Sounds | None:
     """With spaces between the sounds, or as one string in slashes or brackets."""
     plain = regex.sub(r"[ˈˌ./\[\]]", "", text).replace("g", "ɡ")
+    if not _IPA.fullmatch(plain):
+        return None
     is_string = text[0] in "/[" or " " not in text
     sounds = _IPA_SOUND.findall(plain) if is_string else plain.split()
     return tuple(regex.sub("[͜͡]", "", sound) for sound in sounds)

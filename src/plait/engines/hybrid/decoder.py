@@ -127,6 +127,11 @@ class Decoder:
         spelling = spelling_of(word, language, self.card.languages)
         return own or listed or Builder(Lexicon(self.card.languages, ())).entries(spelling)
 
+    def keyword_entries(self, word: str) -> list[Entry]:
+        if not (found := [own for own in self.entries(word) if self.table.can_spell(own.phones)]):
+            raise UsageError(f"this model cannot pronounce the keyword {word!r}")
+        return found
+
     def _new_plan(self, model: LanguageModel[Any], keywords: frozenset[str]) -> Plan:
         lexicon = self._with_words(keywords) if keywords else self.lexicon
         parts, rescoring = search_plan(model, self.lm)
@@ -136,8 +141,7 @@ class Decoder:
     def _with_words(self, words: frozenset[str]) -> Lexicon:
         builder = Builder(self.lexicon)
         for word in sorted(words):
-            if not (found := [e for e in self.entries(word) if self.table.can_spell(e.phones)]):
-                raise UsageError(f"this model cannot pronounce the keyword {word!r}")
+            found = self.keyword_entries(word)
             spelling = spelling_of(word, found[0].language, self.card.languages)
             builder.add_listed([Listed(spelling, entry.phones) for entry in found], Source.USER)
         return builder.finish()[0]

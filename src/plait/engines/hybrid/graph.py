@@ -86,9 +86,10 @@ def spell_grammar(
     texts = ["", *(mark + word.casefold() for word, _ in vocabulary.pairs), "", ""]
     tokens = list(pronounced(vocabulary, lexicon))
     added: dict[int, list[Token]] = {}  # by the unknown token that lets them in
-    for entry in unmodelled(vocabulary, lexicon):
+    entries = unmodelled(vocabulary, lexicon, keywords)
+    for entry in entries:
         index = vocabulary.find("<unk>", language_of(entry.phones[-1]))
-        cost = -_KEYWORD_BONUS * (entry.word in keywords)
+        cost = -_KEYWORD_BONUS if entry.word in keywords else math.log(len(entries))
         added.setdefault(index, []).append(Token(len(texts), entry.phones, cost))
         texts.append(WORD_START + entry.word)
     for index in added:
@@ -113,15 +114,15 @@ def compose_grammar(kaldi: Kaldi, folder: str) -> None:
 
 
 def _grammar(machine: Machine, added: dict[int, list[Token]]) -> Iterator[str]:
-    """An unknown token leads to one more state, where the added words share its probability."""
+    """An unknown token leads to one more state, from which the added words go on."""
     arcs, lines = machine.arcs, []
     targets, scores = arcs.targets.copy(), arcs.scores.copy()
     for state, (index, tokens) in enumerate(added.items(), len(machine.finals)):
         own = np.flatnonzero(arcs.labels == index)
         # The state with the least history has the lowest number.
-        after, cost = targets[own].min(initial=len(machine.finals)), math.log(len(tokens))
+        after = targets[own].min(initial=len(machine.finals))
         targets[own], scores[own] = state, scores[own].clip(min=_UNKNOWN_FLOOR)
-        lines += [f"{state} {after} {token.label} {token.label} {cost}\n" for token in tokens]
+        lines += [f"{state} {after} {token.label} {token.label}\n" for token in tokens]
     changed = Arcs(arcs.sources, targets, arcs.labels, scores)[np.isfinite(scores)]
     yield from Machine(machine.vocabulary, machine.start, changed, machine.finals).lines()
     yield from lines

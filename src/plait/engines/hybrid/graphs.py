@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import secrets
 import shutil
+import weakref
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -39,8 +41,7 @@ def find_graph(
     keywords: frozenset[str] = frozenset(),
 ) -> Graph:
     machine = machine_of(model)
-    name = f"{_digest(kaldi, card, lexicon, machine, keywords)}.fst"
-    kept = cache_folder() / "graphs" / name
+    kept = cache_folder() / "graphs" / f"{_digest(kaldi, card, lexicon, machine, keywords)}.fst"
     labels = kept.with_suffix(".json")
     if not (kept.exists() and labels.exists()):
         with kaldi.scratch() as own:
@@ -50,8 +51,10 @@ def find_graph(
             with built.open("rb") as source, replacing(kept) as target:
                 shutil.copyfileobj(source, target)
     os.utime(kept)
-    shutil.copyfile(kept, kaldi.folder / name)  # so that it may leave the cache while in use
-    graph = Graph(name, json.loads(read_text(labels)), model)
+    # A copy, so that it may leave the cache while it is in use.
+    graph = Graph(f"{secrets.token_hex(6)}.fst", json.loads(read_text(labels)), model)
+    weakref.finalize(graph, (kaldi.folder / graph.name).unlink, missing_ok=True)
+    shutil.copyfile(kept, kaldi.folder / graph.name)
     for old in sorted(kept.parent.glob("*.fst"), key=os.path.getmtime)[:-_KEPT]:
         for path in (old, old.with_suffix(".json")):
             path.unlink(missing_ok=True)

@@ -21,6 +21,7 @@ INSTALL = "micromamba create -p ~/kaldi -c conda-forge 'kaldi=5.5.1172=cpu*'"
 # Kaldi runs a file name with a `|` in it as a command. Nothing of the kind gets past this.
 _ARGUMENT = re.compile(r"[\w.,:=/+-]+", re.ASCII)
 _CAUSE = re.compile(r"^(?:ERROR|FATAL|ASSERTION_FAILED)(?: \(\S+\)|:) *(.+)", re.MULTILINE)
+_SIGKILL, _SIGPIPE = 9, 13  # Windows has no names for them
 # Work is shared out between processes, and more threads in each would only slow them.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "LC_ALL": "C"}
 
@@ -117,7 +118,7 @@ class Kaldi:
         with self.log.open("a", encoding="utf-8") as file:
             file.write("".join(f"$ {own}\n{t}" for own, t in zip(commands, texts, strict=True)))
         # A broken pipe only follows from the failure of a later program.
-        failed = sorted((code == -signal.SIGPIPE, n) for n, code in enumerate(codes) if code)
+        failed = sorted((code == -_SIGPIPE, n) for n, code in enumerate(codes) if code)
         if failed:
             at = failed[0][1]
             name, cause = commands[at].split()[0], _cause(texts[at], codes[at])
@@ -128,7 +129,7 @@ def _cause(text: str, code: int) -> str:
     if found := _CAUSE.search(text):
         return found[1].strip()[:300]
     if code < 0:
-        return f"{signal.strsignal(-code)}" + ", perhaps for lack of memory" * (code == -9)
+        return f"{signal.strsignal(-code)}" + ", perhaps for lack of memory" * (code == -_SIGKILL)
     # A program that could use none of its input only warns of each.
     last = [line for line in text.splitlines() if line and not line.startswith("LOG")]
     return re.sub(r"^WARNING \(\S+\) ", "", last[-1])[:300] if last else f"exit status {code}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from plait.corpus.manifest import Utterance
 from plait.engines import Hints, Recognition, Speech
 from plait.engines.hybrid.acoustic import LANGUAGE_RATE
 from plait.engines.hybrid.archives import Matrix, Stretches
-from plait.engines.hybrid.decoder import Decoder, Plan
+from plait.engines.hybrid.decoder import Decoder
 from plait.engines.hybrid.features import fine_features
 from plait.engines.hybrid.folder import DETECTOR, ENGINE
 from plait.engines.hybrid.phones import SILENCE
@@ -55,10 +54,12 @@ class HybridRecognizer:
 
     def check(self, hints: Hints) -> None:
         check_languages(hints.languages, self.languages)
-        self._plan(hints)
+        for word in _keywords(hints):
+            self.decoder.keyword_entries(word)
 
     def recognize(self, speech: Speech, hints: Hints) -> Recognition:
-        decoder, plan, weights = self.decoder, self._plan(hints), self.decoder.card.weights
+        decoder, weights = self.decoder, self.decoder.card.weights
+        plan = decoder.plan(hints.rescorer.model if hints.rescorer else None, _keywords(hints))
         if hints.rescorer:
             sound = weights.sound / max(hints.rescorer.weight_or(1), _MIN_LM_WEIGHT)
             weights = weights.model_copy(update={"sound": sound})
@@ -97,11 +98,6 @@ class HybridRecognizer:
         labels = decoder.table.frame_labels(decoder.align(frames, entries), self.languages)
         every = round(decoder.acoustic.frame_rate / LANGUAGE_RATE)
         return labels[::every] if len(labels) else np.full(len(frames.states[::every]), UNKNOWN)
-
-    def _plan(self, hints: Hints) -> Plan:
-        tokens = (join_words(scoring_tokens(keyword)).split() for keyword in hints.keywords)
-        model = hints.rescorer.model if hints.rescorer else None
-        return self.decoder.plan(model, list(chain.from_iterable(tokens)))
 
     def _words(
         self, found: Sequence[Hypothesis], languages: tuple[str, ...], duration: float
@@ -149,6 +145,10 @@ class HybridRecognizer:
         """For each frame, without the language."""
         names = [(self.decoder.table.phone(phone) or "").rpartition("_")[0] for phone, _ in phones]
         return np.repeat(names, [length for _, length in phones])
+
+
+def _keywords(hints: Hints) -> list[str]:
+    return [word for own in hints.keywords for word in join_words(scoring_tokens(own)).split()]
 
 
 def _share(agrees: NDArray[np.bool_], spoken: _Spoken, rate: float) -> float:

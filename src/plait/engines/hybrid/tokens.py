@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -43,7 +43,7 @@ def pronounced(vocabulary: Vocabulary, lexicon: Lexicon) -> Iterator[Token]:
     return _words(known, lexicon)
 
 
-def unmodelled(vocabulary: Vocabulary, lexicon: Lexicon) -> list[Entry]:
+def unmodelled(vocabulary: Vocabulary, lexicon: Lexicon, keywords: Set[str]) -> list[Entry]:
     """The words that need a way of their own into the graph. They come in as `<unk>`."""
     units, known = vocabulary.scheme.units, {word.casefold() for word, _ in vocabulary.pairs}
 
@@ -53,7 +53,7 @@ def unmodelled(vocabulary: Vocabulary, lexicon: Lexicon) -> list[Entry]:
         is_spelled = units == Units.HAN and _HAN_WORD.fullmatch(entry.word)
         return entry.word not in known and (entry.source == Source.USER or not is_spelled)
 
-    return list(filter(is_wanted, lexicon.entries))
+    return [entry for entry in lexicon.entries if entry.word in keywords or is_wanted(entry)]
 
 
 def _words(known: Sequence[tuple[int, str, str | None]], lexicon: Lexicon) -> Iterator[Token]:

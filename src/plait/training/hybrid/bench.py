@@ -83,6 +83,7 @@ class Bench:
         except ValidationError as error:
             message = "cannot be resumed from; delete it to start afresh"
             raise FileError(f"{self._path}: {message}") from error
+        self._reached: set[str] = set()
         self._origin = started - self.record.spent
 
     @property
@@ -103,11 +104,11 @@ class Bench:
         The steps after it then have to be done again, unless it is a leaf that none depends on.
         """
         record, begun = self.record, f"begun {key}"
+        self._reached.add(name)
         if record.steps.get(name) == str(key):
             return
-        if name in record.steps and not is_leaf:
-            names = list(record.steps)
-            record.steps = {own: record.steps[own] for own in names[: names.index(name) + 1]}
+        if not is_leaf:
+            record.steps = {own: done for own, done in record.steps.items() if own in self._reached}
         if not (resumes and record.steps.get(name) == begun):
             shutil.rmtree(self.folder / name, ignore_errors=True)
             record.seconds[name] = 0.0

@@ -53,7 +53,9 @@ class Recipe:
         bench.table = PhoneTable(self._words.phones)
         # A resumed run keeps the sizes that it began with, whatever its time and cores are now.
         work = bench.record.work = bench.record.work or min(1e9, self._budget / 60 * bench.jobs)
-        self._shards = first_minutes(deal(bench.corpus, settings.seed), Sizes.affordable(work))
+        shards = deal(bench.corpus, settings.seed)
+        self._available = sum(shard.minutes for shard in shards)
+        self._shards = first_minutes(shards, Sizes.affordable(work))
         self._sizes = Sizes(settings, sum(shard.minutes for shard in self._shards), work)
         self._dev = bench.corpus.dev_sample(min(_DEV_SECONDS * work, _MAX_DEV_SECONDS), 10)
         self._results: list[Result] = []
@@ -63,6 +65,10 @@ class Recipe:
         """Returns the folder of the best model too."""
         bench, settings, missing = self._bench, self._settings, self._words.unpronounced
         bench.watcher.say(f"Training on {self._sizes.minutes:.0f} minutes of speech")
+        if self._sizes.minutes < 0.9 * self._available:
+            bench.watcher.warn(
+                f"all {self._available:.0f} minutes would need a larger --max-minutes"
+            )
         self._warn(missing, "words have no pronunciation, and count as noise")
         aligned = self._gaussians()
         self._warn(

@@ -58,7 +58,8 @@ def train(
     epoch = sum(shard.minutes * (shard.weight or 1) for shard in shards)
     # Where there are pools, a job takes two shards, so that it does not drift towards one corpus.
     each = 1 + any(shard.weight for shard in shards)
-    jobs = max(1, min(bench.jobs, len(shards) // each))
+    # Many jobs on little speech would leave too few rounds.
+    jobs = max(1, min(bench.jobs, len(shards) // each, 2 + len(shards) // 10))
     order = islice(_endless(shards, schedule.seed), at.taken, None)
     pace = (1 - at.done) / max(schedule.seconds, 1e-3)
 
