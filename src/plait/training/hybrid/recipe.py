@@ -123,9 +123,8 @@ class Recipe:
                 self._stage(Stage(stage.stage), work, (stage.merged, stage.size))
                 last = stage
         if self._wants(Stage.MMI):
-            self._stage(
-                Stage.MMI, partial(train_mmi, sat, first_minutes(shards, sizes.mmi_minutes))
-            )
+            some = first_minutes(shards, sizes.mmi_minutes)
+            self._stage(Stage.MMI, partial(train_mmi, sat, some), len(some))
         return last
 
     def _merge(self, separate: Gaussians) -> tuple[Phones, ...]:
@@ -172,7 +171,7 @@ class Recipe:
 
     def _stage(self, stage: Stage, work: Callable[[], None], key: object = "") -> None:
         bench, finisher = self._bench, self._finisher
-        bench.step(stage, work, key, resumes=stage == Stage.NETWORK)
+        bench.step(stage, work, key, resumes=stage == Stage.NETWORK, is_leaf=stage == Stage.MMI)
         path = bench.folder / f"{stage}-tuning" / "result.json"
 
         def tune() -> None:
@@ -183,7 +182,7 @@ class Recipe:
         settings = self._settings
         files = [*settings.texts, *settings.sources.paths, *filter(None, [settings.lexicon])]
         stamp = fingerprint(own for own in files if own.exists())
-        bench.step(path.parent.name, tune, (settings.units, stamp), is_leaf=True)
+        bench.step(path.parent.name, tune, (key, settings.units, stamp), is_leaf=True)
         result = read_json(path, TypeAdapter(Result))
         self._results.append(
             result.model_copy(update={"minutes": bench.record.seconds[stage] / 60})

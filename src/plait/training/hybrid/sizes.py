@@ -7,7 +7,7 @@ from plait.training.hybrid.layers import Shape
 from plait.training.hybrid.settings import Architecture, Settings
 
 # Minutes of speech that a stage takes on, for each minute of the budget on each core.
-_FOR_ALL, _FOR_MMI = 4.0, 0.4
+_FOR_ALL, _FOR_MMI = 4.0, 1.5
 _FOR_MONOPHONES = 25.0  # minutes; more does not help them
 
 
