@@ -19,6 +19,8 @@ def test_wheel_runs_outside_the_checkout_without_pytorch(tmp_path):
     assert json.loads((tmp_path / "a.json").read_bytes())["segments"]
     (tmp_path / "t.txt").write_text("मी घरी जात आहे", encoding="utf-8")
     assert "आहे/mr" in output("plait", "tag", "t.txt", "-l", "hi,mr")
+    output("plait", "lexicon", "build", "t.txt", "-l", "hi,mr", "-o", "lexicon.tsv")
+    assert "aː_mr ɦ_mr eː_mr" in (tmp_path / "lexicon.tsv").read_text(encoding="utf-8")
     refusal = subprocess.run([*run, "plait", "serve"], cwd=tmp_path, capture_output=True)
     assert (refusal.returncode, b"plait[server]" in refusal.stderr) == (2, True)
     find = "import importlib.util as u; print(u.find_spec('torch'), u.find_spec('pytest'))"

@@ -120,19 +120,22 @@ def merge(
 def add(
     model: Annotated[Path, typer.Argument(help="A folder from `plait train --engine hybrid`.")],
     entries: Annotated[
-        list[str], typer.Argument(metavar="FILE[:LANGUAGE]...", help="Words, or words and sounds.")
-    ],
+        list[str] | None,
+        typer.Argument(metavar="FILE[:LANGUAGE]...", help="Words, or words and their sounds."),
+    ] = None,
     lm: Annotated[
-        Path | None, typer.Option(help="Also put this in the place of its language model.")
+        Path | None, typer.Option(help="Put this in the place of its language model.")
     ] = None,
 ) -> None:
-    """Teach a hybrid model new words. Only its graph is built again."""
+    """Teach a hybrid model new words, or another language model. Only its graph is built again."""
+    if not (entries or lm):
+        raise UsageError("give a file of words, or --lm")
     from plait.engines.hybrid.updating import add_entries
 
     with messages.status("Building the graph"):
-        added, missing = add_entries(model, Sources(entries=tuple(entries)), lm)
+        added, missing = add_entries(model, Sources(entries=tuple(entries or ())), lm)
     _tell_missing(missing)
-    messages.print(f"Added {added} pronunciations to {model}")
+    messages.print(f"Added {added} pronunciations to {model}" + f", which now uses {lm}" * bool(lm))
 
 
 def _tell_missing(words: list[str]) -> None:
