@@ -1,54 +1,6 @@
 """Transcribe speech that mixes languages, with every word in the language it was spoken in."""
 
-from plait.audio.augment import Augmentation
-from plait.engines import Recognizer
-from plait.errors import AudioError, FileError, LanguageError, ModelError, PlaitError, UsageError
-from plait.formats import load, render, save
-from plait.lm import LanguageModel
-from plait.pipeline.api import (
-    align,
-    live,
-    load_lm,
-    load_model,
-    score,
-    stream,
-    transcribe,
-    translate,
-)
-from plait.pipeline.live.transcription import LiveTranscription, Update
-from plait.pipeline.longform import Transcription
-from plait.scoring.counts import Score
-from plait.text.tagger import Part
-from plait.transcript import Notice, Segment, Transcript, Word
+import lazy_loader
 
-__all__ = [
-    "AudioError",
-    "Augmentation",
-    "FileError",
-    "LanguageError",
-    "LanguageModel",
-    "LiveTranscription",
-    "ModelError",
-    "Notice",
-    "Part",
-    "PlaitError",
-    "Recognizer",
-    "Score",
-    "Segment",
-    "Transcript",
-    "Transcription",
-    "Update",
-    "UsageError",
-    "Word",
-    "align",
-    "live",
-    "load",
-    "load_lm",
-    "load_model",
-    "render",
-    "save",
-    "score",
-    "stream",
-    "transcribe",
-    "translate",
-]
+# The names are in __init__.pyi. Each is imported when first used, so that commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -33,6 +33,10 @@ class ModelError(PlaitError):
     """A model that cannot be found, converted or loaded."""
 
 
+class ClusterError(PlaitError):
+    """A Ray cluster that cannot be reached, or cannot do the work."""
+
+
 class TranslationError(PlaitError):
     """A translation that could not be made. The transcript stands without it."""
 

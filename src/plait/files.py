@@ -48,9 +48,13 @@ def reading(path: Path) -> Iterator[TextIO]:
         raise FileError(f"{path}: {error.strerror}") from error
 
 
-def write_text(path: Path, text: str) -> None:
+def encoded(text: str) -> bytes:
     # Under a non-UTF-8 locale, file names hold escaped bytes. This gives them back.
-    write_bytes(path, text.encode("utf-8", errors="surrogateescape"))
+    return text.encode("utf-8", errors="surrogateescape")
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, encoded(text))
 
 
 def write_bytes(path: Path, data: bytes) -> None:

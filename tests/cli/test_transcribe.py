@@ -9,18 +9,6 @@ import numpy as np
 import pytest
 from builders import EXAMPLE, Loudness, samples_of, write_wav
 
-from plait.cli import options
-
-
-@pytest.fixture
-def use(monkeypatch):
-    def use(recognizer):
-        monkeypatch.setattr(options, "load_model", lambda *arguments, **settings: recognizer)
-        return recognizer
-
-    use(Loudness())
-    return use
-
 
 @pytest.fixture
 def long(tmp_path):
@@ -60,7 +48,7 @@ def test_broken_file_does_not_end_the_batch(cli, use, long):
     Path("half.wav").write_bytes(long.read_bytes()[:640_044])
     result = cli("transcribe", "broken.mp3", "half.wav", EXAMPLE, "-f", "json", "-d", "out")
     assert (result.status, names("out")) == (1, ["half.json", f"{EXAMPLE.stem}.json"])
-    assert result.err.count("broken.mp3") == 1
+    assert result.err.count("plait: broken.mp3") == 1
     assert "half.wav: damaged or cut short; stopped at 20.0 s" in result.err
     assert json.loads(Path("out/half.json").read_text())["partial"]
 

@@ -15,7 +15,9 @@ from av.container import InputContainer
 from plait.audio import SAMPLE_RATE, Samples
 from plait.errors import AudioError, DamagedAudioError
 
-_EXTENSIONS = "wav flac mp3 ogg opus m4a aac aif aiff sph wma webm mp4 mov mkv"
+_EXTENSIONS = """wav flac mp3 ogg opus m4a aac aif aiff sph wma webm mp4 mov mkv
+    3gp 3gpp ac3 aifc amr ape asf au avi awb caf flv m2ts m4b m4v mka mp2 mpeg mpg mts mxf oga ogv
+    spx ts vob w64 weba wmv wv"""
 AUDIO_SUFFIXES = tuple(f".{extension}" for extension in _EXTENSIONS.split())
 
 _BLOCK = SAMPLE_RATE

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from plait.audio.decode import AudioFile
+from plait.cli import models
 from plait.cli import options as shared
-from plait.cli.terminal import messages, report
+from plait.cli.palette import report
+from plait.cli.terminal import messages
 from plait.errors import FileError, UsageError
 from plait.files import check_writable, read_text
 from plait.formats import Format, render, save
@@ -28,14 +30,14 @@ def align(
     output: shared.Output = None,
     output_dir: shared.OutputDir = None,
     overwrite: shared.Overwrite = False,
-    device: shared.DeviceOption = Device.AUTO,
+    device: models.DeviceOption = Device.AUTO,
     threads: shared.Threads = 0,
 ) -> None:
     """Find the time of each word of a known transcript. The default format is JSON."""
     destination = shared.destination(
         formats or ([] if output else [Format.JSON]), output, output_dir
     )
-    targets = destination.plan([audio])[audio]
+    targets = destination.targets(audio)
     refuse_to_replace(() if overwrite else targets)
     for target in targets:
         check_writable(target)
@@ -44,7 +46,7 @@ def align(
         raise UsageError("name the text's languages, as in --languages es,en")
     if not (words := untimed_words(text, codes)):
         raise FileError(f"{text_file}: has no words")
-    recognizer = shared.open_model(model, device, threads)
+    recognizer = models.open_model(model, device, threads)
     with messages.status("Aligning"):
         transcript = force(sound, words, recognizer)
     for target, kind in targets.items():

@@ -6,7 +6,8 @@ from typing import Self
 from rich.live import Live
 from rich.text import Text
 
-from plait.cli.terminal import Palette, console, messages, report
+from plait.cli.palette import Palette, report
+from plait.cli.terminal import console, messages
 from plait.pipeline.live.transcription import Update
 from plait.pipeline.translate import is_failure
 from plait.transcript import Segment

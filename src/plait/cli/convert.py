@@ -10,8 +10,9 @@ from typing import Annotated
 import typer
 
 from plait.audio.decode import AudioFile
+from plait.cli import models
 from plait.cli import options as shared
-from plait.cli.terminal import report
+from plait.cli.palette import report
 from plait.cli.translating import Translating
 from plait.errors import UsageError
 from plait.formats import load, render, save
@@ -47,7 +48,7 @@ def convert(
 ) -> None:
     """Write a saved transcript in other formats, or translate it."""
     destination = shared.destination(formats, output, output_dir)
-    targets = destination.plan([transcript])[transcript]
+    targets = destination.targets(transcript)
     loaded = load(transcript)
     loaded = replace(loaded, audio=audio or loaded.audio)
     if not overwrite:
@@ -55,7 +56,7 @@ def convert(
     if only == Side.TRANSLATION and not (loaded.translated_to or translate_to):
         raise UsageError(f"{transcript}: holds no translation; --translate-to makes one")
 
-    recognizer = cache(lambda: shared.open_model(model, Device.AUTO, 0))
+    recognizer = cache(lambda: models.open_model(model, Device.AUTO, 0))
     translating = Translating(
         translate_to, translator, ChineseScript.SIMPLIFIED, recognizer, Device.AUTO, 0
     )

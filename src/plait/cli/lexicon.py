@@ -16,11 +16,11 @@ from plait.lexicon import Lexicon, Source, store
 from plait.lexicon.building import Builder, Coverage, coverage
 from plait.lexicon.merging import DEFAULT_DISTANCE, Merge, by_distance, by_ipa
 from plait.lexicon.sources import Sources, count_words
-from plait.pipeline.api import load_tagger
 from plait.scoring.summary import label, percent
 from plait.text.languages import language_codes
+from plait.text.loading import load_tagger
 
-app = typer.Typer(no_args_is_help=True, help="Build pronunciation lexicons, for hybrid models.")
+app = typer.Typer(no_args_is_help=True)
 
 Output = Annotated[Path, typer.Option("--output", "-o", help="The lexicon to write.")]
 Plain = Annotated[bool, typer.Option("--kaldi", help="Write Kaldi's lexicon.txt instead.")]

@@ -17,6 +17,7 @@ import typer
 from plait.audio import SAMPLE_RATE
 from plait.audio.pcm import Encoding
 from plait.audio.sources import Gap, Microphone, Pipe, Source, microphones
+from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.captions import Captions
 from plait.cli.terminal import complain, messages
@@ -24,7 +25,7 @@ from plait.cli.translating import Translating
 from plait.errors import AudioError, FileError
 from plait.files import check_writable
 from plait.formats import Format, render, save
-from plait.pipeline.api import LIVE_MODEL, Device, load_tagger, split_keywords
+from plait.pipeline.api import LIVE_MODEL, Device, split_keywords
 from plait.pipeline.live.drafts import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.outputs import Destination, Targets, refuse_to_replace
@@ -32,6 +33,7 @@ from plait.pipeline.progress import Options
 from plait.pipeline.translate import is_failure
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
+from plait.text.loading import load_tagger
 from plait.transcript import Transcript
 
 _SAVE_INTERVAL = 30  # seconds of speech that a crash can cost
@@ -62,7 +64,7 @@ def live(
     ] = Encoding.S16LE,
     channels: Annotated[int, typer.Option(help="On standard input; they are mixed.")] = 1,
     overwrite: shared.Overwrite = False,
-    device: shared.DeviceOption = Device.AUTO,
+    device: models.DeviceOption = Device.AUTO,
     threads: shared.Threads = 0,
 ) -> None:
     """Transcribe the microphone, or raw audio piped in. Ctrl-C stops, and saves the transcript."""
@@ -79,7 +81,7 @@ def live(
     destination = shared.destination(formats, output, output_dir)
     targets = _targets(destination, overwrite=overwrite)
     printed = Format.TXT if output or output_dir else destination.format
-    recognizer = cache(lambda: shared.open_model(model, device, threads))
+    recognizer = cache(lambda: models.open_model(model, device, threads))
     translating = Translating(translate_to, translator, chinese, recognizer, device, threads)
     translating.prepare()
     source = _source(microphone, rate, encoding, channels)
@@ -112,7 +114,7 @@ def _targets(destination: Destination, *, overwrite: bool) -> Targets:
     stems = (f"{stamp}-{number}" if number > 1 else stamp for number in count(1))
     name = folder / next(stem for stem in stems if not any(folder.glob(f"{stem}.*")))
     if destination.files or (destination.folder and destination.formats):
-        targets = destination.plan([name])[name]
+        targets = destination.targets(name)
     else:
         targets = {name.with_suffix(".json"): Format.JSON}
     refuse_to_replace(() if overwrite else targets)

@@ -1,17 +1,13 @@
 """Options that several commands share."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from plait.cli.terminal import messages, progress_bar
-from plait.engines import Recognizer
 from plait.errors import UsageError
 from plait.formats import Format
-from plait.pipeline.api import Device, load_model
 from plait.pipeline.outputs import Destination
 from plait.text.chinese import ChineseScript
 
@@ -52,7 +48,6 @@ LmWeight = Annotated[
     typer.Option(min=0, max=10, help="Its weight, from `plait lm tune`."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
-DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Threads = Annotated[int, typer.Option(min=0, max=1024, help="CPU threads; 0 takes up to four.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Formats = Annotated[
@@ -84,23 +79,3 @@ def destination(
 def given(context: typer.Context) -> Callable[[str], bool]:
     """Tells whether the user set an option."""
     return lambda name: getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
-
-
-def open_model(name: str, device: Device, threads: int) -> Recognizer:
-    with conversion_bar(name) as on_conversion:
-        return load_model(name, device=device, threads=threads, on_conversion=on_conversion)
-
-
-@contextmanager
-def conversion_bar(name: str) -> Iterator[Callable[[float], None]]:
-    announced = False
-    with progress_bar(f"Converting {name}") as update:
-
-        def on_conversion(fraction: float) -> None:
-            nonlocal announced
-            if not announced:
-                messages.print(f"Converting {name}; this is needed only once.", style="dim")
-                announced = True
-            update(fraction)
-
-        yield on_conversion

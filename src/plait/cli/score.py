@@ -10,9 +10,9 @@ from plait.cli import options as shared
 from plait.cli import scores
 from plait.cli.terminal import some
 from plait.corpus.manifest import Utterance, read_manifest
-from plait.pipeline.api import load_tagger
 from plait.scoring.comparison import Comparison
 from plait.text.languages import language_codes
+from plait.text.loading import load_tagger
 
 logger = logging.getLogger(__name__)
 

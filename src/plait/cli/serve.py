@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.terminal import messages
 from plait.cli.translating import open_translators
@@ -33,7 +34,7 @@ def serve(
     idle_seconds: Annotated[
         float, typer.Option(min=0, help="A client that sends nothing is given this long.")
     ] = Limits.idle_seconds,
-    device: shared.DeviceOption = Device.AUTO,
+    device: models.DeviceOption = Device.AUTO,
     threads: shared.Threads = 0,
 ) -> None:
     """Serve the web page, OpenAI's audio API, and live transcription over a WebSocket."""
@@ -46,7 +47,7 @@ def serve(
     key = (api_key or "").strip() or None
     # Before the model, so that a port that is taken is known at once.
     with Listener(host, port, certificate, has_key=key is not None) as listener:
-        recognizer = shared.open_model(model, device, threads)
+        recognizer = models.open_model(model, device, threads)
         with ExitStack() as bars:
             translators = open_translators(translator, lambda: recognizer, device, threads, bars)
             translators.load_all()

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from plait.audio.decode import AudioFile
+from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.corpus.common import check_outputs
 from plait.cli.terminal import console, messages, progress_bar, table
@@ -19,7 +20,7 @@ from plait.scoring.summary import percent
 from plait.switching.detectors import load_detector
 from plait.switching.learning import DEFAULT_KIND, Examples, Kind, fit
 
-app = typer.Typer(no_args_is_help=True, help="Find where the language changes, by sound alone.")
+app = typer.Typer(no_args_is_help=True)
 
 Model = Annotated[str, typer.Option("--model", "-m", help="A folder from `plait train`.")]
 Manifest = Annotated[Path, typer.Argument(help="Speech with spans, or with text to align.")]
@@ -39,7 +40,7 @@ def train(
     if kind == Kind.DQN:
         require_extra("train", "training a DQN", ["torch"])
     check_outputs([output], [manifest], overwrite=overwrite)
-    examples = _examples(manifest, switches.listener(shared.open_model(model, Device.CPU, threads)))
+    examples = _examples(manifest, switches.listener(models.open_model(model, Device.CPU, threads)))
     with messages.status("Training"):
         if kind == Kind.DQN:
             from plait.training.dqn import fit_dqn
@@ -60,7 +61,7 @@ def detect(
 ) -> None:
     """Print the spans of each language in a recording."""
     source, chosen = AudioFile.open(audio), load_detector(detector) if detector else None
-    listener = switches.listener(shared.open_model(model, Device.CPU, threads))
+    listener = switches.listener(models.open_model(model, Device.CPU, threads))
     spans = switches.language_spans(source, listener, chosen or listener.detector)
     if as_json:
         print(json.dumps({"spans": list(map(asdict, spans))}))
@@ -81,7 +82,7 @@ def evaluate(
 ) -> None:
     """Compare detectors on frame error, on switches found within 200 ms, and on delay."""
     detectors = {str(path): load_detector(path) for path in detector or ()}
-    listener = switches.listener(shared.open_model(model, Device.CPU, threads))
+    listener = switches.listener(models.open_model(model, Device.CPU, threads))
     examples = _examples(manifest, listener)
     detectors = detectors or {listener.detector.kind: listener.detector}
     results = {name: examples.measure(own) for name, own in detectors.items()}

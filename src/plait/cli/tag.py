@@ -9,14 +9,15 @@ import typer
 from rich.text import Text
 
 from plait.cli import options as shared
-from plait.cli.terminal import Palette, console, messages, some
+from plait.cli.palette import Palette
+from plait.cli.terminal import console, messages, some
 from plait.corpus.manifest import read_lines, read_manifest
 from plait.corpus.tagged import tagged_sentences
 from plait.errors import FileError, UsageError
 from plait.files import check_writable
-from plait.pipeline.api import load_tagger
 from plait.pipeline.outputs import refuse_to_replace
 from plait.text.languages import language_codes
+from plait.text.loading import load_tagger
 from plait.text.tagger import MIXED, tag_with, tag_words
 from plait.text.words import split_words
 

@@ -1,4 +1,4 @@
-"""What the terminal shows: messages, progress, and text coloured by language."""
+"""What the terminal shows: messages, tables and progress."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,13 +9,6 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
-
-from plait.formats.txt import GLOSS_MARK
-from plait.text.languages import language_name
-from plait.text.words import separator
-from plait.transcript import Notice, Segment, clock
-
-_COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 
 
 def console(*, stderr: bool) -> Console:
@@ -29,11 +22,6 @@ messages = console(stderr=True)
 def complain(message: str) -> None:
     for line in message.splitlines():
         messages.print(f"plait: {line}", style="red")
-
-
-def report(notice: Notice, label: str = "") -> None:
-    span = f"{clock(notice.start)}-{clock(notice.end)}"
-    messages.print(f"{label}{span} {notice.message}", style="yellow")
 
 
 def some(ids: Sequence[str]) -> str:
@@ -96,31 +84,3 @@ def stage_bars() -> Iterator[Callable[[str, float], None]]:
             bars[stage](fraction)
 
         yield on_progress
-
-
-class Palette:
-    """Gives each language a colour, in the order they turn up."""
-
-    def __init__(self, languages: tuple[str, ...] = ()) -> None:
-        self._order = list(languages)
-
-    def paint(self, text: str, language: str) -> Text:
-        if language not in self._order:
-            self._order.append(language)
-        return Text(text, style=_COLOURS[self._order.index(language) % len(_COLOURS)])
-
-    def segment(self, segment: Segment) -> Text:
-        line = Text(f"{segment.voice}: " if segment.voice else "")
-        for index, word in enumerate(segment.words):
-            if index:
-                line.append(separator(segment.words[index - 1].text, word.text))
-            for piece in word.parts or [word]:
-                line.append(self.paint(piece.text, piece.language))
-        return line
-
-    def gloss(self, segment: Segment) -> Text:
-        return Text(f"{GLOSS_MARK}{segment.gloss}", style="italic")
-
-    def legend(self, languages: tuple[str, ...]) -> Text:
-        names = (self.paint(f"{language_name(code)} ({code})", code) for code in languages)
-        return Text(", ").join(names)

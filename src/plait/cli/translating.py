@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from plait.audio.decode import Audio
-from plait.cli import options as shared
+from plait.cli import models
 from plait.cli.terminal import complain, messages, progress_bar
 from plait.engines import Recognizer
 from plait.errors import ModelError, UsageError
@@ -29,8 +29,8 @@ def open_translators(
 ) -> "Translators":
     from plait.pipeline.translators import Translators
 
-    load = partial(shared.open_model, device=device, threads=threads)
-    on_conversion = bars.enter_context(shared.conversion_bar(name or ""))
+    load = partial(models.open_model, device=device, threads=threads)
+    on_conversion = bars.enter_context(models.conversion_bar(name or ""))
     return Translators(name, recognizer, load, threads, on_conversion)
 
 

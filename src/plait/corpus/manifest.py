@@ -1,7 +1,7 @@
 """Manifests: tables of utterances, with their text and audio."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -36,24 +36,39 @@ class Utterance:
     pos: tuple[str, ...] = ()  # parts of speech, one for each word like the tags
     source: str | None = None  # the id of the utterance that it was cut from
 
+    @property
+    def is_stretch(self) -> bool:
+        """Whether it is only a part of its file."""
+        return bool(self.start or self.end or self.channel)
+
 
 def read_manifest(path: Path, *, with_audio: bool = False) -> list[Utterance]:
     """Read every row, and report all that is wrong with them at once."""
+    columns = ["id", "path", "text"] if with_audio else ["id", "text"]
+    return _read(path, columns, has_audio=Path.is_file)
+
+
+def read_recordings(path: Path) -> list[Utterance]:
+    """A manifest of audio to transcribe. It needs no text, and a missing file is not its fault."""
+    return _read(path, ["id", "path"], has_audio=lambda audio: True)
+
+
+def _read(path: Path, columns: list[str], has_audio: Callable[[Path], bool]) -> list[Utterance]:
     utterances = []
     first_lines: dict[str, int] = {}
     problems = []
     folder = path.parent
-    for line, row in read_table(path, ["id", "path", "text"] if with_audio else ["id", "text"]):
+    for line, row in read_table(path, columns):
         try:
             utterance = parse_row(row, folder)
             if (first := first_lines.setdefault(utterance.id, line)) != line:
                 raise ValueError(f"the id {utterance.id!r} is also on line {first}")
-            if with_audio and not (utterance.path and utterance.path.is_file()):
+            if "path" in columns and not (utterance.path and has_audio(utterance.path)):
                 raise ValueError(f"no audio file at {row.get('path', '')!r}")
             utterances.append(utterance)
         except (ValueError, LanguageError, OSError) as error:
             problems.append(f"{path}: line {line}: {error}")
-    if not utterances and not problems and with_audio:
+    if not utterances and not problems and "path" in columns:
         problems.append(f"{path}: has no utterances")
     report_problems(path, problems)
     return utterances

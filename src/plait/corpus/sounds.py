@@ -8,7 +8,7 @@ import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import mono
-from plait.audio.decode import AudioArray, AudioFile, native_length
+from plait.audio.decode import Audio, AudioArray, AudioFile, native_length
 from plait.corpus.manifest import Utterance
 from plait.errors import AudioError
 
@@ -18,6 +18,11 @@ class Sounds:
 
     def __init__(self) -> None:
         self._whole: Callable[[Path], Samples] = lru_cache(maxsize=1)(_decode)
+
+    def open(self, utterance: Utterance) -> Audio:
+        """A whole file is streamed, so it may have any length."""
+        assert utterance.path, "read the manifest with its audio"
+        return self.audio(utterance) if utterance.is_stretch else AudioFile.open(utterance.path)
 
     def audio(self, utterance: Utterance) -> AudioArray:
         assert utterance.path, "read the manifest with its audio"

@@ -38,7 +38,7 @@ class Speech:
 @dataclass(frozen=True)
 class Hints:
     languages: tuple[str, ...] = ()  # the only ones to write; empty leaves the choice open
-    heard: tuple[str, ...] = ()  # found earlier in the same recording
+    heard: tuple[str, ...] = ()  # found earlier in the same recording, if the choice is open
     keywords: tuple[str, ...] = ()
     prompt: str = ""  # text in the style of the speech, or what was said before it
     is_draft: bool = False  # the words will be replaced, so speed counts for more than accuracy
@@ -80,6 +80,29 @@ class Recognizer(Protocol):
 def lead_seconds(recognizer: Recognizer) -> float:
     """The sound that a recognizer asks to hear before each stretch of speech, if it does ask."""
     return getattr(recognizer, "lead_seconds", 0.0)
+
+
+@runtime_checkable
+class Batcher(Protocol):
+    """What a recognizer also offers if it is quicker on several pieces of speech at once."""
+
+    @property
+    def batch_size(self) -> int: ...
+
+    def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
+        """For each, just what `recognize` gives."""
+
+
+def batch_size(recognizer: Recognizer) -> int:
+    return recognizer.batch_size if isinstance(recognizer, Batcher) else 1
+
+
+def recognize_all(
+    recognizer: Recognizer, batch: Sequence[tuple[Speech, Hints]]
+) -> list[Recognition]:
+    if isinstance(recognizer, Batcher):
+        return recognizer.recognize_all(batch)
+    return [recognizer.recognize(speech, hints) for speech, hints in batch]
 
 
 @runtime_checkable

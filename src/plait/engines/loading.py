@@ -31,6 +31,11 @@ def load_recognizer(name: str, device: str, threads: int, on_progress: OnProgres
     return WhisperRecognizer.load(name, device, threads, on_progress)
 
 
+def engine_of(name: str) -> str:
+    engines = {hybrid.ENGINE: hybrid.ENGINE, ENGINE: ENGINE, WAV2VEC2: ENGINE}
+    return engines.get(architecture_of(name), "whisper")
+
+
 def architecture_of(name: str) -> str:
     is_stock = name in SHORT_NAMES or name in SHORT_NAMES.values()
     return "whisper" if is_stock else architecture(name, SHORT_NAMES)

@@ -35,6 +35,11 @@ class Format(StrEnum):
     def extension(self) -> str:
         return ".TextGrid" if self is Format.TEXTGRID else f".{self}"
 
+    @property
+    def marks_partial(self) -> bool:
+        """Whether a reader can see from the file that a transcript is not whole."""
+        return self in (Format.JSON, Format.HTML)
+
 
 def render(transcript: Transcript, format: str, folder: Path = Path()) -> str:
     """The transcript as text. Links to its audio are relative to `folder`."""

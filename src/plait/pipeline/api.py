@@ -30,7 +30,7 @@ from plait.pipeline.translate import is_failure, translations, with_translations
 from plait.scoring.counts import Score
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
-from plait.text.tagger import Tagger
+from plait.text.loading import load_tagger
 from plait.transcript import Transcript
 from plait.translation import Translator
 
@@ -177,12 +177,6 @@ def score(
     heard = {own.id: Utterance(own.id, text) for own, text in zip(said, hypotheses, strict=True)}
     found = Comparison.of(said, heard, language_codes(languages), spoken=normalize)
     return measure(found, any_script=any_script)
-
-
-def load_tagger(path: str | PathLike[str] | None) -> Tagger | None:
-    from plait.text.crf import TrainedTagger
-
-    return TrainedTagger.load(Path(path)) if path else None
 
 
 def load_lm(path: str | PathLike[str]) -> LanguageModel[Any]:

@@ -1,6 +1,5 @@
 """Keep the finished part of a run, so that another can go on from there."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -12,11 +11,11 @@ from plait.errors import FileError
 from plait.files import cache_folder, fingerprint, write_bytes
 from plait.formats import save
 from plait.pipeline.outputs import Targets
-from plait.pipeline.progress import Options, Progress
+from plait.pipeline.progress import Progress
 from plait.transcript import Transcript
 
 # Part of the key. Raise it when the fields of `Progress` or the cutting of chunks change.
-_VERSION = 1
+_VERSION = 2
 
 
 @dataclass
@@ -25,14 +24,16 @@ class _State:
     partials: dict[Path, str] = field(default_factory=dict)  # what we wrote, and its fingerprint
 
 
+_STATE = TypeAdapter(_State)
+
+
 class Checkpoint:
     """A file in the user's cache, found again only by the same audio, model and options."""
 
-    def __init__(self, audio: Path, model: str, options: Options) -> None:
-        identity = ascii((_VERSION, fingerprint([audio]), model, options))
-        self._path = cache_folder() / "unfinished" / hashlib.sha256(identity.encode()).hexdigest()
+    def __init__(self, identity: str) -> None:
+        self._path = cache_folder() / "unfinished" / f"{identity}-{_VERSION}"
         try:
-            self._state = TypeAdapter(_State).validate_json(self._path.read_bytes())
+            self._state = _STATE.validate_json(self._path.read_bytes())
         except (OSError, ValidationError):
             self._state = _State()
 
@@ -76,4 +77,4 @@ class Checkpoint:
         with suppress(OSError, ValueError, FileError):
             # It holds what was said, so its folder is the user's alone.
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_bytes(self._path, TypeAdapter(_State).dump_json(self._state))
+            write_bytes(self._path, _STATE.dump_json(self._state))

@@ -1,16 +1,17 @@
 """Transcribe a recording of any length, a chunk at a time, in constant memory."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import detect_speech
-from plait.engines import Recognizer, lead_seconds
+from plait.engines import Recognizer, batch_size, lead_seconds
 from plait.errors import DamagedAudioError
 from plait.pipeline.chunks import Chunk, pack
+from plait.pipeline.lookahead import Lookahead
 from plait.pipeline.progress import Channels, Options, Progress, advance
 from plait.transcript import Notice, Segment, Transcript
 
@@ -26,10 +27,15 @@ class Transcription:
         # Replaced whole after each chunk, so that an interrupt never finds it half updated.
         self.progress = done or Progress()
         self.damage: DamagedAudioError | None = None
+        self.batch_size = batch_size(recognizer)
         self._recognizer = recognizer
         self._options = options
         self._samples_read = 0
         self._finished = False
+        self._is_separate = options.channels == Channels.SEPARATE and audio.channels > 1
+        self._ahead = Lookahead(
+            self._remaining(), recognizer, lambda: options.hints(self.progress.heard)
+        )
         self._segments = self._run()
 
     def __iter__(self) -> "Transcription":
@@ -37,6 +43,10 @@ class Transcription:
 
     def __next__(self) -> Segment:
         return next(self._segments)
+
+    def batch_with(self, later: Iterable["Transcription"]) -> None:
+        """Fill this run's batches from runs with the same recognizer, which keep the results."""
+        self._ahead.others = [other._ahead for other in later]
 
     def finish(self) -> Transcript:
         for _ in self:
@@ -61,20 +71,24 @@ class Transcription:
         )
 
     def _run(self) -> Iterator[Segment]:
-        separate = self._options.channels == Channels.SEPARATE and self.audio.channels > 1
-        channels = range(1, self.audio.channels + 1) if separate else [None]
-        chunks = heapq.merge(*map(self._chunks, channels), key=lambda pair: pair[0].start)
-        # A resumed run finds the same chunks again, which costs little beside decoding them.
         waiting = sorted(self.progress.segments, key=_start)
-        for chunk, channel in islice(chunks, self.progress.chunks, None):
+        for chunk, channel, result in self._ahead:
+            done = self.progress
+            self.progress = advance(done, chunk, result, self._options, channel)
             while waiting and waiting[0].start <= chunk.start:
                 yield waiting.pop(0)
-            waiting = sorted([*waiting, *self._decode(chunk, channel)], key=_start)
-            if not separate:  # no other channel can have spoken earlier
+            waiting = sorted([*waiting, *self.progress.segments[len(done.segments) :]], key=_start)
+            if not self._is_separate:  # no other channel can have spoken earlier
                 yield from waiting
                 waiting = []
         self._finished = True
         yield from waiting
+
+    def _remaining(self) -> Iterator[tuple[Chunk, int | None]]:
+        channels = range(1, self.audio.channels + 1) if self._is_separate else [None]
+        chunks = heapq.merge(*map(self._chunks, channels), key=lambda pair: pair[0].start)
+        # A resumed run finds the same chunks again, which costs little beside decoding them.
+        return islice(chunks, self.progress.chunks, None)
 
     def _chunks(self, channel: int | None) -> Iterator[tuple[Chunk, int | None]]:
         frames = detect_speech(mono(self._blocks(), channel))
@@ -90,11 +104,6 @@ class Transcription:
                 yield block
         except DamagedAudioError as error:
             self.damage = error
-
-    def _decode(self, chunk: Chunk, channel: int | None) -> tuple[Segment, ...]:
-        done = self.progress
-        self.progress = advance(done, chunk, self._recognizer, self._options, channel)
-        return self.progress.segments[len(done.segments) :]
 
 
 def _start(segment: Segment) -> float:

@@ -1,8 +1,6 @@
-"""Decide which files a run writes, so that none replaces another."""
+"""Decide which files a run writes."""
 
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,45 +22,25 @@ class Destination:
     def format(self) -> Format:
         return self.formats[0] if self.formats else Format.TXT
 
-    def plan(self, inputs: Sequence[Path]) -> dict[Path, Targets]:
-        """The files to write for each input. An input that is given twice counts once."""
-        inputs = list({path.resolve(): path for path in inputs}.values())
+    @property
+    def printed(self) -> Format | None:
+        """The format for standard output, if no file is written."""
+        return None if self.files or self.folder else self.format
+
+    def targets(self, source: Path, name: str | None = None) -> Targets:
+        """The files to write for an input. In a folder they take `name`, or else its stem."""
         if self.folder:
-            return {
-                path: {
-                    self.folder / f"{name}{f.extension}": f for f in self.formats or [Format.TXT]
-                }
-                for path, name in zip(inputs, _distinct_names(inputs), strict=True)
-            }
-        if self.files and len(inputs) > 1:
-            raise UsageError("--output takes one input; for several use --output-dir")
+            formats = self.formats or [Format.TXT]
+            return {self.folder / f"{name or source.stem}{f.extension}": f for f in formats}
         for file in self.files:
             if file.is_dir() or not (file.suffix or self.formats):
                 raise UsageError(f"{file}: give a file such as talk.srt, or use --output-dir")
-            if file.resolve() == inputs[0].resolve():
+            if file.resolve() == source.resolve():
                 raise UsageError(f"{file}: the output would replace the input")
-        targets = {f: self.format if self.formats else Format.named(f.suffix) for f in self.files}
-        return dict.fromkeys(inputs, targets)
+        return {f: self.format if self.formats else Format.named(f.suffix) for f in self.files}
 
 
 def refuse_to_replace(paths: Iterable[Path]) -> None:
     for path in paths:
         if path.exists():
             raise FileError(f"{path}: exists, and may hold corrections; --overwrite replaces it")
-
-
-def _distinct_names(inputs: Sequence[Path]) -> list[str]:
-    """Stems, lengthened where they collide: first by the extension, then folder by folder."""
-
-    def key(text: str) -> str:  # many file systems ignore case and Unicode form
-        return unicodedata.normalize("NFC", text).casefold()
-
-    names = [path.stem for path in inputs]
-    for level in range(1, max(len(path.resolve().parts) for path in inputs) + 1):
-        counts = Counter(map(key, names))
-        names = [
-            "-".join(path.resolve().parts[1:][-level:]) if counts[key(old)] > 1 else old
-            for path, old in zip(inputs, names, strict=True)
-        ]
-    counts = Counter(map(key, names))
-    return [f"{old}-{n}" if counts[key(old)] > 1 else old for n, old in enumerate(names, start=1)]

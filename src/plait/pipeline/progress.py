@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from plait.engines import Hints, Recognizer
+from plait.engines import Hints, Recognition
 from plait.lm.rescoring import Rescorer
 from plait.pipeline.chunks import Chunk
 from plait.pipeline.segments import in_one_script, place, retagged, sentences
@@ -29,6 +29,7 @@ class Options:
     rescorer: Rescorer | None = None
 
     def hints(self, heard: tuple[str, ...] = (), *, is_draft: bool = False) -> Hints:
+        heard = () if self.languages else heard
         return Hints(self.languages, heard, self.keywords, self.prompt, is_draft, self.rescorer)
 
 
@@ -46,11 +47,10 @@ class Progress:
 def advance(
     done: Progress,
     chunk: Chunk,
-    recognizer: Recognizer,
+    result: Recognition,
     options: Options,
     channel: int | None = None,
 ) -> Progress:
-    result = recognizer.recognize(chunk.speech, options.hints(done.heard))
     previous = next((s.words[-1] for s in reversed(done.segments) if s.channel == channel), None)
     words = list(in_one_script(place(result.words, chunk, previous), options.chinese))
     if options.tagger:

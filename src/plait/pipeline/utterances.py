@@ -1,13 +1,10 @@
 """From the utterances of a manifest to transcripts, and back."""
 
-from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from plait.audio.decode import Audio, AudioFile
 from plait.corpus.manifest import NEUTRAL, Utterance
 from plait.corpus.sounds import Sounds
 from plait.engines import Recognizer
-from plait.errors import AudioError
 from plait.pipeline.chunks import AROUND
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Options
@@ -15,26 +12,10 @@ from plait.text.languages import UNDETERMINED
 from plait.transcript import Transcript
 
 
-def transcribe_utterances(
-    utterances: Iterable[Utterance], recognizer: Recognizer, options: Options
-) -> Iterator[tuple[Utterance, Transcript | AudioError]]:
-    """Go file by file, so that a long recording is decoded once for all its stretches."""
-    sounds = Sounds()
-    for utterance in sorted(utterances, key=lambda utterance: str(utterance.path)):
-        try:
-            yield utterance, transcribe_utterance(utterance, recognizer, options, sounds)
-        except AudioError as error:
-            yield utterance, error
-
-
 def transcribe_utterance(
     utterance: Utterance, recognizer: Recognizer, options: Options, sounds: Sounds
 ) -> Transcript:
-    assert utterance.path, "read the manifest with its audio"
-    audio: Audio = AudioFile.open(utterance.path)
-    if utterance.start or utterance.end or utterance.channel:
-        audio = sounds.audio(utterance)
-    run = Transcription(audio, recognizer, options)
+    run = Transcription(sounds.open(utterance), recognizer, options)
     transcript = run.finish()
     if run.damage:
         raise run.damage

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import jinja2
 import numpy as np
 
 from plait.corpus.tokens import Tokens
@@ -28,6 +27,8 @@ class _Step:
 def render(
     title: str, score: Score, found: Comparison, against: Mapping[str, Difference] | None = None
 ) -> str:
+    import jinja2
+
     loaders = [jinja2.PackageLoader(f"plait.{name}", "page") for name in ("scoring", "formats")]
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders), autoescape=True, trim_blocks=True

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from plait.audio import Samples
+from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.corpus import common
 from plait.cli.terminal import progress_bar
@@ -41,7 +42,7 @@ def splice(
     min_tokens: Annotated[int, typer.Option(min=1, help="In each piece.")] = MIN_TOKENS,
     seed: shared.Seed = 0,
     overwrite: shared.Overwrite = False,
-    device: shared.DeviceOption = Device.AUTO,
+    device: models.DeviceOption = Device.AUTO,
     threads: shared.Threads = 0,
 ) -> None:
     """Make mixed speech: join the start of a sentence to the end of one in another language."""
@@ -53,7 +54,7 @@ def splice(
     manifest, pieces = output / "manifest.tsv", output / "pieces.tsv"
     common.check_outputs([manifest, pieces, output / "audio"], paths, overwrite=overwrite)
     common.check_audio_is_elsewhere(output / "audio", [*corpora[0], *corpora[1]])
-    recognizer = shared.open_model(model, device, threads)
+    recognizer = models.open_model(model, device, threads)
 
     def align(utterance: Utterance, language: str, samples: Samples) -> Sequence[Word] | None:
         return trusted_words(utterance, language, samples, recognizer, min_confidence)

@@ -15,9 +15,9 @@ from plait.corpus.sounds import duration
 from plait.corpus.statistics import Statistics, describe
 from plait.corpus.tokens import taggers_for, tokenise
 from plait.errors import FileError, UsageError
-from plait.pipeline.api import load_tagger
 from plait.scoring.summary import label, percent
 from plait.text.languages import language_codes
+from plait.text.loading import load_tagger
 
 
 def stats(

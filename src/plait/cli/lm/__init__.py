@@ -4,7 +4,7 @@ import typer
 
 from plait.cli.lm import export, generate, mix, normalize, perplexity, train, tune
 
-app = typer.Typer(no_args_is_help=True, help="Train, compare, mix and use language models.")
+app = typer.Typer(no_args_is_help=True)
 for command in (
     train.train,
     perplexity.perplexity,

@@ -15,8 +15,8 @@ from plait.lm import store
 from plait.lm.mixture import Mixture, union
 from plait.lm.perplexity import perplexities
 from plait.lm.reading import read_text
-from plait.pipeline.api import load_tagger
 from plait.text.languages import language_codes
+from plait.text.loading import load_tagger
 
 
 def mix(

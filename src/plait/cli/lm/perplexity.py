@@ -13,8 +13,8 @@ from plait.lm import store
 from plait.lm.mixture import union
 from plait.lm.perplexity import Perplexity, Slice, perplexities
 from plait.lm.reading import likely_languages, read_text
-from plait.pipeline.api import load_tagger
 from plait.text.languages import language_codes, language_name
+from plait.text.loading import load_tagger
 
 
 def perplexity(

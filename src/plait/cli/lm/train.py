@@ -21,8 +21,8 @@ from plait.lm.reading import DEFAULT_PIECES, likely_languages, read_text
 from plait.lm.smoothing import MAX_ORDER, Estimation, Smoothing, estimate
 from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme, Units, Vocabulary
-from plait.pipeline.api import load_tagger
 from plait.text.languages import language_codes
+from plait.text.loading import load_tagger
 
 
 class Kind(StrEnum):

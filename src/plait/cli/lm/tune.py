@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.lm import common
 from plait.cli.terminal import console, progress_bar, table
@@ -23,7 +24,7 @@ def tune(
     languages: shared.Languages = None,
     model: shared.Model = DEFAULT_MODEL,
     as_json: shared.Json = False,
-    device: shared.DeviceOption = Device.AUTO,
+    device: models.DeviceOption = Device.AUTO,
     threads: shared.Threads = 0,
 ) -> None:
     """Find the --lm-weight that gives the fewest errors on development speech."""
@@ -31,7 +32,7 @@ def tune(
         read_manifest(manifest, with_audio=True),
         Options(language_codes(languages)),
     )
-    rescoring, recognizer = load_lm(lm), shared.open_model(model, device, threads)
+    rescoring, recognizer = load_lm(lm), models.open_model(model, device, threads)
     with progress_bar(manifest.name) as update:
         update(0)
         counts = errors_by_weight(references, recognizer, options, rescoring, update)

@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from plait.engines import Foreign, Hints, Recognition, Speech
+from plait.engines.whisper.batching import Task, together
 from plait.engines.whisper.labels import label, mismatched_seconds
 from plait.engines.whisper.listening import Evidence, language_spans, languages_present, listen
-from plait.engines.whisper.model import FRAME_RATE, Encoding, Prompt, WhisperModel
+from plait.engines.whisper.model import FRAME_RATE, Encoding, Prompt, Request, WhisperModel
 from plait.engines.whisper.prompts import prompts, token_budget
 from plait.engines.whisper.rescoring import choose
 from plait.engines.whisper.timing import key, skipped_stretches, timed_words, without_loops
@@ -82,71 +83,74 @@ class Decoder:
     def _encoding(self) -> Encoding:
         return self._model.encode(self._speech.samples, is_draft=self._hints.is_draft)
 
-    def recognize(self) -> Recognition:
-        words: list[Word] = []
-        foreign = []
-        for span in self._spans:
-            if span.language in self._evidence.languages:
-                words += self._decode(span)
-                continue
-            attempt, is_left_out = self._attempt_foreign(span)
-            foreign.append(Foreign(span.start, span.end, span.language, is_left_out))
-            words += [] if is_left_out else attempt
+    def recognize(self) -> Task[Recognition]:
+        parts = yield from together([self._recognize(span) for span in self._spans])
+        words = [word for part in parts for word in part.words]
         heard = tuple(
             span.language
             for span in self._spans
             if self._speech.spoken_seconds(span.start, span.end) >= _MIN_HEARD
             and any(word.language == span.language for word in words)
         )
-        return Recognition(tuple(words), heard, tuple(foreign))
+        return Recognition(tuple(words), heard, tuple(own for p in parts for own in p.foreign))
 
-    def _attempt_foreign(self, span: Span) -> tuple[list[Word], bool]:
+    def _recognize(self, span: Span) -> Task[Recognition]:
+        if span.language in self._evidence.languages:
+            return Recognition(tuple((yield from self._decode(span))))
+        attempt, is_left_out = yield from self._attempt_foreign(span)
+        foreign = Foreign(span.start, span.end, span.language, is_left_out)
+        return Recognition(() if is_left_out else tuple(attempt), foreign=(foreign,))
+
+    def _attempt_foreign(self, span: Span) -> Task[tuple[list[Word], bool]]:
         """Read speech in an undeclared language, and say whether the text is in that language.
 
         Sound alone is no ground for leaving words out: a strong accent sounds foreign too.
         """
         nearest = next(iter(self._evidence.shares(span.start, span.end)))
         declared = replace(span, language=nearest)
-        words = self._read(declared, self._prompts(declared)[0]).words
+        words = (yield from self._read(declared, self._prompts(declared)[0])).words
         if find_language(nearest).family == find_language(span.language).family:
             return words, False
         tags = tag_words([word.text for word in words], self._present)
         return words, sum(tag.language == span.language for tag in tags) >= len(tags) / 2
 
-    def _decode(self, span: Span) -> list[Word]:
+    def _decode(self, span: Span) -> Task[list[Word]]:
         """Read until the words account for the sound, then fill in what is still skipped."""
         if self._hints.is_draft:
-            return self._read(span, self._prompts(span)[0]).words
+            return (yield from self._read(span, self._prompts(span)[0])).words
         is_shared = len(self._spans) > 1 and self._depth < _MAX_DEPTH
         if is_shared and not self._depth:
-            return self._alone(span.start, span.end).words
+            return (yield from self._alone(span.start, span.end)).words
         spoken = self._speech.spoken_seconds(span.start, span.end)
         tolerated = max(_TOLERATED_DOUBT, _TOLERATED_SHARE * spoken)
         first, *others = self._prompts(span)
-        best = self._read(span, first)
+        best = yield from self._read(span, first)
         if is_shared and best.doubt > tolerated:
-            alone = self._alone(span.start, span.end)
+            alone = yield from self._alone(span.start, span.end)
             if alone.doubt < best.doubt:
                 return alone.words
             others = []
         for prompt in others:
             if best.doubt > tolerated:
-                best = _better(best, self._read(span, prompt))
+                best = _better(best, (yield from self._read(span, prompt)))
         if best.mismatch > max(tolerated, spoken / 2):
             # Translated whatever the prompt: leave it no other script to write in.
-            best = _better(best, self._read(span, Prompt(span.language, (span.language,))))
-        return self._fill(span, best.words) if self._depth < _MAX_DEPTH else best.words
+            strict = Prompt(span.language, (span.language,))
+            best = _better(best, (yield from self._read(span, strict)))
+        return (yield from self._fill(span, best.words)) if self._depth < _MAX_DEPTH else best.words
 
     def _prompts(self, span: Span) -> list[Prompt]:
         return prompts(span.language, self._evidence.shares(span.start, span.end), self._hints)
 
-    def _read(self, span: Span, prompt: Prompt) -> _Reading:
+    def _read(self, span: Span, prompt: Prompt) -> Task[_Reading]:
         # What follows the last span is real padding, which helps the decoder to stop.
         padding = self._models.padding if span.end >= self._speech.duration else 0.0
-        excerpt = self._model.excerpt(self._encoding, span.start, span.end + padding)
-        seconds = span.end - span.start
-        budget = token_budget(prompt.language, seconds, is_draft=self._hints.is_draft)
-        decodes = self._model.decode(excerpt, prompt, budget, is_draft=self._hints.is_draft)
+        is_draft, seconds = self._hints.is_draft, span.end - span.start
+        excerpt = self._model.excerpt(
+            self._encoding, span.start, span.end + padding, is_draft=is_draft
+        )
+        budget = token_budget(prompt.language, seconds, is_draft=is_draft)
+        [decodes] = yield [Request(excerpt, prompt, budget, is_draft)]
         decode = choose(decodes, prompt, self._model.vocabulary, self._hints.rescorer)
         written: list[Word] = []
         if decode.tokens:
@@ -160,14 +164,15 @@ class Decoder:
         logger.debug("%s %s %s %s", self._depth, span, prompt, reading)
         return reading
 
-    def _alone(self, start: float, end: float) -> _Reading:
+    def _alone(self, start: float, end: float) -> Task[_Reading]:
         """Start afresh on one stretch. In a shared pass, one language colours the other."""
         speech = self._speech.between(start, end)
         if not speech.regions:
             return self._judge(start, end, [])
         hints = replace(self._hints, languages=self._evidence.languages)
         decoder = Decoder(self._models, speech, hints, self._depth + 1)
-        reading = decoder._judge(0, speech.duration, list(decoder.recognize().words))
+        found = yield from decoder.recognize()
+        reading = decoder._judge(0, speech.duration, list(found.words))
         return replace(reading, words=_later(reading.words, start))
 
     def _judge(self, start: float, end: float, words: list[Word]) -> _Reading:
@@ -182,14 +187,14 @@ class Decoder:
         doubt = mismatch + sum(self._speech.spoken_seconds(*stretch) for stretch in unexplained)
         return _Reading(words, mismatch, doubt)
 
-    def _fill(self, span: Span, words: list[Word]) -> list[Word]:
+    def _fill(self, span: Span, words: list[Word]) -> Task[list[Word]]:
         """Decode each skipped stretch alone, where there is nothing else to skip to."""
         for start, end in skipped_stretches(words, self._speech, span.start, span.end):
             before = [word for word in words if word.end <= start]
             after = [word for word in words[len(before) :] if word.start >= end]
             found: list[Word] = []
             for stretch in [(start, end)] if before or after else self._halves(start, end):
-                reading = self._alone(*stretch)
+                reading = yield from self._alone(*stretch)
                 if _is_believable(reading, self._speech.spoken_seconds(*stretch)):
                     found += reading.words
             # The edges of the stretch are rough, and may hold a little of the words beside it.

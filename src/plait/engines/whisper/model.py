@@ -3,6 +3,7 @@
 import io
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,7 +29,9 @@ FRAME_RATE = 50
 _FULL_WINDOW = 30  # seconds
 _MIN_WINDOW = 10
 _MIN_PADDING = 3
-_SILENT_TAIL = 8 * FRAME_RATE
+_MIN_SILENT_TAIL = 7 * FRAME_RATE
+_EXCERPT_STEP = 375  # frames; only excerpts of one length can share a batch
+_BATCH_FRAMES = 6000  # in small's decoder each takes 74 kB
 _CONTEXT = 448  # tokens, prompt included
 _PEAK = 0.5
 _BEAM_SIZE = 5
@@ -40,6 +43,14 @@ class Prompt:
     scripts_of: tuple[str, ...]  # the languages in whose scripts it may write
     text: str = ""  # given as if it had been said just before
     task: str = "transcribe"  # or "translate", to English
+
+
+@dataclass(frozen=True)
+class Request:
+    excerpt: Encoding
+    prompt: Prompt
+    max_tokens: int
+    is_draft: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,9 @@ class WhisperModel:
         seconds = math.ceil(len(samples) / SAMPLE_RATE + _MIN_PADDING)
         return self._encode(samples, seconds if is_draft else max(_MIN_WINDOW, seconds))
 
-    def excerpt(self, encoding: Encoding, start: float, end: float) -> Encoding:
+    def excerpt(
+        self, encoding: Encoding, start: float, end: float, *, is_draft: bool = False
+    ) -> Encoding:
         """A stretch of an encoding, which the decoder takes for all there is.
 
         Frames carry their position, and the decoder stops where the next positions are silent.
@@ -104,7 +117,9 @@ class WhisperModel:
         other, or none, the decoder says everything twice.
         """
         first, last = round(start * FRAME_RATE), round(end * FRAME_RATE)
-        return self._excerpt(encoding, first, last, _SILENT_TAIL)
+        least = len(encoding[first:last]) + _MIN_SILENT_TAIL
+        more = 0 if is_draft else -least % _EXCERPT_STEP
+        return self._excerpt(encoding, first, last, _MIN_SILENT_TAIL + more)
 
     def identify(
         self, encoding: Encoding, starts: Sequence[float], seconds: float, silence: float
@@ -117,35 +132,18 @@ class WhisperModel:
         tokens = [f"<|{code.replace('jv', 'jw')}|>" for code in self.languages]
         return np.log([[found[token] + 1e-9 for token in tokens] for found in map(dict, results)])
 
-    def decode(
-        self, encoding: Encoding, prompt: Prompt, max_tokens: int, *, is_draft: bool = False
-    ) -> list[Decode]:
-        """The beam's results, best first."""
-        beam_size = 1 if is_draft else _BEAM_SIZE
-        control = self.vocabulary.control
-        before = [control("startofprev"), *self.vocabulary.encode(prompt.text)]
-        start = [*(before if prompt.text else []), *self._start(prompt), control("notimestamps")]
-        limit = min(max_tokens, _CONTEXT - len(start))
-        [result] = self._network.generate(
-            _storage(encoding[None]),
-            [start],
-            beam_size=beam_size,
-            num_hypotheses=beam_size,
-            return_scores=True,
-            # CTranslate2 stops at half of this, or at what the prompt leaves of it.
-            max_length=max(2 * limit, limit + len(start)),
-            suppress_tokens=[-1, *self.vocabulary.outside_scripts(prompt.scripts_of)],
-            return_no_speech_prob=True,
-        )
-        return [
-            Decode(
-                tuple(filter(self.vocabulary.is_text, tokens[:limit])),
-                log_probability=mean * len(tokens),
-                is_cut_off=len(tokens) >= limit,
-                no_speech=result.no_speech_prob,
-            )
-            for tokens, mean in zip(result.sequences_ids, result.scores, strict=True)
-        ]
+    def decode(self, requests: Sequence[Request]) -> list[list[Decode]]:
+        """For each, the beam's results, best first. None depends on the other requests."""
+        alike = defaultdict(list)
+        for index, own in enumerate(requests):
+            context = len(self._context(own.prompt))
+            alike[len(own.excerpt), context, own.prompt.scripts_of, own.is_draft].append(index)
+        found: dict[int, list[Decode]] = {}
+        for (frames, *_), indices in alike.items():
+            batches = math.ceil(len(indices) / (_BATCH_FRAMES // frames))
+            for batch in np.array_split(indices, batches):
+                found |= zip(batch, self._search([requests[i] for i in batch]), strict=True)
+        return [found[index] for index in range(len(requests))]
 
     def align(
         self, encoding: Encoding, prompt: Prompt, tokens: Sequence[int], seconds: float
@@ -158,6 +156,48 @@ class WhisperModel:
         steps, times = np.array(result.alignments).T
         entered = np.searchsorted(steps, np.arange(len(tokens) + 1)).clip(max=len(steps) - 1)
         return Alignment(times[entered] / FRAME_RATE, np.array(result.text_token_probs))
+
+    def _search(self, batch: Sequence[Request]) -> list[list[Decode]]:
+        contexts = [self._context(own.prompt) for own in batch]
+        limits = [min(own.max_tokens, _CONTEXT - len(contexts[0])) for own in batch]
+        beam_size = 1 if batch[0].is_draft else _BEAM_SIZE
+        results = self._network.generate(
+            _storage(np.stack([own.excerpt for own in batch])),
+            contexts,
+            beam_size=beam_size,
+            num_hypotheses=beam_size,
+            return_scores=True,
+            # CTranslate2 stops at half of this, or at what the prompt leaves of it.
+            max_length=max(2 * max(limits), max(limits) + len(contexts[0])),
+            suppress_tokens=[-1, *self.vocabulary.outside_scripts(batch[0].prompt.scripts_of)],
+            return_no_speech_prob=True,
+        )
+        found = []
+        for request, limit, result in zip(batch, limits, results, strict=True):
+            # A batch has one limit. A search that reached its own would have ended otherwise alone.
+            if limit < max(limits) and max(map(len, result.sequences_ids)) >= limit - 1:
+                found += self._search([request])
+            else:
+                found.append(self._decodes(result, limit))
+        return found
+
+    def _decodes(
+        self, result: ctranslate2.models.WhisperGenerationResult, limit: int
+    ) -> list[Decode]:
+        return [
+            Decode(
+                tuple(filter(self.vocabulary.is_text, tokens[:limit])),
+                log_probability=mean * len(tokens),
+                is_cut_off=len(tokens) >= limit,
+                no_speech=result.no_speech_prob,
+            )
+            for tokens, mean in zip(result.sequences_ids, result.scores, strict=True)
+        ]
+
+    def _context(self, prompt: Prompt) -> list[int]:
+        control = self.vocabulary.control
+        before = [control("startofprev"), *self.vocabulary.encode(prompt.text)]
+        return [*(before if prompt.text else []), *self._start(prompt), control("notimestamps")]
 
     def _excerpt(self, encoding: Encoding, first: int, last: int, tail: int) -> Encoding:
         return np.concatenate([encoding[first:last], self._silence[last : last + tail]])

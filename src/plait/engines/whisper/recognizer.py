@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.engines import Hints, Recognition, Speech
+from plait.engines.whisper.batching import Task, run, together
 from plait.engines.whisper.decoder import Decoder, Models
 from plait.engines.whisper.forced import align_words
-from plait.engines.whisper.model import Prompt, WhisperModel
+from plait.engines.whisper.model import Prompt, Request, WhisperModel
 from plait.engines.whisper.names import stock_model, translates
 from plait.engines.whisper.prompts import keyword_text, token_budget
 from plait.engines.whisper.timing import within_speech
@@ -28,6 +29,7 @@ class WhisperRecognizer:
     engine = "whisper"
     # The encoder's cost for each second grows with its window, and long spans get skipped more.
     max_seconds = 20.0
+    batch_size = 8
 
     @classmethod
     def load(
@@ -69,11 +71,10 @@ class WhisperRecognizer:
             )
 
     def recognize(self, speech: Speech, hints: Hints) -> Recognition:
-        if hints.prompt:
-            room = _MAX_KEYWORD_TOKENS - self._keyword_tokens(hints)
-            hints = replace(hints, prompt=self.models.writer.vocabulary.ending(hints.prompt, room))
-        found = Decoder(self.models, speech, hints).recognize()
-        return replace(found, words=tuple(within_speech(found.words, speech)))
+        return self.recognize_all([(speech, hints)])[0]
+
+    def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
+        return run(together([self._recognition(*own) for own in batch]), self.models.writer)
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         return align_words(self.models.writer, speech, words)
@@ -92,11 +93,18 @@ class WhisperRecognizer:
         context = model.vocabulary.ending(prompt, _MAX_KEYWORD_TOKENS)
         encoding = model.excerpt(model.encode(samples), 0, seconds + 1)
         asked = Prompt(source, ("en",), context, "translate")
-        for decode in model.decode(encoding, asked, token_budget("en", seconds)):
+        for decode in model.decode([Request(encoding, asked, token_budget("en", seconds))])[0]:
             text = foreign_characters(("en",)).sub("", model.vocabulary.decode(decode.tokens)[0])
             if text.strip() and not decode.is_cut_off:  # else it has looped
                 return text
         raise TranslationError("Whisper found no translation")
+
+    def _recognition(self, speech: Speech, hints: Hints) -> Task[Recognition]:
+        if hints.prompt:
+            room = _MAX_KEYWORD_TOKENS - self._keyword_tokens(hints)
+            hints = replace(hints, prompt=self.models.writer.vocabulary.ending(hints.prompt, room))
+        found = yield from Decoder(self.models, speech, hints).recognize()
+        return replace(found, words=tuple(within_speech(found.words, speech)))
 
     def _keyword_tokens(self, hints: Hints) -> int:
         return len(self.models.writer.vocabulary.encode(keyword_text(hints.keywords)))

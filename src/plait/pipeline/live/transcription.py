@@ -196,7 +196,8 @@ class LiveTranscription:
 
     def _finalise(self, chunk: Chunk) -> Update:
         first = len(self._progress.segments)
-        progress = advance(self._progress, chunk, self._recognizer, self._options)
+        result = self._recognizer.recognize(chunk.speech, self._options.hints(self._progress.heard))
+        progress = advance(self._progress, chunk, result, self._options)
         final = progress.segments[first:]
         with self._input:
             self._progress, self._draft = progress, Draft()

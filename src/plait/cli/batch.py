@@ -1,0 +1,196 @@
+"""The loop of `plait transcribe`: show each recording's progress, and deliver its transcript."""
+
+import errno
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from plait.cli.palette import Palette, report
+from plait.cli.summary import Summary
+from plait.cli.terminal import complain, console, messages, progress_bar
+from plait.cli.translating import Translating
+from plait.corpus.manifest import Utterance
+from plait.corpus.sounds import Sounds
+from plait.engines import Recognizer
+from plait.errors import AudioError, FileError, PlaitError
+from plait.formats import Format, render
+from plait.pipeline.batch.cluster import Cluster
+from plait.pipeline.batch.delivery import Delivery
+from plait.pipeline.batch.runs import in_recording, in_turn
+from plait.pipeline.checkpoint import Checkpoint
+from plait.pipeline.longform import Transcription
+from plait.pipeline.progress import Options
+from plait.transcript import Transcript, clock
+
+_CHECKPOINT_INTERVAL = 30  # seconds of work that a crash can cost
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    recording: Utterance
+    identity: str
+
+    def __str__(self) -> str:
+        own = self.recording
+        return f"{own.path} at {clock(own.start)}" if own.is_stretch else str(own.path)
+
+
+@dataclass(frozen=True)
+class Batch:
+    recordings: list[Utterance]
+    delivery: Delivery
+    options: Options
+    summary: Summary
+
+    def run_here(self, recognizer: Callable[[], Recognizer], translating: Translating) -> None:
+        """The recognizer is not loaded until some input turns out to need it."""
+        sounds = Sounds()
+
+        def start(job: _Job) -> Transcription:
+            audio = sounds.open(job.recording)
+            done = Checkpoint(job.identity).progress if self.delivery.resume else None
+            translating.prepare()
+            return Transcription(audio, recognizer(), self.options, done)
+
+        for job, run in in_turn(self._jobs(self.recordings), start):
+            with self._going_on():
+                if isinstance(run, AudioError):
+                    raise run
+                self._finish(job, run, translating)
+            translating.pass_on_interrupt()
+
+    def run_on(self, cluster: Cluster) -> None:
+        jobs, setup = list(self._jobs(self.recordings)), self.delivery.setup
+        recordings = [job.recording for job in jobs]
+        found = cluster.outcomes(recordings, setup, in_order=bool(self._printed))
+        with closing(found), progress_bar("On Ray") as update:
+            update(None)
+            for index, outcome in found:
+                with self._going_on():
+                    if not (transcript := outcome.transcript):
+                        raise AudioError(outcome.failure)
+                    self._head(jobs[index])
+                    self._deliver(jobs[index], transcript, outcome.failure, prints=True)
+                update(self.summary.count / len(self.recordings))
+
+    @property
+    def _printed(self) -> Format | None:
+        return self.delivery.destination.printed
+
+    @property
+    def _has_several(self) -> bool:
+        return len(self.recordings) > 1
+
+    @contextmanager
+    def _going_on(self) -> Iterator[None]:
+        """One file's failure is not the batch's, unless the rest would be lost in the same way."""
+        try:
+            yield
+        except (AudioError, FileError) as error:
+            self.summary.fail(str(error))
+            if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise PlaitError("the disk is full; make room, and add --resume") from error
+
+    def _jobs(self, recordings: Iterable[Utterance]) -> Iterator[_Job]:
+        for recording in recordings:
+            needed = None
+            with self._going_on():
+                job = _Job(recording, self.delivery.setup.identity(recording))
+                if self._printed or self.delivery.wanted(recording, job.identity):
+                    needed = job
+                elif self.delivery.is_vouched_for(recording, job.identity):
+                    self.summary.finished += 1
+                    if not self._has_several:
+                        messages.print(f"{job}: already done", style="dim")
+                else:
+                    self.summary.kept += 1
+                    note = "kept its output, though plait has no record of making it"
+                    messages.print(f"{job}: {note}", style="yellow")
+            if needed:
+                yield needed
+
+    def _finish(self, job: _Job, run: Transcription, translating: Translating) -> None:
+        checkpoint = Checkpoint(job.identity)
+        streams = self._printed == Format.TXT and not translating.translator
+        if run.progress.chunks:
+            messages.print(f"{job}: going on from {clock(run.progress.seconds)}", style="dim")
+        try:
+            self._head(job)
+            self._follow(job, run, checkpoint, streams=streams)
+            if translating.translator:
+                checkpoint.save(run.progress)
+            transcript = in_recording(translating.add_to(run.transcript, run.audio), job.recording)
+            self._deliver(job, transcript, run.damage and str(run.damage), prints=not streams)
+        except BaseException as error:
+            checkpoint.save(run.progress)
+            if isinstance(error, KeyboardInterrupt) and run.progress.segments:
+                self._keep_partial(job, run, checkpoint, prints=not streams)
+            raise
+
+    def _head(self, job: _Job) -> None:
+        if self._printed == Format.TXT and self._has_several:
+            console(stderr=False).print(f"==> {job} <==", style="bold")
+
+    def _follow(
+        self, job: _Job, run: Transcription, checkpoint: Checkpoint, *, streams: bool
+    ) -> None:
+        """Show the text as it is decoded."""
+        results, palette = console(stderr=False), Palette(self.options.languages)
+        # Text for a terminal goes through the console that draws the bar, and lands above it.
+        is_watched = messages.is_terminal
+        prints = streams and not (is_watched and results.is_terminal)
+        place = f"{self.summary.count + 1}/{len(self.recordings)} " * self._has_several
+        saved = time.monotonic()
+        with progress_bar(place + job.recording.id) as update:
+            update(0 if run.audio.duration else None)
+            for segment in run:
+                if is_watched:
+                    messages.print(palette.segment(segment))
+                if prints:
+                    results.print(palette.segment(segment))
+                update(segment.end / run.audio.duration if run.audio.duration else None)
+                if time.monotonic() - saved > _CHECKPOINT_INTERVAL:
+                    checkpoint.save(run.progress)
+                    saved = time.monotonic()
+
+    def _deliver(
+        self, job: _Job, transcript: Transcript, damage: str | None, *, prints: bool
+    ) -> None:
+        for path in self.delivery.write(job.recording, job.identity, transcript):
+            messages.print(f"Wrote {path}", style="dim")
+        if prints:
+            self._print(transcript)
+        legend = Palette(self.options.languages).legend(transcript.languages)
+        messages.print(Text.assemble(f"{job}: ", legend if transcript.words else "no speech found"))
+        for notice in transcript.notices:
+            if notice.start < notice.end:  # damage has no length, and is reported as an error
+                report(notice, f"{job}: ")
+        if self.delivery.is_whole(transcript):
+            self.summary.add(str(job), transcript, transcript.duration - job.recording.start)
+        else:
+            self.summary.fail(damage or f"{job}: transcribed, but not all of it is translated")
+
+    def _print(self, transcript: Transcript) -> None:
+        """Several JSON transcripts take a line each."""
+        if self._printed:
+            text = render(transcript, self._printed)
+            if self._printed == Format.JSON and self._has_several:
+                text = json.dumps(json.loads(text), ensure_ascii=False) + "\n"
+            print(text, end="", flush=True)
+
+    def _keep_partial(
+        self, job: _Job, run: Transcription, checkpoint: Checkpoint, *, prints: bool
+    ) -> None:
+        transcript = in_recording(run.transcript, job.recording)
+        if prints:
+            self._print(transcript)
+        for written in checkpoint.write_partial(transcript, self.delivery.targets(job.recording)):
+            messages.print(f"Wrote {written}", style="dim")
+        complain(
+            f"{job}: interrupted at {clock(run.progress.seconds)}, so the transcript is partial; "
+            "the same command with --resume goes on from there"
+        )

@@ -1,0 +1,133 @@
+"""From files, folders and manifests to a list of recordings, each with a name for its outputs."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from plait.audio.decode import AUDIO_SUFFIXES
+from plait.corpus.manifest import Utterance, read_recordings
+from plait.errors import FileError
+
+_MANIFEST_SUFFIXES = (".tsv", ".csv", ".txt")
+_NOT_IN_A_NAME = re.compile(r'^\.|[/\\:*?"<>|\x00-\x1f]')
+
+
+@dataclass
+class Inputs:
+    """A recording's `id` is the path of its outputs below their folder, without an extension."""
+
+    recordings: list[Utterance] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    passed_over: Counter[str] = field(default_factory=Counter)  # in folders, by suffix
+
+    @classmethod
+    def find(cls, paths: Sequence[Path]) -> "Inputs":
+        """Beside other inputs a folder or manifest keeps its name. What is given twice is one."""
+        found = cls()
+        unique: dict[object, Utterance] = {}
+        for path in paths:
+            try:
+                for own in found._recordings(path, has_company=len(paths) > 1):
+                    assert own.path
+                    place = str(own.path.parent.resolve() / own.path.name)
+                    unique.setdefault((place, own.start, own.end, own.channel), own)
+            except FileError as error:
+                found.problems.append(str(error))
+        found.recordings = _with_distinct_names(list(unique.values()))
+        return found
+
+    def _recordings(self, path: Path, *, has_company: bool) -> Iterable[Utterance]:
+        if path.is_dir():
+            found, name = self._in_folder(path), _absolute(path).name
+        elif path.suffix.lower() in _MANIFEST_SUFFIXES:
+            found, name = _in_manifest(path), path.stem
+        else:
+            return [Utterance(path.stem, "", path)]
+        return (
+            (replace(own, id=f"{name}/{own.id}") for own in found)
+            if has_company and name
+            else found
+        )
+
+    def _in_folder(self, root: Path) -> Iterator[Utterance]:
+        """Links are followed, and each folder is read once."""
+
+        def on_error(error: OSError) -> None:
+            self.problems.append(f"{error.filename}: {error.strerror}")
+
+        seen, is_empty = {root.resolve()}, True
+        for parent, folders, files in os.walk(root, onerror=on_error, followlinks=True):
+            names, folders[:] = sorted(filter(_is_shown, folders)), []
+            for name in names:
+                if (real := Path(parent, name).resolve()) not in seen:
+                    seen.add(real)
+                    folders.append(name)
+            for path in (Path(parent, name) for name in sorted(filter(_is_shown, files))):
+                if path.suffix.lower() in AUDIO_SUFFIXES:
+                    is_empty = False
+                    yield Utterance(path.relative_to(root).with_suffix("").as_posix(), "", path)
+                else:
+                    self.passed_over[path.suffix.lower()] += 1
+        if is_empty:
+            raise FileError(f"{root}: holds no audio or video files")
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith(".")
+
+
+def _in_manifest(path: Path) -> Iterator[Utterance]:
+    """Folders count from the manifest's own, or from the one that holds all its audio."""
+    rows = sorted(read_recordings(path), key=lambda row: str(row.path))
+    folders = [_absolute(Path(str(row.path))).parent for row in rows]
+    root = _absolute(path).parent
+    if not _holds(root, folders):
+        shared = (p for p in (folders[0], *folders[0].parents) if _holds(p, folders))
+        root = next(shared, Path())
+    for row, folder in zip(rows, folders, strict=True):
+        assert row.path
+        name = _NOT_IN_A_NAME.sub("_", row.id) if row.is_stretch else row.path.stem
+        below = folder.parts[max(1, len(root.parts)) :]
+        yield Utterance(
+            "/".join([*below, name]),
+            "",
+            row.path,
+            start=row.start,
+            end=row.end,
+            channel=row.channel,
+        )
+
+
+def _holds(root: Path, folders: Iterable[Path]) -> bool:
+    return all(folder.is_relative_to(root) for folder in folders)
+
+
+def _absolute(path: Path) -> Path:
+    """Without `..`, but with links as the user named them."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _with_distinct_names(recordings: list[Utterance]) -> list[Utterance]:
+    """Names are lengthened where they collide: by the extension, by folders, or by a number."""
+
+    def key(own: Utterance) -> str:  # many file systems ignore case and Unicode form
+        return unicodedata.normalize("NFC", own.id).casefold()
+
+    def colliding() -> list[int]:
+        counts = Counter(map(key, recordings))
+        return [index for index, own in enumerate(recordings) if counts[key(own)] > 1]
+
+    files = (index for index in colliding() if not recordings[index].is_stretch)
+    parts = {index: Path(str(recordings[index].path)).resolve().parts[1:] for index in files}
+    for level in range(1, max(map(len, parts.values()), default=0) + 1):
+        for index in parts.keys() & colliding():
+            name = PurePosixPath(recordings[index].id).with_name("-".join(parts[index][-level:]))
+            recordings[index] = replace(recordings[index], id=str(name))
+    while indices := colliding():
+        for index in indices:
+            recordings[index] = replace(recordings[index], id=f"{recordings[index].id}-{index + 1}")
+    return recordings

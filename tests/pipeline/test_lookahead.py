@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import EXAMPLE, RATE, Loudness, samples_of, write_wav
+
+import plait
+from plait.corpus.manifest import Utterance, read_manifest
+from plait.engines.whisper.model import Prompt, Request
+from plait.pipeline.batch.runs import outcomes
+from plait.pipeline.progress import Options
+
+
+class Swayed(Loudness):
+    """It hears a language by the loudness, and writes down those that it was told of."""
+
+    def recognize(self, speech, hints):
+        found = super().recognize(speech, hints)
+        words = tuple(replace(w, text="-".join([*hints.heard, w.text])) for w in found.words)
+        peak = np.abs(speech.samples).max()
+        return replace(found, words=words, languages=("es" if peak < 0.1 else "en",))
+
+
+class InBatches(Swayed):
+    batch_size = 4
+
+    def __init__(self):
+        super().__init__()
+        self.sizes = []
+
+    def recognize_all(self, batch):
+        self.sizes.append(len(batch))
+        return [self.recognize(*own) for own in batch]
+
+
+def test_chunks_after_a_new_language_are_recognised_again():
+    samples = samples_of(EXAMPLE)
+    sound = np.concatenate([samples, samples, *[samples / 20] * 4])
+    alone, batching = Swayed(), InBatches()
+    expected = plait.transcribe(sound, model=alone)
+    assert plait.transcribe(sound, model=batching) == expected
+    assert expected.words[-1].text.startswith("en-es-")
+    assert (batching.sizes[:2], batching.calls > alone.calls) == ([1, 4], True)
+
+    told = InBatches()
+    plait.transcribe(sound, model=told, languages="es,en")
+    assert told.calls == alone.calls
+
+
+def test_files_share_batches_and_keep_their_own_errors(tmp_path):
+    samples = samples_of(EXAMPLE)
+    paths = [write_wav(tmp_path / f"{n}.wav", samples[n * RATE :][: 3 * RATE]) for n in range(6)]
+    paths[2].write_bytes(paths[2].read_bytes()[:44])  # it opens, and then has no sound
+    rows, batching = [Utterance(path.stem, "", path) for path in paths], InBatches()
+    found = [outcome for _, outcome in outcomes(rows, batching, Options())]
+    assert found == [outcome for _, outcome in outcomes(rows, Swayed(), Options())]
+    assert [bool(outcome.failure) for outcome in found] == [n == 2 for n in range(6)]
+    assert batching.sizes == [3, 2]
+
+
+@pytest.mark.parametrize("languages", [("zh", "en"), ()])
+def test_whisper_transcript_does_not_depend_on_its_batch(tiny, data, languages):
+    rows = read_manifest(data / "zh-en/test.tsv")[:8]
+    together = [outcome.transcript for _, outcome in outcomes(rows, tiny, Options(languages))]
+    assert together == [plait.transcribe(r.path, model=tiny, languages=languages) for r in rows]
+
+
+def test_each_search_in_a_batch_keeps_its_own_token_limit(tiny):
+    model = tiny.models.writer
+    excerpt = model.excerpt(model.encode(samples_of(EXAMPLE)[: 4 * RATE]), 0, 5)
+    requests = [Request(excerpt, Prompt("en", ("en",)), limit) for limit in (4, 60, 80)]
+    together = model.decode(requests)
+    assert together == [model.decode([request])[0] for request in requests]
+    assert [decodes[0].is_cut_off for decodes in together] == [True, False, False]
