@@ -19,9 +19,11 @@ from plait.scoring.measures import score
 SYSTEMS = {
     "plait": "told the manifest's languages",
     "plait-auto": "told nothing",
+    "plait-singly": "told the languages, and given one recording at a time",
     "peer": "faster-whisper's defaults",
     "peer-multilingual": "faster-whisper with multilingual=True",
     "peer-told": "faster-whisper told the manifest's first language",
+    "peer-batched": "the same, in its batched pipeline",
 }
 TOLERANCE = 0.2  # seconds that a word may reach outside a true span
 

@@ -124,7 +124,7 @@ class Batch:
             if translating.translator:
                 checkpoint.save(run.progress)
             transcript = in_recording(translating.add_to(run.transcript, run.audio), job.recording)
-            self._deliver(job, transcript, run.damage and str(run.damage), prints=not streams)
+            self._deliver(job, transcript, str(run.damage or ""), prints=not streams)
         except BaseException as error:
             checkpoint.save(run.progress)
             if isinstance(error, KeyboardInterrupt) and run.progress.segments:

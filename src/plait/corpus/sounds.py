@@ -35,7 +35,7 @@ class Sounds:
             if utterance.channel > len(samples):
                 raise AudioError(f"{utterance.path}: has no channel {utterance.channel}")
             samples = samples[utterance.channel - 1, None]
-        return AudioArray(samples[:, first:last], SAMPLE_RATE)
+        return AudioArray(samples[:, first:last].copy(), SAMPLE_RATE)
 
     def samples(self, utterance: Utterance) -> Samples:
         return np.concatenate([np.zeros(0, np.float32), *mono(self.audio(utterance).blocks())])

@@ -3,10 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 from plait.engines import Hints, Recognition, Recognizer, batch_size, recognize_all
 from plait.errors import AudioError
 from plait.pipeline.chunks import Chunk
+
+BATCH_SECONDS = 110.0  # of speech; more would gain little, and delay the text and its checkpoints
 
 
 @dataclass
@@ -39,8 +42,8 @@ class Lookahead:
         self._has_begun = False
 
     def __iter__(self) -> Iterator[tuple[Chunk, int | None, Recognition]]:
-        while self._next(1):
-            if self._stale(1):
+        while first := self._peek(0):
+            if first.heard != self._hints().heard:
                 self._recognize()
             own, self._has_begun = self._waiting.popleft(), True
             assert own.result
@@ -50,23 +53,29 @@ class Lookahead:
             raise self._error
 
     def _recognize(self) -> None:
-        room = batch_size(self._recognizer)
         batch: list[tuple[Waiting, Hints]] = []
-        for source in (self, *self.others):
-            # A first chunk tells the rest their languages, and its text should not wait for them.
-            count = min(room - len(batch), room if source._has_begun else 1)
-            batch += [(own, source._hints()) for own in source._stale(count)]
+        for pair in chain.from_iterable(source._stale() for source in (self, *self.others)):
+            batch.append(pair)
+            seconds = sum(own.chunk.speech.duration for own, _ in batch)
+            if len(batch) == batch_size(self._recognizer) or seconds >= BATCH_SECONDS:
+                break
         asked = [(own.chunk.speech, hints) for own, hints in batch]
         for (own, hints), result in zip(batch, recognize_all(self._recognizer, asked), strict=True):
             own.result, own.heard = result, hints.heard
 
-    def _stale(self, count: int) -> list[Waiting]:
-        return [own for own in self._next(count) if own.heard != self._hints().heard]
+    def _stale(self) -> Iterator[tuple[Waiting, Hints]]:
+        """A first chunk tells the rest their languages, and its text should not wait for them."""
+        hints = self._hints()
+        for place in count() if self._has_begun else [0]:
+            if not (own := self._peek(place)):
+                return
+            if own.heard != hints.heard:
+                yield own, hints
 
-    def _next(self, count: int) -> list[Waiting]:
+    def _peek(self, place: int) -> Waiting | None:
         try:
-            while len(self._waiting) < count and (pair := next(self._chunks, None)):
+            if place == len(self._waiting) and (pair := next(self._chunks, None)):
                 self._waiting.append(Waiting(*pair))
         except AudioError as error:
             self._error = error
-        return list(self._waiting)[:count]
+        return self._waiting[place] if place < len(self._waiting) else None

@@ -29,7 +29,7 @@ class WhisperRecognizer:
     engine = "whisper"
     # The encoder's cost for each second grows with its window, and long spans get skipped more.
     max_seconds = 20.0
-    batch_size = 8
+    batch_size = 24
 
     @classmethod
     def load(

@@ -25,7 +25,7 @@ from plait.pipeline.progress import Options
 from plait.translation import Translator
 
 # A task holds enough short recordings to fill batches, or a long one alone.
-_GROUP_SIZE, _GROUP_BYTES = 16, 4_000_000
+_GROUP_SIZE, _GROUP_BYTES = 24, 4_000_000
 _MAX_THREADS = 4
 _TRIES = 3
 _LOST = "its worker failed or died at each try; run it without --ray to see why"

@@ -49,7 +49,7 @@ def connected(address: str) -> Iterator[list[Node]]:
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # or it prints warnings meant for us
     if address == LOCAL:
-        os.environ.setdefault("RAY_worker_niceness", "0")  # noqa: SIM112
+        os.environ.setdefault("RAY_worker_niceness", "0")
         # Whoever can reach Ray can run code in it. So it listens on loopback, behind a token.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
@@ -68,7 +68,8 @@ def connected(address: str) -> Iterator[list[Node]]:
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise ClusterError(f"cannot use Ray at {address}: {first_line(error)}") from error
     try:
-        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+        listed: list[Node] = ray.nodes()  # type: ignore[no-untyped-call]
+        nodes = [node for node in listed if node["Alive"] and node["Resources"].get("CPU")]
         if not nodes:
             raise ClusterError(f"the Ray cluster at {address} has no node with a CPU")
         yield nodes
@@ -102,7 +103,7 @@ def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
-def _fault(sizes: Mapping[str, int], wanted: str) -> str | None:
+def _fault(sizes: dict[str, int], wanted: str) -> str | None:
     if version("plait") != wanted:
         return f"has plait {version('plait')}, not {wanted}"
     if missing := [path for path, size in sizes.items() if _size(path) != size]:

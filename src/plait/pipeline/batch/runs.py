@@ -10,6 +10,7 @@ from plait.corpus.sounds import Sounds
 from plait.engines import Recognizer
 from plait.errors import AudioError
 from plait.pipeline.longform import Transcription
+from plait.pipeline.lookahead import BATCH_SECONDS
 from plait.pipeline.progress import Options
 from plait.pipeline.translate import translations, with_translations
 from plait.transcript import Segment, Transcript
@@ -32,10 +33,17 @@ def in_turn(
     """The caller finishes each run before it takes the next."""
     ahead: deque[tuple[_Item, Transcription | AudioError]] = deque()
 
+    def runs() -> list[Transcription]:
+        return [run for _, run in ahead if isinstance(run, Transcription)]
+
+    def is_full() -> bool:
+        seconds = sum(run.audio.duration or 0 for run in runs()[1:])
+        return len(ahead) >= size or seconds > 2 * BATCH_SECONDS  # not all of it is speech
+
     def first() -> tuple[_Item, Transcription | AudioError]:
         item, run = ahead.popleft()
         if isinstance(run, Transcription):
-            run.batch_with(later for _, later in ahead if isinstance(later, Transcription))
+            run.batch_with(runs())
         return item, run
 
     size = 1
@@ -45,7 +53,7 @@ def in_turn(
             size = run.batch_size
         except AudioError as error:
             ahead.append((item, error))
-        while len(ahead) >= size:
+        while is_full():
             yield first()
     while ahead:
         yield first()

@@ -29,8 +29,8 @@ from plait.training.hybrid.sizes import Sizes
 
 _KINDS = {
     Stage.LDA: Kind.LDA,
-    Stage.SAT: Kind.FMLLR,
-    Stage.MMI: Kind.FMLLR,
+    Stage.SAT: Kind.MLLR,
+    Stage.MMI: Kind.MLLR,
     Stage.NETWORK: Kind.NETWORK,
 }
 _GAUSSIANS = TypeAdapter(dict[str, Gaussian])
