@@ -18,6 +18,8 @@ from plait.engines.ctc.alphabet import transcription
 from plait.engines.hybrid import acoustic
 from plait.engines.hybrid.folder import Kind
 from plait.engines.hybrid.kaldi import Kaldi, KaldiError
+from plait.pipeline.batch.runs import outcomes
+from plait.pipeline.progress import Options
 
 OUTPUT = "my model | touch x"
 # Whole words make for small graphs. So the clips that are decoded are among those trained on.
@@ -76,8 +78,9 @@ def home(with_kaldi, kichwa, data, tmp_path_factory):
 @pytest.mark.parametrize("stage", ["mono", "tri", "lda", "sat", "mmi", "network"])
 def test_each_stage_is_a_model_that_has_learned(home, clips, stage):
     model = plait.load_model(home / f"{OUTPUT}.training" / stage)
-    found = [plait.transcribe(clip.path, model=model).text for clip in clips[:4]]
-    assert letter_errors(clips[:4], found) < 0.15
+    found = [outcome.transcript for _, outcome in outcomes(clips[:4], model, Options())]
+    assert letter_errors(clips[:4], [own.text for own in found]) < 0.15
+    assert found[3] == plait.transcribe(clips[3].path, model=model)  # as if not in a batch
 
 
 def test_the_report(home):

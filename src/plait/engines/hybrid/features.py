@@ -22,8 +22,10 @@ SPLICE = "splice-feats --left-context=3 --right-context=3 ark:- ark:-"
 # What an i-vector is made from.
 VOICE = ("select-feats 0-19 ark:- ark:-", "add-deltas --delta-order=1 ark:- ark:-")
 
-_MFCC = "compute-mfcc-feats --use-energy=false --snip-edges=false"
-_PEAK = 0.5
+# Kaldi's own noise would depend on the utterances that came before, so `_waves` adds it.
+_MFCC = "compute-mfcc-feats --use-energy=false --snip-edges=false --dither=0"
+_PITCH = "compute-and-process-kaldi-pitch-feats --snip-edges=false --delta-pitch-noise-stddev=0"
+_PEAK, _DITHER = 0.5, 1.5 / 2**15
 _LOUD = np.log(10) * 3.5  # 35 dB under the loudest frames
 
 
@@ -37,9 +39,8 @@ def fine_features(kaldi: Kaldi, sounds: Mapping[int, Samples]) -> Matrices:
     """For networks: 40 MFCCs, and three features of the pitch. They are not yet centred."""
     waves = _waves(sounds)
     spectrum = f"{_MFCC} --num-mel-bins=40 --num-ceps=40 --high-freq=-400 ark:- ark:-"
-    pitch = "compute-and-process-kaldi-pitch-feats --snip-edges=false --delta-pitch=0.01"
     spectra = read_matrices(kaldi.run(spectrum, stdin=waves))
-    pitches = read_matrices(kaldi.run(f"{pitch} ark:- ark:-", stdin=waves))
+    pitches = read_matrices(kaldi.run(f"{_PITCH} --delta-pitch=0.01 ark:- ark:-", stdin=waves))
     return {n: np.hstack([own, fitted(pitches[n], len(own))]) for n, own in spectra.items()}
 
 
@@ -78,7 +79,12 @@ def voice_posteriors(kaldi: Kaldi, fine: Matrices, background: str, folder: str)
 
 
 def _waves(sounds: Mapping[int, Samples]) -> bytes:
-    """Each at one level, and long enough to have a pitch."""
-    scaled = {n: own * (_PEAK / np.abs(own).max(initial=1e-6)) for n, own in sounds.items()}
-    least = SAMPLE_RATE // 10
-    return write_waves({n: np.pad(own, (0, max(0, least - len(own)))) for n, own in scaled.items()})
+    return write_waves({number: _prepared(own) for number, own in sounds.items()})
+
+
+def _prepared(samples: Samples) -> Samples:
+    """At one level, long enough to have a pitch, and with no frame of pure silence."""
+    scaled = samples * (_PEAK / np.abs(samples).max(initial=1e-6))
+    padded = np.pad(scaled, (0, max(0, SAMPLE_RATE // 10 - len(scaled))))
+    noise = np.random.default_rng(0).standard_normal(len(padded), np.float32)
+    return np.asarray(padded + _DITHER * noise, np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,7 @@ class _Spoken:
 class HybridRecognizer:
     engine = ENGINE
     max_seconds = 20.0
+    batch_size = 24  # each of Kaldi's programs starts, and reads the graph, once for all
     # The speech detector can be a word late, and the model has a state for silence.
     lead_seconds = 0.75
     language_rate = LANGUAGE_RATE
@@ -58,14 +60,11 @@ class HybridRecognizer:
             self.decoder.keyword_entries(word)
 
     def recognize(self, speech: Speech, hints: Hints) -> Recognition:
-        decoder, weights = self.decoder, self.decoder.card.weights
-        plan = decoder.plan(hints.rescorer.model if hints.rescorer else None, _keywords(hints))
-        if hints.rescorer:
-            sound = weights.sound / max(hints.rescorer.weight_or(1), _MIN_LM_WEIGHT)
-            weights = weights.model_copy(update={"sound": sound})
-        found = decoder.decode(decoder.frames({0: speech.samples}, plan), plan, weights)[0]
-        words = self._words(found, hints.languages or self.languages, speech.duration)
-        return Recognition(with_keywords(words, hints.keywords))
+        return self._recognize([speech], hints)[0]
+
+    def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
+        runs = groupby(batch, lambda pair: pair[1])
+        return [own for hints, run in runs for own in self._recognize([s for s, _ in run], hints)]
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         """A word's confidence is the share of its frames that a free decoding hears alike."""
@@ -98,6 +97,18 @@ class HybridRecognizer:
         labels = decoder.table.frame_labels(decoder.align(frames, entries), self.languages)
         every = round(decoder.acoustic.frame_rate / LANGUAGE_RATE)
         return labels[::every] if len(labels) else np.full(len(frames.states[::every]), UNKNOWN)
+
+    def _recognize(self, batch: Sequence[Speech], hints: Hints) -> list[Recognition]:
+        decoder, weights = self.decoder, self.decoder.card.weights
+        plan = decoder.plan(hints.rescorer.model if hints.rescorer else None, _keywords(hints))
+        if hints.rescorer:
+            sound = weights.sound / max(hints.rescorer.weight_or(1), _MIN_LM_WEIGHT)
+            weights = weights.model_copy(update={"sound": sound})
+        sounds = {number: speech.samples for number, speech in enumerate(batch)}
+        found = decoder.decode(decoder.frames(sounds, plan), plan, weights)
+        languages = hints.languages or self.languages
+        words = (self._words(found[n], languages, own.duration) for n, own in enumerate(batch))
+        return [Recognition(with_keywords(own, hints.keywords)) for own in words]
 
     def _words(
         self, found: Sequence[Hypothesis], languages: tuple[str, ...], duration: float
