@@ -1,10 +1,7 @@
 import json
-import re
 import subprocess
 
 from builders import EXAMPLE, ROOT, program
-
-from plait.engines.whisper.names import SHORT_NAMES
 
 
 def test_wheel_runs_outside_the_checkout_without_pytorch(tmp_path):
@@ -25,16 +22,3 @@ def test_wheel_runs_outside_the_checkout_without_pytorch(tmp_path):
     assert (refusal.returncode, b"plait[server]" in refusal.stderr) == (2, True)
     find = "import importlib.util as u; print(u.find_spec('torch'), u.find_spec('pytest'))"
     assert output("python", "-c", find).split() == ["None", "None"]
-
-
-def test_python_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    text = "".join(page.read_text(encoding="utf-8") for page in pages)
-    examples = re.findall(r"(?s)```python\n(.*?)```", text)
-    for name in ("turbo", "small"):
-        monkeypatch.setitem(SHORT_NAMES, name, "openai/whisper-tiny")
-    for example in examples:
-        exec(example.replace('"talk.mp3"', repr(str(EXAMPLE))), {})
-        assert capsys.readouterr().out
-    assert examples

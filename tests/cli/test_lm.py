@@ -151,3 +151,15 @@ def test_a_weight_of_zero_changes_nothing(lm, cli, tiny):
     )
     assert cli("transcribe", EXAMPLE, "--lm-weight", 1).status == 2
     assert "line 4: not a language model" in cli("transcribe", EXAMPLE, "--lm", "four.txt").err
+
+
+def test_perplexity_ratio_has_an_interval(cli):
+    Path("seen.txt").write_text("我 想 book\n你 要 tea\n我 要 book\n你 想 tea 吗\n" * 5, "utf-8")
+    for order in (1, 3):
+        cli("lm", "train", "seen.txt", "-l", "zh,en", "--order", order, "-o", f"{order}.lm")
+    rivals = ["--against", "1.lm", "--against", "3.lm"]
+    found = json.loads(cli("lm", "perplexity", "3.lm", "seen.txt", *rivals, "--json").out)
+    unigram, itself = found["against"].values()
+    low, high = unigram["ratio_interval"]
+    assert low < found["perplexity"] / unigram["perplexity"] < high < 1
+    assert itself["ratio_interval"] == [1, 1]

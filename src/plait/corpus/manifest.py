@@ -1,6 +1,7 @@
 """Manifests: tables of utterances, with their text and audio."""
 
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -50,7 +51,7 @@ def read_manifest(path: Path, *, with_audio: bool = False) -> list[Utterance]:
 
 def read_recordings(path: Path) -> list[Utterance]:
     """A manifest of audio to transcribe. It needs no text, and a missing file is not its fault."""
-    return _read(path, ["id", "path"], has_audio=lambda audio: True)
+    return _read(path, ["id", "path"], has_audio=lambda audio: b"\0" not in os.fsencode(audio))
 
 
 def _read(path: Path, columns: list[str], has_audio: Callable[[Path], bool]) -> list[Utterance]:

@@ -1,7 +1,7 @@
 """Perplexity over a text, at its switches, and within each language."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import permutations
 from typing import Any
 
@@ -29,13 +29,17 @@ class Perplexity:
     directions: dict[str, Slice]  # by names such as `zh>en`
     monolingual: Slice  # all other tokens
     languages: dict[str, Slice]  # those, by language
+    # For each utterance: the sum of its log probabilities, and how many they are.
+    sums: Scores = field(repr=False, compare=False)
+    counts: NDArray[np.intp] = field(repr=False, compare=False)
 
     @property
     def oov_rate(self) -> float:
         return self.oov / self.tokens
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"oov_rate": self.oov_rate}
+        shown = {key: own for key, own in asdict(self).items() if key not in ("sums", "counts")}
+        return shown | {"oov_rate": self.oov_rate}
 
 
 def perplexities(models: Sequence[LanguageModel[Any]], text: Text) -> list[Perplexity]:
@@ -54,8 +58,9 @@ def _broken_down(scores: Scores, text: Text, is_oov: NDArray[np.bool_]) -> Perpl
     labels, is_switch = text.labels, text.is_after_switch
     is_within = (text.ids > END_ID) & ~is_switch
     codes = list(enumerate(text.vocabulary.scheme.languages))
+    is_scored = (text.ids != START_ID) & ~is_oov
     return Perplexity(
-        perplexity=float(np.exp(-scores[(text.ids != START_ID) & ~is_oov].mean())),
+        perplexity=float(np.exp(-scores[is_scored].mean())),
         tokens=int(text.lengths.sum()),
         oov=int(is_oov.sum()),
         utterances=len(text.starts),
@@ -66,4 +71,6 @@ def _broken_down(scores: Scores, text: Text, is_oov: NDArray[np.bool_]) -> Perpl
         },
         monolingual=over(is_within),
         languages={code: over(is_within & (labels == i)) for i, code in codes},
+        sums=np.add.reduceat(np.where(is_scored, scores, 0), text.starts),
+        counts=np.add.reduceat(is_scored.astype(np.intp), text.starts),
     )

@@ -1,9 +1,11 @@
 """plait lm perplexity"""
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from plait.cli import options as shared
@@ -13,8 +15,11 @@ from plait.lm import store
 from plait.lm.mixture import union
 from plait.lm.perplexity import Perplexity, Slice, perplexities
 from plait.lm.reading import likely_languages, read_text
+from plait.scoring import bootstrap
 from plait.text.languages import language_codes, language_name
 from plait.text.loading import load_tagger
+
+_STEP = 0.01  # nats; the bootstrap takes whole numbers
 
 
 def perplexity(
@@ -36,7 +41,10 @@ def perplexity(
     like = union(vocabularies, codes)
     first, *others = results = perplexities(models, read_text([text], like, load_tagger(tagger)))
     if as_json:
-        rivals = {str(path): own.to_dict() for path, own in zip(paths[1:], others, strict=True)}
+        rivals = {
+            str(path): own.to_dict() | {"ratio_interval": _ratio(first, own)}
+            for path, own in zip(paths[1:], others, strict=True)
+        }
         print(json.dumps(first.to_dict() | ({"against": rivals} if rivals else {})))
         return
     columns = [_slices(own) for own in results]
@@ -51,6 +59,21 @@ def perplexity(
         f"{first.oov} of {first.tokens} tokens ({first.oov_rate:.1%}) are out of vocabulary"
         f"{' for some model' if others else ''}, and are not scored."
     )
+    for path, own in zip(paths[1:], others, strict=True):
+        if interval := _ratio(first, own):
+            output.print(
+                f"{model.name} has {first.perplexity / own.perplexity:.3f} times the perplexity of "
+                f"{path.name} (95% interval: {interval[0]:.3f} to {interval[1]:.3f})."
+            )
+
+
+def _ratio(first: Perplexity, other: Perplexity) -> bootstrap.Interval | None:
+    """The interval of the first's perplexity over the other's, on the same resamples."""
+    gaps = other.sums - first.sums
+    if not np.isfinite(gaps).all():
+        return None
+    found = bootstrap.interval(np.rint(gaps / _STEP).astype(np.intp), first.counts)
+    return found and (math.exp(found[0] * _STEP), math.exp(found[1] * _STEP))
 
 
 def _slices(found: Perplexity) -> dict[str, Slice]:

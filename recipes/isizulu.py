@@ -1,0 +1,89 @@
+"""The English-isiZulu paper: what other speech and generated text add to a small mixed corpus."""
+
+from itertools import accumulate
+
+from hybrids import Texts
+from lab import Lab, table
+
+from plait.corpus.manifest import read_manifest
+from plait.corpus.sounds import duration
+
+lab = Lab(__doc__)
+own = lab.settings["isizulu"]
+texts = Texts(lab, "isizulu")
+monolingual, mixed = ([lab.data / path for path in own[key]] for key in ("monolingual", "mixed"))
+
+
+def system(name, pools=(), train=texts.train):
+    given = [train, "--dev", texts.dev, *texts.languages, *own["options"], *lab.threads]
+    model = lab.make(name, "train", *given, *(w for pool in pools for w in ("--pool", pool)))
+    return lab.evaluate(name, texts.test, model)
+
+
+def seconds_of(manifest):
+    return sum(map(duration, read_manifest(manifest)))
+
+
+def as_long_as(name, manifests, seconds):
+    """An equal share of that time from each."""
+    for number, manifest in enumerate(manifests):
+        rows = read_manifest(manifest)
+        ends = zip(rows, accumulate(map(duration, rows)), strict=True)
+        kept = [row for row, end in ends if end <= seconds / len(manifests)]
+        yield lab.manifest(f"{name}-{number}", kept)
+
+
+runs = {
+    "In-domain speech": (baseline := system("in-domain"), 58.27),
+    "With monolingual speech": (outside := system("monolingual", monolingual), 52.28),
+    "With other mixed pairs too": (everything := system("all", [*monolingual, *mixed]), 50.09),
+}
+# As much again from inside the domain, or from outside it.
+if related := own.get("related"):
+    inside, others = lab.data / related["mixed"], [lab.data / p for p in related["monolingual"]]
+    more, start, seconds = system("more-inside", [inside]), texts.train, seconds_of(inside)
+else:
+    start = lab.sample("in-domain-half", texts.train, 0.5)
+    more, others, seconds = baseline, monolingual, seconds_of(texts.train) - seconds_of(start)
+equal = system("more-outside", list(as_long_as("outside", others, seconds)), start)
+runs |= {"More in-domain speech": (more, 56.04), "As much from outside instead": (equal, 57.6)}
+
+codes = own["languages"].split(",")
+table(
+    ["Training", "WER", *codes, "Right after a switch", "Language right", "The paper's WER"],
+    (
+        [
+            name,
+            run.errors,
+            *(f"{run.score['languages'][code]['mer']:.1%}" for code in codes),
+            *(f"{run.score['after_switch'][k]:.1%}" for k in ("word_correct", "language_correct")),
+            str(theirs),
+        ]
+        for name, (run, theirs) in runs.items()
+    ),
+)
+
+trigram = texts.model("trigram", *texts.languages)
+same = ["--vocabulary", trigram]
+other_text = lab.text("monolingual-text", [lab.data / path for path in own["text"]])
+with_other = texts.mix("with-other", trigram, texts.model("other", *same, text=other_text))
+lstm = texts.model("lstm", *same, "--kind", "neural", "--dev", texts.dev)
+models = {"In-domain text": (trigram, 697.5), "With monolingual text": (with_other, 601.7)}
+for name, options, theirs in (("generated", [], 596.5), ("mixed generated", ["--mixed"], 596.7)):
+    stem = name.replace(" ", "-")
+    sampled = lab.make(f"{stem}.tsv", "lm", "generate", lstm, "--count", own["samples"], *options)
+    both = texts.mix(f"with-{stem}", with_other, texts.model(stem, *same, text=sampled))
+    models[f"And {name} text"] = both, theirs
+table(
+    ["Trigram", "Perplexity", "The paper's"],
+    ([name, lab.perplexity(m, texts.test, trigram)[0], t] for name, (m, t) in models.items()),
+)
+
+lab.claim_fewer_errors("Monolingual speech from outside the domain helps", outside, baseline)
+lab.claim_fewer_errors("Other mixed pairs help further", everything, outside)
+lab.claim_fewer_errors("In-domain speech beats as much from outside", more, equal)
+lab.claim_lower_perplexity("Monolingual text helps", with_other, texts.test, trigram)
+for name, (model, _) in list(models.items())[2:]:
+    claim = f"{name.removeprefix('And ').capitalize()} helps further"
+    lab.claim_lower_perplexity(claim, model, texts.test, with_other)
+lab.show_claims()

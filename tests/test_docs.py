@@ -1,0 +1,115 @@
+"""The examples in the docs, with whisper-tiny for every model and small files of the same names."""
+
+import gzip
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+from builders import EXAMPLE, RATE, ROOT, samples_of, segment, transcript, write_wav
+from praatio import textgrid
+
+import plait
+from plait.cli import application
+from plait.engines.whisper.names import SHORT_NAMES
+
+PAGES = {
+    path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+# These need a microphone, a service or long training. They are parsed here, and run by other tests.
+ONLY_PARSED = re.compile(r"^(live|serve|train)\b|kichwa|--ray|-t vi|splice|lstm\.lm")
+MIXED = ["我想 book 一个 meeting", "我们有 3 个 meeting", "你想 book 吗", "这个 meeting 很好"]
+
+
+def commands(page):
+    for block in re.findall(r"(?s)```sh\n(.*?)```", page):
+        for line in block.replace("\\\n", " ").splitlines():
+            words = shlex.split(line.partition(" < ")[0], comments=True)
+            if "plait" in words:
+                yield words[words.index("plait") + 1 :]
+
+
+def parse(words):
+    command = typer.main.get_command(application(words[0]))
+    while hasattr(command, "commands"):
+        command, words = command.commands[words[0]], words[1:]
+    return command.make_context("plait", words)
+
+
+@pytest.fixture(autouse=True)
+def only_tiny(monkeypatch):
+    for name in ("turbo", "small"):
+        monkeypatch.setitem(SHORT_NAMES, name, "openai/whisper-tiny")
+
+
+@pytest.fixture
+def files(cli):
+    speech = samples_of(EXAMPLE)[: 3 * RATE]
+    for name in ("talk.mp3", "lecture.mp4", "other.m4a", "talk.m4a", "archive/2019/a.wav"):
+        write_wav(Path(name), speech)
+    for number in range(6):
+        write_wav(Path(f"data/train/speaker{number}/clip.wav"), speech[number:])
+        Path(f"data/train/speaker{number}/clip.txt").write_text("good morning everyone")
+    write_wav(Path("noises/hum.wav"), np.sin(np.arange(RATE) / 9))
+    shutil.copytree(EXAMPLE.parent, "examples")
+    text = "\n".join(MIXED * 3)
+    table = f"id\tpath\ttext\ttags\n1\ttalk.mp3\t{MIXED[0]}\tzh en zh en\n"
+    texts = dict.fromkeys(["train.txt", "dev.txt", "test.txt", "mixed.txt", "news.txt"], text)
+    names = ["dev", "test", "reference", "hypothesis", "new", "old", "train"]
+    texts |= dict.fromkeys((f"{name}.tsv" for name in names), table)
+    texts |= {"talk.txt": "Good morning everyone", "text.txt": "vamos a la meeting"}
+    texts |= {"chinese.txt": "我们有一个会议\n" * 9, "places.txt": "Ang Mo Kio"}
+    for name, content in texts.items():
+        Path(name).write_text(content, encoding="utf-8")
+    Path("cedict.txt.gz").write_bytes(gzip.compress("會議 会议 [hui4 yi4] /meeting/\n".encode()))
+    plait.save(transcript(segment("Good morning."), audio=Path("talk.mp3")), "talk.json")
+
+
+def annotate_fieldwork():
+    for number in range(6):
+        audio = write_wav(Path(f"fieldwork/{number}.wav"), samples_of("talk.mp3"))
+        tier = textgrid.IntervalTier(f"text@{number}", [(0.2, 2, "alli puncha")], 0, 3)
+        grid = textgrid.Textgrid()
+        grid.addTier(tier)
+        grid.save(str(audio.with_suffix(".TextGrid")), "long_textgrid", includeBlankSpaces=True)
+
+
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(commands(text))])
+def test_commands(cli, files, page):
+    if page == "corpora.md":  # it makes the manifests that other pages are given
+        Path("train.tsv").unlink()
+        annotate_fieldwork()
+    for words in commands(PAGES[page]):
+        if ONLY_PARSED.search(" ".join(words)):
+            assert parse(words).params
+            continue
+        expanded = [own for w in words for own in (sorted(Path().glob(w)) if w[0] == "*" else [w])]
+        result = cli(*expanded)
+        assert result.status == 0, (words, result.err)
+
+
+def test_python(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    examples = re.findall(r"(?s)```python\n(.*?)```", "".join(PAGES.values()))
+    for example in examples:
+        exec(example.replace('"talk.mp3"', repr(str(EXAMPLE))), {})
+        assert capsys.readouterr().out
+    assert examples
+
+
+def test_links_lead_somewhere():
+    def anchors(path):
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*.md")]:
+        for link in re.findall(r"\]\((?!https?:)(.*?)\)", page.read_text("utf-8")):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert not broken
