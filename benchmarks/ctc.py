@@ -79,6 +79,16 @@ def main(folder, train, dev, test):
         best = min(options, key=lambda weights: dev.score(usual, weights, oracle=oracle).mer)
         show(f"Subwords, {name}, at {best.language}", test.score(usual, best, oracle=oracle))
 
+    for kind in Kind:
+        detector = fit_dqn(dev.examples) if kind == Kind.DQN else fit(kind, dev.examples)
+        for name, found in (("dev", dev), ("test", test)):
+            result = found.examples.measure(detector)
+            print(
+                f"| {kind}, {name} | {result.frame_error:.1%} | {result.speech_error:.1%} "
+                f"| {result.f1:.1%} | {1000 * (result.delay or 0):.0f} ms |"
+            )
+    print(result)
+
     rows, settings = read_manifest(train), Estimation(model.lm.order)
     pieces, words = (
         as_text(rows, scheme, model.tagger)
@@ -95,16 +105,6 @@ def main(folder, train, dev, test):
     )
     for name, lm in others.items():
         show(name, test.score(search(lm), own))
-
-    for kind in Kind:
-        detector = fit_dqn(dev.examples) if kind == Kind.DQN else fit(kind, dev.examples)
-        for name, found in (("dev", dev), ("test", test)):
-            result = found.examples.measure(detector)
-            print(
-                f"| {kind}, {name} | {result.frame_error:.1%} | {result.speech_error:.1%} "
-                f"| {result.f1:.1%} | {1000 * (result.delay or 0):.0f} ms |"
-            )
-    print(result)
 
 
 if __name__ == "__main__":

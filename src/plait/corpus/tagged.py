@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from plait.corpus.manifest import NEUTRAL, Utterance
 from plait.text.crf import TrainedTagger
+from plait.text.guessing import guess_languages, unlisted_language
 from plait.text.spelling import has_full_word_list
 from plait.text.tagger import MIXED, spelling_odds
+from plait.text.tokens import scoring_tokens
 
 Sentence = tuple[Sequence[str], Sequence[str]]  # words, and their tags
 _CLEAR_ODDS = 4.0  # nats
@@ -36,10 +38,23 @@ def tagged_sentences(
 def tagger_from(
     utterances: Sequence[Utterance], languages: tuple[str, ...]
 ) -> TrainedTagger | None:
-    """None unless they have tags in each of several languages."""
+    """From their tags, or else from guesses where script and word lists would not do."""
+
+    def cover(sentences: list[Sentence]) -> bool:
+        return len(languages) > 1 and {t for _, tags in sentences for t in tags} >= set(languages)
+
     sentences, _ = tagged_sentences(utterances, languages)
-    used = {tag for _, tags in sentences for tag in tags}
-    return TrainedTagger.train(sentences) if len(languages) > 1 and used >= set(languages) else None
+    if not cover(sentences):
+        sentences = _guessed(utterances, languages)
+    return TrainedTagger.train(sentences) if cover(sentences) else None
+
+
+def _guessed(utterances: Sequence[Utterance], languages: tuple[str, ...]) -> list[Sentence]:
+    if not (own := unlisted_language(languages)):
+        return []
+    texts = [[w for w in scoring_tokens(row.text) if not w.isdigit()] for row in utterances]
+    found = guess_languages({word for words in texts for word in words}, languages, own)
+    return [(words, [found[word] for word in words]) for words in texts if words and found]
 
 
 def _is_contradicted(word: str, tag: str, listed: tuple[str, ...]) -> bool:

@@ -57,7 +57,7 @@ class Sources:
 def count_words(
     paths: Iterable[Path], languages: tuple[str, ...], tagger: Tagger | None
 ) -> Counter[Spelling]:
-    """Where a text has tags, a tagger that is trained on them finds the parts of mixed words."""
+    """Mixed words are parted by a tagger that is trained on the tags, or on guesses at them."""
     counts: Counter[Spelling] = Counter()
     for path in paths:
         utterances, own, before = stream_texts(path), tagger, counts.total()

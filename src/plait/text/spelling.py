@@ -52,6 +52,7 @@ class Spelling:
     def __init__(self, frequencies: Mapping[str, float], borrowed: Mapping[str, float]) -> None:
         self._frequencies = frequencies
         self._borrowed = borrowed
+        self.has_words = bool(frequencies or borrowed)
         self._unlisted = max(0.05, 1 - sum(frequencies.values()))
         own = list(islice(frequencies, _TRAINING_WORDS))
         self._letters = LetterModel([*own, *islice(borrowed, 500, 500 + len(own))])

@@ -29,7 +29,7 @@ class Corpus:
     dev: list[Clip]  # shuffled, so that its start is a fair sample
     targets: dict[Clip, Target]
     alphabet: Alphabet
-    tagger: TrainedTagger | None  # if the transcripts have tags
+    tagger: TrainedTagger | None  # if the transcripts have tags, or need guessed ones
     left_out: dict[str, list[str]]
 
     def dev_sample(self, seconds: float, least: int = 5) -> list[Clip]:
