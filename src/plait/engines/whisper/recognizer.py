@@ -28,7 +28,8 @@ class WhisperRecognizer:
     interpreter: WhisperModel | None = None  # one of those, if it was trained to translate
     engine = "whisper"
     # The encoder's cost for each second grows with its window, and long spans get skipped more.
-    max_seconds = 20.0
+    # With its padding and silence, this much fits the middle size of excerpt.
+    max_seconds = 13.5
     batch_size = 24
 
     @classmethod
