@@ -25,13 +25,15 @@ logger = logging.getLogger(__name__)
 
 Encoding = NDArray[np.float32]  # [frames, width]
 FRAME_RATE = 50
+MAX_SMALL_WIDTH = 768  # a wider model hears in another way
 
 _FULL_WINDOW = 30  # seconds
 _MIN_WINDOW = 10
 _MIN_PADDING = 3
-_MIN_SILENT_TAIL = 7 * FRAME_RATE
-_EXCERPT_STEP = 375  # frames; only excerpts of one length can share a batch
-_BATCH_FRAMES = 4500  # in small's decoder each takes 74 kB
+# The least silence after an excerpt, and the step that its length is rounded up to, in frames.
+# Only excerpts of one length can share a batch, but a large model errs more after long silence.
+_SMALL_TAIL, _LARGE_TAIL = (350, 375), (400, 50)
+_BATCH_POSITIONS = 6100  # frames and tokens; in small's decoder each takes 74 kB
 _CONTEXT = 448  # tokens, prompt included
 _PEAK = 0.5
 _BEAM_SIZE = 5
@@ -117,9 +119,9 @@ class WhisperModel:
         other, or none, the decoder says everything twice.
         """
         first, last = round(start * FRAME_RATE), round(end * FRAME_RATE)
-        least = len(encoding[first:last]) + _MIN_SILENT_TAIL
-        more = 0 if is_draft else -least % _EXCERPT_STEP
-        return self._excerpt(encoding, first, last, _MIN_SILENT_TAIL + more)
+        tail, step = _SMALL_TAIL if self.width <= MAX_SMALL_WIDTH else _LARGE_TAIL
+        more = 0 if is_draft else -(len(encoding[first:last]) + tail) % step
+        return self._excerpt(encoding, first, last, tail + more)
 
     def identify(
         self, encoding: Encoding, starts: Sequence[float], seconds: float, silence: float
@@ -140,7 +142,9 @@ class WhisperModel:
             alike[len(own.excerpt), context, own.prompt.scripts_of, own.is_draft].append(index)
         found: dict[int, list[Decode]] = {}
         for (frames, *_), indices in alike.items():
-            batches = math.ceil(len(indices) / (_BATCH_FRAMES // frames))
+            # Five beams, which reach less than half of their limit.
+            positions = frames + 2 * min(_CONTEXT, max(requests[i].max_tokens for i in indices))
+            batches = math.ceil(len(indices) / (_BATCH_POSITIONS // positions))
             for batch in np.array_split(indices, batches):
                 found |= zip(batch, self._search([requests[i] for i in batch]), strict=True)
         return [found[index] for index in range(len(requests))]

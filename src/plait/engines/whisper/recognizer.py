@@ -8,7 +8,7 @@ from plait.engines import Hints, Recognition, Speech
 from plait.engines.whisper.batching import Task, run, together
 from plait.engines.whisper.decoder import Decoder, Models
 from plait.engines.whisper.forced import align_words
-from plait.engines.whisper.model import Prompt, Request, WhisperModel
+from plait.engines.whisper.model import MAX_SMALL_WIDTH, Prompt, Request, WhisperModel
 from plait.engines.whisper.names import stock_model, translates
 from plait.engines.whisper.prompts import keyword_text, token_budget
 from plait.engines.whisper.timing import within_speech
@@ -19,7 +19,6 @@ from plait.transcript import Word
 
 _MAX_KEYWORD_TOKENS = 160  # a prompt gets what the keywords leave of these
 _MAX_INTERPRETED = 27  # seconds; with its padding, a full window
-_MAX_LISTENER_WIDTH = 768  # small's
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class WhisperRecognizer:
         cls, name: str, device: str, threads: int, on_progress: Callable[[float], None]
     ) -> "WhisperRecognizer":
         writer = WhisperModel.load(name, device, threads, on_progress)
-        if writer.width <= _MAX_LISTENER_WIDTH:
+        if writer.width <= MAX_SMALL_WIDTH:
             return cls(Models(writer, writer), writer if translates(name) else None)
         try:
             listener = WhisperModel.load(stock_model(), writer.device, threads, on_progress)
