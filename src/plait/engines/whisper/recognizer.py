@@ -27,8 +27,8 @@ class WhisperRecognizer:
     interpreter: WhisperModel | None = None  # one of those, if it was trained to translate
     engine = "whisper"
     # The encoder's cost for each second grows with its window, and long spans get skipped more.
-    # With its padding and silence, this much fits the middle size of excerpt.
-    max_seconds = 13.5
+    # Shorter chunks would be about a tenth quicker, but switches are heard less well in them.
+    max_seconds = 20.0
     batch_size = 24
 
     @classmethod
