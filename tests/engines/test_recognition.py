@@ -96,7 +96,7 @@ def test_bad_decode_is_repaired(small, tmp_path, monkeypatch, fault, is_cut_off)
         if not faults:
             return found
         tokens = model.vocabulary.encode(faults.pop())
-        return [replace(found[0], tokens=tokens, is_cut_off=is_cut_off)]
+        return [[replace(found[0][0], tokens=tokens, is_cut_off=is_cut_off)], *found[1:]]
 
     monkeypatch.setattr(WhisperModel, "decode", decode)
     result = plait.transcribe(speak(said, tmp_path, "es"), model=small, languages="es,en")
