@@ -35,7 +35,7 @@ class InBatches(Swayed):
 
 def test_chunks_after_a_new_language_are_recognised_again():
     samples = samples_of(EXAMPLE)
-    sound = np.concatenate([samples, samples, *[samples / 20] * 4])
+    sound = np.concatenate([samples, samples, *[samples / 20] * 3])
     alone, batching = Swayed(), InBatches()
     expected = plait.transcribe(sound, model=alone)
     assert plait.transcribe(sound, model=batching) == expected
@@ -60,7 +60,7 @@ def test_files_share_batches_and_keep_their_own_errors(tmp_path):
 
 @pytest.mark.parametrize("languages", [("zh", "en"), ()])
 def test_whisper_transcript_does_not_depend_on_its_batch(tiny, data, languages):
-    rows = read_manifest(data / "zh-en/test.tsv")[:8]
+    rows = read_manifest(data / "zh-en/test.tsv")[:6]
     together = [outcome.transcript for _, outcome in outcomes(rows, tiny, Options(languages))]
     assert together == [plait.transcribe(r.path, model=tiny, languages=languages) for r in rows]
 

@@ -14,7 +14,7 @@ from plait.audio.decode import Audio
 from plait.audio.speech import detect_speech
 from plait.corpus.manifest import read_manifest
 from plait.corpus.sounds import Sounds
-from plait.engines import Listener, Recognizer, lead_seconds
+from plait.engines import Listener, Recognizer, Speech, lead_seconds
 from plait.errors import FileError, UsageError
 from plait.pipeline.chunks import pack
 from plait.switching import Span
@@ -24,6 +24,7 @@ from plait.switching.measures import span_labels
 from plait.text.tokens import scoring_tokens
 
 _MAX_PAUSE = 1.0  # seconds inside a span
+_SILENT = 0.001  # of the peak
 _MAX_ALIGNED = 120  # seconds; alignment takes memory by the square of the length
 
 
@@ -76,10 +77,17 @@ def examples(manifest: Path, model: Listener, on_progress: Callable[[float], Non
     return found
 
 
+def _silent_seconds(speech: Speech) -> float:
+    levels = np.abs(speech.samples)
+    return float((levels > _SILENT * levels.max()).argmax() / SAMPLE_RATE)
+
+
 def _runs(audio: Audio, model: Listener, detector: Detector) -> Iterator[Span]:
     rate, frames = model.language_rate, detect_speech(mono(audio.blocks()))
     for chunk in pack(frames, model.max_seconds, lead_seconds(model)):
         labels = frame_labels(detector, model.language_scores(chunk.speech.samples))
+        # What is kept before the speech may hold a word. If it is silent, it cannot.
+        labels[: int(_silent_seconds(chunk.speech) * rate)] = len(model.languages)
         first = 0
         for label, run in groupby(labels[: int(chunk.speech.duration * rate)]):
             last = first + len(list(run))
