@@ -32,8 +32,9 @@ _MIN_WINDOW = 10
 _MIN_PADDING = 3
 # The least silence after an excerpt, and the step that its length is rounded up to, in frames.
 # Only excerpts of one length can share a batch, but a large model errs more after long silence.
-_SMALL_TAIL, _LARGE_TAIL = (350, 375), (400, 50)
-_BATCH_POSITIONS = 6100  # frames and tokens; in small's decoder each takes 74 kB
+_SMALL_TAIL, _LARGE_TAIL = (75, 375), (400, 50)
+_BATCH_POSITIONS = 10400  # frames and tokens; in small's decoder each takes 74 kB
+_USUAL_SHARE = 0.4  # of its token limit, that a search reaches
 _CONTEXT = 448  # tokens, prompt included
 _PEAK = 0.5
 _BEAM_SIZE = 5
@@ -141,9 +142,9 @@ class WhisperModel:
             context = len(self._context(own.prompt))
             alike[len(own.excerpt), context, own.prompt.scripts_of, own.is_draft].append(index)
         found: dict[int, list[Decode]] = {}
-        for (frames, *_), indices in alike.items():
-            # Five beams, which reach less than half of their limit.
-            positions = frames + 2 * min(_CONTEXT, max(requests[i].max_tokens for i in indices))
+        for (frames, context, *_), indices in alike.items():
+            usual = int(_USUAL_SHARE * max(requests[index].max_tokens for index in indices))
+            positions = frames + _BEAM_SIZE * min(_CONTEXT, context + usual)
             batches = math.ceil(len(indices) / (_BATCH_POSITIONS // positions))
             for batch in np.array_split(indices, batches):
                 found |= zip(batch, self._search([requests[i] for i in batch]), strict=True)

@@ -30,6 +30,13 @@ def translates(name: str) -> bool:
 
 
 def converted_model(name: str, precision: str, on_progress: Callable[[float], None]) -> Path:
+    return converted(name, Kind("whisper", _convert, SHORT_NAMES), precision, on_progress)
+
+
+def _convert(
+    checkpoint: Path, output: Path, precision: str, on_progress: Callable[[float], None]
+) -> None:
+    # CTranslate2's converter imports PyTorch where that is installed: a second, and 200 MB.
     from plait.engines.whisper.convert import convert
 
-    return converted(name, Kind("whisper", convert, SHORT_NAMES), precision, on_progress)
+    convert(checkpoint, output, precision, on_progress)
