@@ -15,6 +15,7 @@ from plait.audio.channels import mono
 from plait.audio.decode import AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
 from plait.corpus.manifest import Utterance, read_manifest
+from plait.engines.allocator import reuse_memory
 from plait.scoring.measures import score
 
 PIECE = SAMPLE_RATE // 10
@@ -82,6 +83,7 @@ def main(
     limit: Annotated[int | None, typer.Option(help="Recordings to take from each.")] = None,
 ) -> None:
     """Print a Markdown table. Delays are seconds: median / 90th percentile / longest."""
+    reuse_memory()  # as the command does
     recognizer = plait.load_model(model, device="cpu", threads=threads)
     columns = "Utterances | Unheard | First words | Final words | First within 2 s"
     print(f"| Set | {columns} | Live errors | Offline | Tokens | Ratio |\n" + "| --- " * 10 + "|")

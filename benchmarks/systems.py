@@ -11,6 +11,7 @@ from pathlib import Path
 import plait
 from plait.corpus.manifest import Utterance, read_manifest
 from plait.corpus.sounds import Sounds, duration
+from plait.engines.allocator import reuse_memory
 from plait.engines.whisper.names import converted_model
 from plait.pipeline.batch.runs import outcomes
 from plait.pipeline.progress import Options
@@ -20,6 +21,7 @@ System = Callable[[list[Utterance], tuple[str, ...]], Iterator[tuple[str, Words]
 
 
 def plait_system(name: str, model: str, threads: int) -> System:
+    reuse_memory()  # as the command does
     recognizer = plait.load_model(model, device="cpu", threads=threads)
 
     def run(rows: list[Utterance], languages: tuple[str, ...]) -> Iterator[tuple[str, Words]]:

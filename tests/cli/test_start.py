@@ -3,10 +3,17 @@ import sys
 from pathlib import Path
 
 import pytest
+from builders import EXAMPLE
 
 from plait.cli import COMMANDS
 
 ENGINES = {"av", "ctranslate2", "onnxruntime", "ray", "torch", "plait.pipeline.api"}
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "plait", *arguments]
+    log = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -21,7 +28,10 @@ def test_each_listed_command_is_there(cli, command):
 )
 def test_light_commands_import_little(cli, arguments, unwanted):
     Path("a.tsv").write_text("id\ttext\n1\t我想 book 一个 meeting\n", encoding="utf-8")
-    command = [sys.executable, "-X", "importtime", "-m", "plait", *arguments.split()]
-    log = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
-    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    imported = imported_by(*arguments.split())
     assert ("typer" in imported, imported & unwanted) == (True, set())
+
+
+def test_converted_model_loads_without_the_converter(cli, tiny):
+    imported = imported_by("transcribe", EXAMPLE, "-m", "tiny")
+    assert imported & {"ctranslate2", "ctranslate2.specs", "torch"} == {"ctranslate2"}

@@ -8,6 +8,7 @@ import typer
 
 from plait.cli.terminal import messages, progress_bar
 from plait.engines import Recognizer
+from plait.engines.allocator import reuse_memory
 from plait.errors import UsageError
 from plait.pipeline.api import Device, load_model
 from plait.pipeline.batch.cluster import Cluster
@@ -24,6 +25,7 @@ Workers = Annotated[
 
 
 def open_model(name: str, device: Device, threads: int) -> Recognizer:
+    reuse_memory()
     with conversion_bar(name) as on_conversion:
         return load_model(name, device=device, threads=threads, on_conversion=on_conversion)
 

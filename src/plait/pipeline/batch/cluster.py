@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from plait.corpus.manifest import Utterance
-from plait.engines import Recognizer
+from plait.engines import Recognizer, allocator
 from plait.errors import ClusterError, ModelError, PlaitError
 from plait.pipeline.api import Device, load_model
 from plait.pipeline.batch.connecting import Node, check_nodes, connected, first_line
@@ -142,6 +142,7 @@ def _map(
         ),
         num_cpus=pool.threads,
         num_gpus=pool.gpus,
+        runtime_env={"env_vars": allocator.ENVIRONMENT},
     )
     try:
         for batch in results.iter_batches(batch_size=None, prefetch_batches=0):
