@@ -4,11 +4,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import typer
+from watching import peak_memory
 
 app = typer.Typer(help=__doc__)
 RAY = ["--ray", "local", "--threads", "1"]
@@ -18,14 +18,8 @@ def transcribe(*arguments: object) -> tuple[float, float]:
     """The seconds from start to end, and the peak megabytes of the command's own process."""
     with tempfile.TemporaryDirectory() as output:
         command = [sys.executable, "-m", "plait", "transcribe", *map(str, arguments), "-d", output]
-        started, peak = time.monotonic(), 0
-        process = psutil.Popen(command, stderr=subprocess.DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.1)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
+        started = time.monotonic()
+        peak = peak_memory(command, stderr=subprocess.DEVNULL)
         return time.monotonic() - started, peak / 1e6
 
 

@@ -1,16 +1,13 @@
 """Run plait and faster-whisper side by side on manifests, with the same weights and threads."""
 
 import json
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-import psutil
 import typer
+from watching import peak_memory
 
 from plait.corpus.manifest import Utterance, read_manifest
 from plait.files import write_text
@@ -31,14 +28,7 @@ TOLERANCE = 0.2  # seconds that a word may reach outside a true span
 def measure(command: list[str]) -> dict[str, Any]:
     """Run one system, and watch its memory."""
     with tempfile.TemporaryFile() as output:
-        process = psutil.Popen(command, stdout=output)
-        peak = 0
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.05)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
+        peak = peak_memory(command, stdout=output)
         output.seek(0)
         return {"peak_bytes": peak, "utterances": json.load(output)}
 
