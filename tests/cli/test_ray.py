@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -95,6 +96,36 @@ def test_killed_worker_loses_nothing_and_ray_stays_on_this_machine(cli, clips, e
     with pytest.raises(BlockingIOError):
         proxy.accept()
     assert "6 already finished" in cli(*command, "-d", "there", "--resume").err
+
+
+def upon_opening(name, action, environment):
+    """An environment in which a process does that when it opens such a file."""
+    hook = f"lambda event, given: event == 'open' and {name!r} in str(given[0]) and {action}"
+    Path("sitecustomize.py").write_text(f"import os, sys, time; sys.addaudithook({hook})")
+    return environment | {"PYTHONPATH": str(Path.cwd())}
+
+
+def test_recording_that_kills_its_worker_fails_alone(cli, clips, environment):
+    deadly = upon_opening("clip2.wav", "os._exit(1)", environment)
+    driver = start(deadly, "transcribe", "audio/0", *MODEL, "-d", "out", "--ray", "local")
+    messages = driver.communicate()[1]
+    assert (driver.returncode, set(map(str, contents("out")))) == (1, {"clip0.txt", "clip4.txt"})
+    assert "\n  audio/0/clip2.wav: its worker failed or died at each try" in messages
+
+
+def test_ctrl_c_stops_ray_and_keeps_what_is_finished(cli, clips, environment):
+    command = ["transcribe", "audio", *MODEL, "-d", "out", "--threads", "1"]
+    stuck = upon_opening("clip5.wav", "time.sleep(600)", environment)
+    driver = start(stuck, *command, "--ray", "local")
+    assert any("clip4.wav: " in line for line in driver.stderr)
+    children = driver.children(recursive=True)
+    driver.send_signal(signal.SIGINT)
+    messages = driver.communicate()[1]
+    assert (driver.returncode, "Traceback" in messages) == (130, False)
+    alive = psutil.wait_procs(children, timeout=30)[1]
+    assert not [own for own in alive if own.status() != psutil.STATUS_ZOMBIE]
+    assert "3 already finished" in cli(*command, "--resume").err
+    assert len(contents("out")) == 6
 
 
 def free_port():
