@@ -10,6 +10,7 @@ from servers import GOOGLE_KEY, google_stand_in
 import plait
 from plait.cli import main
 from plait.corpus.manifest import read_manifest, write_manifest
+from plait.engines.hybrid.kaldi import KaldiError, require_kaldi
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -65,6 +66,14 @@ def stock_converter():
     """CTranslate2's own, in an environment that has PyTorch and Transformers."""
     path = os.environ.get("PLAIT_TEST_CONVERTER") or pytest.skip("PLAIT_TEST_CONVERTER is not set")
     return Path(path)
+
+
+@pytest.fixture(scope="session")
+def with_kaldi():
+    try:
+        require_kaldi()
+    except KaldiError as error:
+        pytest.skip(str(error))
 
 
 @dataclass

@@ -4,23 +4,43 @@ import gzip
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import typer
-from builders import EXAMPLE, RATE, ROOT, samples_of, segment, transcript, write_wav
+from builders import EXAMPLE, RATE, ROOT, pcm_of, samples_of, segment, transcript, write_wav
 from praatio import textgrid
+from servers import serving
 
 import plait
 from plait.cli import application
+from plait.corpus.manifest import read_manifest, write_manifest
 from plait.engines.whisper.names import SHORT_NAMES
 
 PAGES = {
     path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
-# These need a microphone, a service or long training. They are parsed here, and run by other tests.
-ONLY_PARSED = re.compile(r"^(live|serve|train)\b|kichwa|--ray|-t vi|splice|lstm\.lm")
+# These run until they are stopped, or need a cluster. They are parsed here, and run by other tests.
+ONLY_PARSED = re.compile(r"^serve\b|--ray|^live (-l|--languages)")
+NEEDS_SPEECH = re.compile(r"^train\b|kichwa|splice")
+# Added to a command that has the key, to make it quick.
+SMALLER = {
+    "train": ["--epochs=1"],
+    "hybrid": ["--last-stage=mono"],
+    "splice": ["--count=2", "--min-confidence=0", "--min-tokens=2"],
+    "--mixed": ["--count=20"],
+}
+MADE_ELSEWHERE = {
+    "hybrid.md": ["lm train train.tsv -l qu,es --kind dual -o dual.lm"],
+    "lexicons.md": [
+        "lexicon build train.tsv -l qu,es -o lexicon.tsv",
+        "train train.tsv --dev dev.tsv -l qu,es --engine hybrid -o kichwa",
+    ],
+}
 MIXED = ["我想 book 一个 meeting", "我们有 3 个 meeting", "你想 book 吗", "这个 meeting 很好"]
 
 
@@ -39,9 +59,24 @@ def parse(words):
     return command.make_context("plait", words)
 
 
+def run(cli, words):
+    expanded = [own for w in words for own in (sorted(Path().glob(w)) if w[0] == "*" else [w])]
+    keys = words if words[0] == "train" else [word for word in words if word != "train"]
+    result = cli(*expanded, *(option for key in keys for option in SMALLER.get(key, ())))
+    assert result.status == 0, (words, result.err)
+
+
+def pages_with(pattern):
+    return [
+        name
+        for name, text in PAGES.items()
+        if any(re.search(pattern, " ".join(words)) for words in commands(text))
+    ]
+
+
 @pytest.fixture(autouse=True)
 def only_tiny(monkeypatch):
-    for name in ("turbo", "small"):
+    for name in ("turbo", "small", "base"):
         monkeypatch.setitem(SHORT_NAMES, name, "openai/whisper-tiny")
 
 
@@ -77,26 +112,47 @@ def annotate_fieldwork():
         grid.save(str(audio.with_suffix(".TextGrid")), "long_textgrid", includeBlankSpaces=True)
 
 
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if any(commands(text))])
-def test_commands(cli, files, page):
+@pytest.mark.parametrize("page", pages_with("."))
+def test_commands(cli, files, google, page):
     if page == "corpora.md":  # it makes the manifests that other pages are given
         Path("train.tsv").unlink()
         annotate_fieldwork()
     for words in commands(PAGES[page]):
-        if ONLY_PARSED.search(" ".join(words)):
+        if ONLY_PARSED.search(" ".join(words)) or NEEDS_SPEECH.search(" ".join(words)):
             assert parse(words).params
-            continue
-        expanded = [own for w in words for own in (sorted(Path().glob(w)) if w[0] == "*" else [w])]
-        result = cli(*expanded)
-        assert result.status == 0, (words, result.err)
+        elif words[0] == "live":
+            command = [sys.executable, "-m", "plait", *words, "--model=tiny"]
+            subprocess.run(command, input=pcm_of(samples_of("talk.mp3")), check=True)
+        else:
+            run(cli, words)
 
 
-def test_python(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("page", pages_with(NEEDS_SPEECH))
+def test_commands_that_need_speech(cli, data, kichwa, with_kaldi, page):
+    pytest.importorskip("torch")
+    clips = [replace(own, languages=()) for own in read_manifest(kichwa / "untagged.tsv")]
+    manifests = {"train": clips[:9], "dev": clips[9:], "test": clips[9:]}
+    for names, source in ((("spanish", "hindi"), "es-read"), (("english", "marathi"), "en-read")):
+        manifests |= dict.fromkeys(names, read_manifest(data / source / "test.tsv")[:8])
+    for name, rows in manifests.items():
+        write_manifest(Path(f"{name}.tsv"), rows)
+    shutil.copy(clips[0].path, "radio.mp3")
+    Path("places.txt").write_text("Otavalo")
+    for line in MADE_ELSEWHERE.get(page, ()):
+        run(cli, line.split())
+    for words in commands(PAGES[page]):
+        if NEEDS_SPEECH.search(" ".join(words)):
+            run(cli, words)
+
+
+def test_python(cli, files, tiny, capsys):
+    run(cli, ["lm", "train", "train.txt", "-o", "both.lm"])
     examples = re.findall(r"(?s)```python\n(.*?)```", "".join(PAGES.values()))
-    for example in examples:
-        exec(example.replace('"talk.mp3"', repr(str(EXAMPLE))), {})
-        assert capsys.readouterr().out
+    with serving(tiny) as url:
+        for example in examples:
+            here = example.replace("http://127.0.0.1:8000", url)
+            exec(here.replace('"talk.mp3"', repr(str(EXAMPLE))), {})
+            assert capsys.readouterr().out
     assert examples
 
 

@@ -51,4 +51,7 @@ class FileError(PlaitError):
 
 def require_extra(extra: str, purpose: str, modules: Iterable[str]) -> None:
     if not all(map(find_spec, modules)):
-        raise UsageError(f"{purpose} needs an extra: pip install 'plait[{extra}]'")
+        raise UsageError(
+            f"{purpose} needs plait[{extra}]; in plait's folder, "
+            f"use `uv run --extra {extra} plait` or `uv tool install '.[{extra}]'`"
+        )

@@ -1,14 +1,6 @@
 import pytest
 
-from plait.engines.hybrid.kaldi import Kaldi, KaldiError, require_kaldi
-
-
-@pytest.fixture(scope="session")
-def with_kaldi():
-    try:
-        require_kaldi()
-    except KaldiError as error:
-        pytest.skip(str(error))
+from plait.engines.hybrid.kaldi import Kaldi
 
 
 @pytest.fixture

@@ -126,7 +126,8 @@ def test_sums_to_one_after_any_tokens(model):
 def test_whole_texts_score_as_single_tokens_do(model):
     text = text_of([*LINES[:10], *FOUR, *UNSEEN], model.vocabulary)
     expected = [score for _, _, score in walk(model)]
-    assert model.score_text(text)[text.ids != START_ID] == pytest.approx(expected, abs=1e-4)
+    scores = model.score_ids(text.ids_in(model.vocabulary))
+    assert scores[text.ids != START_ID] == pytest.approx(expected, abs=1e-4)
 
 
 def test_survives_saving_and_loading(model, tmp_path):

@@ -41,7 +41,8 @@ def loaded(tmp_path, content, name="m.arpa"):
 )
 def test_reads_another_tools_file_in_upper_case(content, tmp_path):
     model = loaded(tmp_path, content, "m.lm")
-    scores = model.score_text(text_of(["Hello, world hello"], model.vocabulary)) / math.log(10)
+    text = text_of(["Hello, world hello"], model.vocabulary)
+    scores = model.score_ids(text.ids_in(model.vocabulary)) / math.log(10)
     assert scores == pytest.approx([0, -0.1, -0.9, -0.4, -0.2])
 
 

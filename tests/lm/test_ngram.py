@@ -98,7 +98,7 @@ def test_kenlm_reads_our_arpa_and_scores_alike(build, name, tmp_path):
     oracle = kenlm.Model(str(tmp_path / name))
     theirs = [own[0] for words in tokens(text) for own in oracle.full_scores(" ".join(words))]
     for own in (model, store.load(tmp_path / name)):
-        ours = own.score_text(text)[text.ids != START_ID] / math.log(10)
+        ours = own.score_ids(text.ids_in(own.vocabulary))[text.ids != START_ID] / math.log(10)
         assert ours == pytest.approx(theirs, abs=1e-5)
 
 

@@ -7,7 +7,6 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.lm.text import Text
 from plait.lm.vocabulary import Ids, Vocabulary
 
 Scores = NDArray[np.float64]
@@ -33,9 +32,6 @@ class LanguageModel(ABC, Generic[State]):
     @abstractmethod
     def distribution(self, state: State) -> Scores:
         """The probability of each token of the vocabulary. They add up to one."""
-
-    def score_text(self, text: Text) -> Scores:
-        return self.score_ids(text.ids_in(self.vocabulary))
 
     @abstractmethod
     def score_ids(self, ids: Ids) -> Scores:
