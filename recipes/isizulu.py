@@ -14,14 +14,17 @@ texts = Texts(lab, "isizulu")
 monolingual, mixed = ([lab.data / path for path in own[key]] for key in ("monolingual", "mixed"))
 
 
-def system(name, pools=(), train=texts.train):
-    given = [train, "--dev", texts.dev, *texts.languages, *own["options"], *lab.threads]
-    model = lab.make(name, "train", *given, *(w for pool in pools for w in ("--pool", pool)))
-    return lab.evaluate(name, texts.test, model)
-
-
 def seconds_of(manifest):
     return sum(map(duration, read_manifest(manifest)))
+
+
+def system(name, pools=(), train=texts.train):
+    """Its time grows with its speech, so that all make about as many passes."""
+    given = [train, "--dev", texts.dev, *texts.languages, *own["options"], *lab.threads]
+    if pace := own.get("minutes_for_each_hour"):
+        given += ["--max-minutes", round(pace * sum(map(seconds_of, [train, *pools])) / 3600)]
+    model = lab.make(name, "train", *given, *(w for pool in pools for w in ("--pool", pool)))
+    return lab.evaluate(name, texts.test, model)
 
 
 def as_long_as(name, manifests, seconds):
