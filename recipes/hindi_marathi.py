@@ -85,20 +85,23 @@ model, options = ["--model", models["random"], *lab.threads], []
 for kind in DETECTORS:
     given = ["switches", "train", dev or spliced("random", "dev"), *model, "--kind", kind]
     options += ["--detector", lab.make(f"{kind}.json", *given)]
-found = list(lab.json("switches", "evaluate", held_out or test, *model, *options).values())
-table(
-    ["Detector", "Frame error", "Switch F1"],
-    [
-        ["Always the commoner language", f"{found[0]['commonest_error']:.1%}", ""],
-        *(
-            [kind, f"{result['frame_error']:.1%}", f"{result['f1'] or 0:.1%}"]
-            for kind, result in zip(DETECTORS, found, strict=True)
-        ),
-    ],
-)
+# The spliced set comes last, as it alone has enough utterances for the claims' intervals.
+for name, manifest in [("Whole sentences", held_out)] * bool(held_out) + [("Spliced", test)]:
+    results = lab.json("switches", "evaluate", manifest, *model, *options).values()
+    found = dict(zip(DETECTORS, results, strict=True))
+    table(
+        [name, "Commoner language", *DETECTORS],
+        [
+            ["Frame error", f"{found['fixed']['commonest_error']:.1%}"]
+            + [f"{result['frame_error']:.1%}" for result in found.values()],
+            ["Switch F1", "", *(f"{result['f1'] or 0:.1%}" for result in found.values())],
+        ],
+    )
 
 lab.claim_fewer_errors("Spliced speech helps", runs["random"], runs["unspliced"])
 for strategy in ("random", "midpoint", "balanced"):
     claim = f"{strategy.capitalize()} cuts beat syntactic ones"
     lab.claim_fewer_errors(claim, runs[strategy], runs["syntactic"])
+for kind in DETECTORS[1:]:
+    lab.claim_lower_rate(f"{kind} beats a fixed threshold", found[kind]["difference"])
 lab.show_claims()

@@ -99,7 +99,9 @@ class Lab:
 
     def claim_fewer_errors(self, claim, run, baseline):
         found = self.json("score", run.reference, run.hypothesis, "--against", baseline.hypothesis)
-        gap = found["difference"]["mer"]
+        self.claim_lower_rate(claim, found["difference"]["mer"])
+
+    def claim_lower_rate(self, claim, gap):
         self._claim(claim, gap["value"], gap["interval"], " points")
 
     def claim_lower_perplexity(self, claim, model, text, baseline):
@@ -109,8 +111,8 @@ class Lab:
     def _claim(self, claim, change, interval, unit):
         low, high = interval
         verdict = "Held" if high < 0 else "Failed" if low > 0 else "Inconclusive"
-        span = f"{100 * low:+.1f} to {100 * high:+.1f}"
-        self._claims.append([claim, f"{100 * change:+.1f}{unit}", span, verdict])
+        span = f"{100 * low:+z.1f} to {100 * high:+z.1f}"
+        self._claims.append([claim, f"{100 * change:+z.1f}{unit}", span, verdict])
 
     def show_claims(self):
         table(["Claim", "Change", "95% interval", "Verdict"], self._claims)

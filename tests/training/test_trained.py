@@ -106,7 +106,12 @@ def test_another_language_model_takes_the_place_of_its_own(cli, folder, kichwa, 
 def test_switches(cli, folder, kichwa, clips):
     given = [kichwa / "dev.tsv", "-m", folder]
     assert cli("switches", "train", *given, "--kind", "sarsa", "-o", "d.json").status == 0
-    found = json.loads(cli("switches", "evaluate", *given, "--detector", "d.json", "--json").out)
+    given += ["--detector", folder / "switches.json", "--detector", "d.json"]
+    found = json.loads(cli("switches", "evaluate", *given, "--json").out)
+    own, learned = found.values()
+    change = learned["frame_error"] - own["frame_error"]
+    assert learned["difference"]["value"] == pytest.approx(change)
+    assert "d.json changes" in cli("switches", "evaluate", *given).out
     assert found["d.json"]["frame_error"] < found["d.json"]["commonest_error"]
     sound = samples_of(clips[0].path)
     write_wav(Path("a.wav"), np.concatenate([silence(2), sound, silence(3), sound]))

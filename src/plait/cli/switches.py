@@ -16,6 +16,7 @@ from plait.engines import Listener
 from plait.errors import require_extra
 from plait.pipeline import switches
 from plait.pipeline.api import Device
+from plait.scoring.bootstrap import difference
 from plait.scoring.summary import percent
 from plait.switching.detectors import load_detector
 from plait.switching.learning import DEFAULT_KIND, Examples, Kind, fit
@@ -86,14 +87,20 @@ def evaluate(
     examples = _examples(manifest, listener)
     detectors = detectors or {listener.detector.kind: listener.detector}
     results = {name: examples.measure(own) for name, own in detectors.items()}
+    first, *others = detectors
+    baseline, frames = examples.wrong_frames(detectors[first]), examples.scored_frames
+    gaps = {n: difference(examples.wrong_frames(detectors[n]), baseline, frames) for n in others}
     if as_json:
-        print(json.dumps({name: asdict(own) for name, own in results.items()}))
+        found = {name: asdict(own) for name, own in results.items()}
+        for name, gap in gaps.items():
+            found[name]["difference"] = asdict(gap)
+        print(json.dumps(found))
         return
     rows = [
         [
             name,
             *map(percent, (own.frame_error, own.speech_error, own.precision, own.recall, own.f1)),
-            "-" if own.delay is None else f"{own.delay * 1000:.0f} ms",
+            "-" if own.delay is None else f"{own.delay * 1000:z.0f} ms",
         ]
         for name, own in results.items()
     ]
@@ -105,6 +112,10 @@ def evaluate(
         f"is wrong in {percent(own.commonest_error)}, "
         f"and in {percent(own.commonest_speech_error)} of those with speech."
     )
+    for name, gap in gaps.items():
+        if gap.interval:
+            low, high = (f"{100 * edge:+z.1f}" for edge in gap.interval)
+            output.print(f"{name} changes {first}'s frame error by {low} to {high} points (95%).")
 
 
 def _examples(manifest: Path, listener: Listener) -> Examples:

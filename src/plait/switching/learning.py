@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.switching.detectors import Adaptive, Detector, Fixed, Policy, Tabular, Viterbi, speech_of
-from plait.switching.measures import Detection, measure
+from plait.switching.measures import UNKNOWN, Detection, measure
 from plait.switching.walk import STATES, Floats, Labels, Walk, cells
 
 DISCOUNT = 0.9
@@ -42,6 +42,18 @@ class Examples:
         self.targets = np.concatenate(truths)[np.concatenate(self._is_speech)]
 
     def measure(self, detector: Detector) -> Detection:
+        return measure(self._truths, self._guesses(detector), self.silence, self._rate)
+
+    def wrong_frames(self, detector: Detector) -> NDArray[np.int64]:
+        """For each utterance."""
+        pairs = zip(self._truths, self._guesses(detector), strict=True)
+        return np.array([(truth != guess)[truth != UNKNOWN].sum() for truth, guess in pairs])
+
+    @property
+    def scored_frames(self) -> NDArray[np.int64]:
+        return np.array([(truth != UNKNOWN).sum() for truth in self._truths])
+
+    def _guesses(self, detector: Detector) -> list[Labels]:
         if isinstance(detector, Policy):
             paths = detector.detect_all(self.episodes)
         else:
@@ -49,7 +61,7 @@ class Examples:
         guesses = [np.full(len(truth), self.silence) for truth in self._truths]
         for guess, is_speech, path in zip(guesses, self._is_speech, paths, strict=True):
             guess[is_speech] = path
-        return measure(self._truths, guesses, self.silence, self._rate)
+        return guesses
 
     def best(self, detectors: Sequence[Detector]) -> Detector:
         """By the F1 of its switches, less its frame error."""
