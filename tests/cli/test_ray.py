@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -55,9 +56,10 @@ def clips(tmp_path):
 
 def start(environment, *arguments):
     command = [sys.executable, "-m", "plait", *arguments]
-    return psutil.Popen(
-        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell's background job ignores Ctrl-C, and so would what it starts.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return psutil.Popen(command, env=environment, preexec_fn=heed, **pipes)
 
 
 def busy_worker(driver):
@@ -120,7 +122,7 @@ def test_ctrl_c_stops_ray_and_keeps_what_is_finished(cli, clips, environment):
     assert any("clip4.wav: " in line for line in driver.stderr)
     children = driver.children(recursive=True)
     driver.send_signal(signal.SIGINT)
-    messages = driver.communicate()[1]
+    messages = driver.communicate(timeout=60)[1]
     assert (driver.returncode, "Traceback" in messages) == (130, False)
     alive = psutil.wait_procs(children, timeout=30)[1]
     assert not [own for own in alive if own.status() != psutil.STATUS_ZOMBIE]

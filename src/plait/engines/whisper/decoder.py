@@ -15,6 +15,7 @@ from plait.engines.whisper.model import FRAME_RATE, Encoding, Prompt, Request, W
 from plait.engines.whisper.prompts import prompts, token_budget
 from plait.engines.whisper.rescoring import choose
 from plait.engines.whisper.timing import key, skipped_stretches, timed_words, without_loops
+from plait.engines.whisper.vocabulary import is_spelled_by_bytes
 from plait.switching import Span
 from plait.text.languages import find_language
 from plait.text.tagger import tag_words
@@ -33,6 +34,7 @@ _MIN_RECOVERED_CONFIDENCE = 0.45
 _NO_SPEECH = 0.6
 _MAX_DEPTH = 2
 _MIN_HALF = 2.0  # seconds
+_SILENCE_AFTER_BYTES = 7.0  # seconds; with less, English amid such a language gets transliterated
 _MIN_HEARD = 1.5  # seconds; a guess from less should not sway the rest of the recording
 
 
@@ -146,8 +148,9 @@ class Decoder:
         # What follows the last span is real padding, which helps the decoder to stop.
         padding = self._models.padding if span.end >= self._speech.duration else 0.0
         is_draft, seconds = self._hints.is_draft, span.end - span.start
+        silence = _SILENCE_AFTER_BYTES if is_spelled_by_bytes(prompt.language) else 0.0
         excerpt = self._model.excerpt(
-            self._encoding, span.start, span.end + padding, is_draft=is_draft
+            self._encoding, span.start, span.end + padding, is_draft=is_draft, least_silence=silence
         )
         budget = token_budget(prompt.language, seconds, is_draft=is_draft)
         [decodes] = yield [Request(excerpt, prompt, budget, is_draft)]

@@ -111,7 +111,13 @@ class WhisperModel:
         return self._encode(samples, seconds if is_draft else max(_MIN_WINDOW, seconds))
 
     def excerpt(
-        self, encoding: Encoding, start: float, end: float, *, is_draft: bool = False
+        self,
+        encoding: Encoding,
+        start: float,
+        end: float,
+        *,
+        is_draft: bool = False,
+        least_silence: float = 0.0,
     ) -> Encoding:
         """A stretch of an encoding, which the decoder takes for all there is.
 
@@ -121,6 +127,7 @@ class WhisperModel:
         """
         first, last = round(start * FRAME_RATE), round(end * FRAME_RATE)
         tail, step = _SMALL_TAIL if self.width <= MAX_SMALL_WIDTH else _LARGE_TAIL
+        tail = max(tail, round(least_silence * FRAME_RATE))
         more = 0 if is_draft else -(len(encoding[first:last]) + tail) % step
         return self._excerpt(encoding, first, last, tail + more)
 
