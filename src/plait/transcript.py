@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
 
@@ -56,6 +57,21 @@ class Segment:
         return self.speaker or (f"Channel {self.channel}" if self.channel else None)
 
 
+class NoticeKind(StrEnum):
+    """What a notice is about. Programs test this, as the wording of a message may change."""
+
+    UNDECLARED_LANGUAGE = "undeclared_language"
+    UNSUPPORTED_LANGUAGE = "unsupported_language"  # one that the model lacks, or none that it knows
+    UNTRANSCRIBED_SPEECH = "untranscribed_speech"
+    LOW_CONFIDENCE = "low_confidence"
+    DAMAGED_AUDIO = "damaged_audio"
+    LOST_AUDIO = "lost_audio"
+    OTHER_TRACKS = "other_tracks"
+    TRANSLATION_FAILED = "translation_failed"
+    TEXT_MISMATCH = "text_mismatch"  # in forced alignment
+    OTHER = "other"
+
+
 @dataclass(frozen=True, slots=True)
 class Notice:
     """Something that a reader should know about a stretch of the recording."""
@@ -63,6 +79,8 @@ class Notice:
     start: float
     end: float
     message: str
+    # It only classifies the message, so notices that say the same are equal without it.
+    kind: NoticeKind = field(default=NoticeKind.OTHER, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

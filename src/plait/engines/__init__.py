@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from plait.audio import SAMPLE_RATE, Samples
 from plait.corpus.manifest import Utterance
 from plait.lm.rescoring import Rescorer
-from plait.switching import Span
 from plait.switching.detectors import Detector
-from plait.transcript import Word
+from plait.transcript import Notice, Word
 
 
 @dataclass(frozen=True)
@@ -43,20 +42,14 @@ class Hints:
     prompt: str = ""  # text in the style of the speech, or what was said before it
     is_draft: bool = False  # the words will be replaced, so speed counts for more than accuracy
     rescorer: Rescorer | None = None  # a language model, to choose among the candidates
-
-
-@dataclass(frozen=True)
-class Foreign(Span):
-    """Speech that fits none of the declared languages, with the one that it sounds like."""
-
-    is_left_out: bool
+    verbatim: bool = False  # keep fillers and repetitions
 
 
 @dataclass(frozen=True)
 class Recognition:
     words: tuple[Word, ...]  # in order, none overlapping another
     languages: tuple[str, ...] = ()  # those heard clearly enough to expect them again
-    foreign: tuple[Foreign, ...] = ()
+    notices: tuple[Notice, ...] = ()  # in order, and timed within the speech, as the words are
 
 
 class Recognizer(Protocol):

@@ -18,11 +18,22 @@ from pydantic import (
 from plait.errors import FileError
 from plait.files import encoded, folder_of, relative_link
 from plait.text.tagger import Part
-from plait.transcript import Notice, Segment, Transcript, Word
+from plait.transcript import Notice, NoticeKind, Segment, Transcript, Word
 
 logger = logging.getLogger(__name__)
 
 VERSION = 1
+
+# The messages that were written before notices had kinds.
+_KINDLESS_MESSAGES = {
+    NoticeKind.UNDECLARED_LANGUAGE: "sounds like ",
+    NoticeKind.UNTRANSCRIBED_SPEECH: "the text has no words",
+    NoticeKind.DAMAGED_AUDIO: "damaged",
+    NoticeKind.LOST_AUDIO: "some audio was lost",
+    NoticeKind.OTHER_TRACKS: "read audio track ",
+    NoticeKind.TRANSLATION_FAILED: "not translated: ",
+    NoticeKind.TEXT_MISMATCH: "the text does not fit",
+}
 
 
 def _one_line(text: str) -> str:
@@ -73,6 +84,7 @@ class _Notice(BaseModel):
     start: _Seconds
     end: _Seconds
     message: _Line
+    kind: _Line = NoticeKind.OTHER.value
 
 
 class _Version(BaseModel):
@@ -123,7 +135,7 @@ def parse(text: str, path: Path) -> Transcript:
     transcript = Transcript(
         document.duration,
         tuple(segment for segment in segments if segment.words),
-        tuple(Notice(**dict(notice)) for notice in document.notices),
+        tuple(map(_notice, document.notices)),
         document.partial,
         folder_of(path) / document.audio if document.audio else None,
         document.translated_to,
@@ -148,6 +160,17 @@ def _validated(text: str, path: Path) -> _Document:
         raise FileError(f"{path}: not a plait transcript ({cause})") from error
     except (ValueError, RecursionError) as error:
         raise FileError(f"{path}: not a plait transcript (Invalid JSON: {error})") from error
+
+
+def _notice(stored: _Notice) -> Notice:
+    """A kind from a newer plait is read as `OTHER`, and a missing one is told from the message."""
+    if "kind" not in stored.model_fields_set:
+        kinds = (
+            k for k, opening in _KINDLESS_MESSAGES.items() if stored.message.startswith(opening)
+        )
+    else:
+        kinds = (kind for kind in NoticeKind if kind == stored.kind)
+    return Notice(stored.start, stored.end, stored.message, next(kinds, NoticeKind.OTHER))
 
 
 def _segment(stored: _Segment, document: _Document, path: Path) -> Segment:

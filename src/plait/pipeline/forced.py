@@ -25,7 +25,7 @@ from plait.text.events import without_event_marks
 from plait.text.tagger import Tag, tag_words
 from plait.text.tokens import scoring_tokens
 from plait.text.words import is_attached, word_bounds
-from plait.transcript import Notice, Segment, Transcript, Word, with_notice
+from plait.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
 
 _MAX_CHUNK = 16.0  # seconds; Whisper has no room for the tokens of much more Hindi
 _MIN_CONFIDENCE = 0.05  # of a segment; below it, the text is not what was said
@@ -113,7 +113,8 @@ def force(
         segments += [Segment(tuple(timed[first:last])) for first, last in pairwise(ends)]
         for stretch in skipped_stretches(aligned, chunk.speech, 0, chunk.speech.duration):
             start, end = (round(time, 3) for time in chunk.recording_times(*stretch))
-            misfits.append(Notice(start, end, "the text has no words for this speech"))
+            message = "the text has no words for this speech"
+            misfits.append(Notice(start, end, message, NoticeKind.UNTRANSCRIBED_SPEECH))
     misfits += filter(None, map(_misfit, segments))
     notices: tuple[Notice, ...] = ()
     for notice in sorted(misfits, key=lambda notice: notice.start):
@@ -132,7 +133,7 @@ def _misfit(segment: Segment) -> Notice | None:
         cause = "the text does not fit the sound"
     else:
         return None
-    return Notice(segment.start, segment.end, cause)
+    return Notice(segment.start, segment.end, cause, NoticeKind.TEXT_MISMATCH)
 
 
 def trusted_words(

@@ -15,7 +15,7 @@ from plait.files import is_stream
 from plait.pipeline.chunks import Chunk, pack
 from plait.pipeline.lookahead import Lookahead
 from plait.pipeline.progress import Channels, Options, Progress, advance
-from plait.transcript import Notice, Segment, Transcript
+from plait.transcript import Notice, NoticeKind, Segment, Transcript
 
 
 class Transcription:
@@ -63,7 +63,7 @@ class Transcription:
         if not self.is_finished:
             duration = max(duration, self.progress.seconds, self.audio.duration or 0)
         elif self.damage:
-            notices += (Notice(duration, duration, self.damage.cause),)
+            notices += (Notice(duration, duration, self.damage.cause, NoticeKind.DAMAGED_AUDIO),)
         transcript = Transcript(
             duration=round(duration, 3),
             segments=tuple(sorted(self.progress.segments, key=_start)),
@@ -113,7 +113,7 @@ def with_source(transcript: Transcript, audio: Audio, chosen_track: int | None) 
     if not isinstance(audio, AudioFile):
         return replace(transcript, track=chosen_track)
     if audio.track_notice and not chosen_track:
-        notice = Notice(0, transcript.duration, audio.track_notice)
+        notice = Notice(0, transcript.duration, audio.track_notice, NoticeKind.OTHER_TRACKS)
         transcript = replace(transcript, notices=(notice, *transcript.notices))
     path = None if is_stream(audio.path) else audio.path
     return replace(transcript, audio=path, track=audio.track if audio.tracks > 1 else None)

@@ -1,6 +1,6 @@
 """The step that files and live audio share: from one more chunk to more of the transcript."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from plait.engines import Hints, Recognition
@@ -8,7 +8,6 @@ from plait.lm.rescoring import Rescorer
 from plait.pipeline.chunks import Chunk
 from plait.pipeline.segments import in_one_script, place, retagged, sentences
 from plait.text.chinese import ChineseScript
-from plait.text.languages import language_name
 from plait.text.tagger import Tagger
 from plait.transcript import Notice, Segment, with_notice
 
@@ -28,10 +27,18 @@ class Options:
     tagger: Tagger | None = None
     rescorer: Rescorer | None = None
     track: int | None = None  # of a file's audio tracks, from 1; else its default
+    verbatim: bool = False
 
     def hints(self, heard: tuple[str, ...] = (), *, is_draft: bool = False) -> Hints:
-        heard = () if self.languages else heard
-        return Hints(self.languages, heard, self.keywords, self.prompt, is_draft, self.rescorer)
+        return Hints(
+            languages=self.languages,
+            heard=() if self.languages else heard,
+            keywords=self.keywords,
+            prompt=self.prompt,
+            is_draft=is_draft,
+            rescorer=self.rescorer,
+            verbatim=self.verbatim,
+        )
 
 
 @dataclass(frozen=True)
@@ -58,13 +65,9 @@ def advance(
         words = retagged(words, options.tagger)
 
     notices = done.notices
-    for foreign in result.foreign:
-        start, end = (round(t, 3) for t in chunk.recording_times(foreign.start, foreign.end))
-        name = language_name(foreign.language)
-        message = f"sounds like {name} ({foreign.language}), which was not asked for; " + (
-            "left out" if foreign.is_left_out else "the text may be wrong or translated"
-        )
-        notices = with_notice(notices, Notice(start, end, message))
+    for notice in result.notices:
+        start, end = (round(t, 3) for t in chunk.recording_times(notice.start, notice.end))
+        notices = with_notice(notices, replace(notice, start=start, end=end))
 
     return Progress(
         chunks=done.chunks + 1,

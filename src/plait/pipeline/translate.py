@@ -14,7 +14,7 @@ from plait.audio.decode import Audio
 from plait.errors import AudioError, TranslatorDownError
 from plait.formats.translated import without_translation
 from plait.pipeline.chunks import AROUND
-from plait.transcript import Notice, Segment, Transcript, with_notice
+from plait.transcript import Notice, NoticeKind, Segment, Transcript, with_notice
 from plait.translation import TemporaryError, Translator, source_language
 from plait.translation.tags import code_of, in_script
 
@@ -54,7 +54,9 @@ class Translation:
                 return replace(segment, translation=" ".join(text.split()))
             except Exception as error:  # even a fault of ours must not cost the transcript
                 self._note(error)
-        return Notice(segment.start, segment.end, FAILURE + self._cause)
+        return Notice(
+            segment.start, segment.end, FAILURE + self._cause, NoticeKind.TRANSLATION_FAILED
+        )
 
     def _with_retries(self, segment: Segment, samples: Samples) -> str:
         started, back_off = monotonic(), _FIRST_PAUSE

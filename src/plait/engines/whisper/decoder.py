@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.engines import Foreign, Hints, Recognition, Speech
+from plait.engines import Hints, Recognition, Speech
 from plait.engines.whisper.batching import Task, together
 from plait.engines.whisper.labels import label, mismatched_seconds
 from plait.engines.whisper.listening import (
@@ -25,9 +25,9 @@ from plait.engines.whisper.rescoring import choose
 from plait.engines.whisper.timing import key, skipped_stretches, timed_words, without_loops
 from plait.engines.whisper.vocabulary import is_spelled_by_bytes
 from plait.switching import Span
-from plait.text.languages import find_language
+from plait.text.languages import find_language, language_name
 from plait.text.tagger import tag_words
-from plait.transcript import Word
+from plait.transcript import Notice, NoticeKind, Word
 
 logger = logging.getLogger(__name__)
 
@@ -111,14 +111,17 @@ class Decoder:
             if self._speech.spoken_seconds(span.start, span.end) >= _MIN_HEARD
             and any(word.language == span.language for word in words)
         )
-        return Recognition(tuple(words), heard, tuple(own for p in parts for own in p.foreign))
+        return Recognition(tuple(words), heard, tuple(n for part in parts for n in part.notices))
 
     def _recognize(self, span: Span) -> Task[Recognition]:
         if span.language in self._evidence.languages:
             return Recognition(tuple((yield from self._decode(span))))
         attempt, is_left_out = yield from self._attempt_foreign(span)
-        foreign = Foreign(span.start, span.end, span.language, is_left_out)
-        return Recognition(() if is_left_out else tuple(attempt), foreign=(foreign,))
+        outcome = "left out" if is_left_out else "the text may be wrong or translated"
+        name = language_name(span.language)
+        message = f"sounds like {name} ({span.language}), which was not asked for; {outcome}"
+        notice = Notice(span.start, span.end, message, NoticeKind.UNDECLARED_LANGUAGE)
+        return Recognition(() if is_left_out else tuple(attempt), notices=(notice,))
 
     def _attempt_foreign(self, span: Span) -> Task[tuple[list[Word], bool]]:
         """Read speech in an undeclared language, and say whether the text is in that language.

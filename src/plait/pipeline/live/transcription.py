@@ -19,7 +19,7 @@ from plait.pipeline.live.drafts import Draft
 from plait.pipeline.live.pace import Pace
 from plait.pipeline.progress import Options, Progress, advance
 from plait.pipeline.translate import FOR_LIVE, Translation
-from plait.transcript import Notice, Segment, Transcript, Word, with_notice
+from plait.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
 from plait.translation import Translator
 
 # All in seconds.
@@ -106,7 +106,8 @@ class LiveTranscription:
     def report_gap(self) -> None:
         """Put on record that the source has lost audio at this point."""
         with self._input:
-            notice = Notice(round(self.seconds, 3), round(self.seconds, 3), "some audio was lost")
+            now = round(self.seconds, 3)
+            notice = Notice(now, now, "some audio was lost", NoticeKind.LOST_AUDIO)
             self._gaps = with_notice(self._gaps, notice)
             self._updates.append(Update(partial=self._draft.words, notices=self._gaps[-1:]))
             self._input.notify_all()
