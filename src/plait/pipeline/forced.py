@@ -14,7 +14,7 @@ from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
 from plait.corpus.manifest import NEUTRAL, Utterance
 from plait.engines import Aligner, Hints, Recognizer, Speech
-from plait.engines.whisper.timing import skipped_stretches
+from plait.engines.word_times import skipped_stretches
 from plait.errors import AudioError, FileError, ModelError, PlaitError
 from plait.pipeline.chunks import OVERLAP, Chunk, pack
 from plait.pipeline.longform import with_source

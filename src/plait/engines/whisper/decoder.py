@@ -22,8 +22,9 @@ from plait.engines.whisper.listening import (
 from plait.engines.whisper.model import FRAME_RATE, Encoding, Prompt, Request, WhisperModel
 from plait.engines.whisper.prompts import prompts, token_budget
 from plait.engines.whisper.rescoring import choose
-from plait.engines.whisper.timing import key, skipped_stretches, timed_words, without_loops
+from plait.engines.whisper.timing import key, timed_words, without_loops
 from plait.engines.whisper.vocabulary import is_spelled_by_bytes
+from plait.engines.word_times import skipped_stretches
 from plait.switching import Span
 from plait.text.languages import find_language, language_name
 from plait.text.tagger import tag_words

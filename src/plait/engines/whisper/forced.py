@@ -14,7 +14,7 @@ import regex
 
 from plait.engines import Speech
 from plait.engines.whisper.model import Prompt, WhisperModel
-from plait.engines.whisper.timing import within_speech
+from plait.engines.word_times import within_speech
 from plait.text.languages import LINGUA_FRANCA
 from plait.transcript import Word, space_between
 

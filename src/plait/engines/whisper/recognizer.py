@@ -11,7 +11,7 @@ from plait.engines.whisper.forced import align_words
 from plait.engines.whisper.model import MAX_SMALL_WIDTH, Prompt, Request, WhisperModel
 from plait.engines.whisper.names import stock_model, translates
 from plait.engines.whisper.prompts import keyword_text, token_budget
-from plait.engines.whisper.timing import within_speech
+from plait.engines.word_times import within_speech
 from plait.errors import LanguageError, ModelError, TranslationError, UsageError
 from plait.text.languages import find_language, language_name
 from plait.text.scripts import foreign_characters

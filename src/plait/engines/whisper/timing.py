@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import regex
 
-from plait.engines import Speech
 from plait.engines.whisper.model import Alignment, Prompt
 from plait.text.languages import find_language
 from plait.text.scripts import foreign_characters
@@ -16,10 +15,7 @@ from plait.text.words import is_attached, word_bounds
 from plait.transcript import Word
 
 # All in seconds.
-_MIN_WORD = 0.04
-_REGION_SLACK = 0.08  # the speech detector is a little late, and misses soft endings
 _SQUEEZED_WORD = 0.065  # nobody keeps this pace up for several words
-_MIN_SKIP = 0.8
 
 _MIN_SQUEEZED_RUN = 3
 _MIN_LOOP = 3
@@ -101,45 +97,3 @@ def without_loops(words: Sequence[Word], *, is_cut_off: bool) -> list[Word]:
         while end > 0 and counts[keys[end - 1]] >= _MIN_LOOP:
             end -= 1
     return [word for index, word in enumerate(words[:end]) if index not in dropped]
-
-
-def skipped_stretches(
-    words: Sequence[Word], speech: Speech, start: float, end: float
-) -> list[tuple[float, float]]:
-    """Where speech has no words, or only one that the alignment stretched to cover it."""
-    stretches = []
-    for word in words:
-        if speech.spoken_seconds(word.start, word.end) <= _slowest(word):
-            stretches.append((start, word.start))
-            start = word.end
-    stretches.append((start, end))
-    return [stretch for stretch in stretches if speech.spoken_seconds(*stretch) >= _MIN_SKIP]
-
-
-def _slowest(word: Word) -> float:
-    """The most seconds that saying it should take. Digits and Han are a syllable or more."""
-    digits, han = (len(regex.findall(kind, word.text)) for kind in (r"\d", r"\p{Han}"))
-    return 0.6 + 0.07 * len(key(word)) + 0.5 * digits + 0.15 * han
-
-
-def within_speech(words: Sequence[Word], speech: Speech) -> list[Word]:
-    """Pull words out of the pauses that the alignment gave them, and give each some length."""
-    clipped = []
-    for word in words:
-        first, last = max(
-            speech.regions, key=lambda region: min(word.end, region[1]) - max(word.start, region[0])
-        )
-        first, last = first - _REGION_SLACK, last + _REGION_SLACK
-        start, end = min(max(word.start, first), last), max(min(word.end, last), first)
-        clipped.append([start, end])
-    # Lengthen forwards, then push back whatever that moved past the end.
-    least = min(_MIN_WORD, speech.duration / (len(words) + 1))
-    edge = 0.0
-    for times in clipped:
-        times[0] = max(times[0], edge)
-        times[1] = edge = max(times[1], times[0] + least)
-    edge = speech.duration
-    for times in reversed(clipped):
-        times[1] = min(times[1], edge)
-        times[0] = edge = min(times[0], times[1] - least)
-    return [replace(w, start=a, end=b) for w, (a, b) in zip(words, clipped, strict=True)]
