@@ -73,3 +73,9 @@ def another_tab(page):
     tab.goto(page.url)
     wait_until_idle(tab)
     return tab
+
+
+def translate(page, language):
+    wait_until_idle(page)
+    page.get_by_label("Translate to").select_option(language)
+    button(page, "Translate").click()

@@ -11,6 +11,8 @@ from plait.files import is_stream
 from plait.text.tagger import MIXED, Part
 from plait.text.words import join_sentences, separator
 
+NOTICE_GAP = 2.0  # seconds across which two notices that say the same become one
+
 
 @dataclass(frozen=True, slots=True)
 class Word:
@@ -130,10 +132,13 @@ def languages_of(words: Iterable[Word]) -> tuple[str, ...]:
     return tuple(code for code, _ in counts.most_common() if code != MIXED)
 
 
-def with_notice(notices: tuple[Notice, ...], new: Notice, gap: float = 2.0) -> tuple[Notice, ...]:
+def with_notice(
+    notices: tuple[Notice, ...], new: Notice, gap: float = NOTICE_GAP
+) -> tuple[Notice, ...]:
     """Add a notice, or lengthen the last if it says the same and ended under `gap` seconds ago."""
     if notices and notices[-1].message == new.message and new.start - notices[-1].end < gap:
-        return (*notices[:-1], replace(new, start=min(new.start, notices[-1].start)))
+        start, end = min(new.start, notices[-1].start), max(new.end, notices[-1].end)
+        return (*notices[:-1], replace(new, start=start, end=end))
     return (*notices, new)
 
 

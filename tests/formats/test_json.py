@@ -6,7 +6,7 @@ import pytest
 from builders import segment, transcript
 
 import plait
-from plait import FileError, Notice, Part, Segment, Transcript, Word
+from plait import FileError, Notice, NoticeKind, Part, Segment, Transcript, Word
 
 # Written by the first release. It must open unchanged in every later one.
 VERSION_1 = """{"version": 1, "duration": 3.5, "languages": ["en", "ml"], "partial": true,
@@ -22,6 +22,32 @@ def test_version_1_opens_whole(tmp_path):
     expected = Transcript(3.5, (Segment((word,), 2, "A"),), (Notice(2, 3, "m"),), partial=True)
     assert plait.load(path) == replace(expected, audio=tmp_path / "talk.mp3")
     assert json.loads(plait.render(plait.load(path), "json", tmp_path)) == json.loads(VERSION_1)
+
+
+def test_kinds_of_notice_are_read_back(tmp_path):
+    notices = tuple(Notice(0, 1, "m", kind) for kind in NoticeKind)
+    path = plait.save(Transcript(1, (), notices), tmp_path / "a.json")
+    assert json.loads(path.read_bytes())["notices"][0]["kind"] == "undeclared_language"
+    assert [notice.kind for notice in plait.load(path).notices] == list(NoticeKind)
+
+
+@pytest.mark.parametrize(
+    ("stored", "kind"),
+    [
+        ({"message": "sounds like French (fr), which was not asked for"}, "undeclared_language"),
+        ({"message": "the text has no words for this speech"}, "untranscribed_speech"),
+        ({"message": "damaged or cut short; stopped at 2.5 s"}, "damaged_audio"),
+        ({"message": "some audio was lost"}, "lost_audio"),
+        ({"message": "read audio track 1 of 2; the track option chooses another"}, "other_tracks"),
+        ({"message": "not translated: stopped"}, "translation_failed"),
+        ({"message": "the text does not fit the sound"}, "text_mismatch"),
+        ({"message": "a door slams"}, "other"),
+        ({"message": "damaged speech", "kind": "from_a_newer_plait"}, "other"),
+    ],
+)
+def test_a_notice_opens_with_no_kind_or_an_unknown_one(edited, stored, kind):
+    loaded = edited(lambda whole, _: whole.update(notices=[{"start": 0, "end": 1} | stored]))
+    assert [(n.kind, n.message) for n in loaded.notices] == [(kind, stored["message"])]
 
 
 @pytest.fixture

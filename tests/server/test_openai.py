@@ -170,6 +170,7 @@ def test_damaged_audio_is_not_passed_off_as_whole(tmp_path):
         *_, done = transcribe(client, file=half, stream=True)
     assert done.partial
     assert "cut short" in done.notices[0]["message"]
+    assert done.notices[0]["kind"] == "damaged_audio"
 
 
 def test_another_audio_track_gets_a_notice_and_can_be_chosen(quick_client, tmp_path):

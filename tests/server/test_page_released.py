@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from builders import EXAMPLE, RATE, pcm_of, samples_of
-from pages import button, download, lines, shown, wait_until_idle
+from builders import EXAMPLE, RATE, Loudness, pcm_of, samples_of
+from pages import button, download, lines, shown, translate, wait_until_idle
 from playwright.sync_api import expect
+from servers import serving
 
 pytestmark = pytest.mark.browser
 
@@ -108,6 +109,19 @@ def test_a_file_opens_with_its_words_translations_notices_and_audio(page, url, t
     page.keyboard.type("cantamos.\n")
     page.reload()
     expect(lines(page)).to_have_text(["Ana Good morning.", "Channel 1 Hoy cantamos."])
+
+
+def test_a_stored_failure_to_translate_is_cleared_by_translating(page, google):
+    failure = {"start": 3, "end": 4, "message": "not translated: too long"}
+    notices = [*FILE["transcript"]["notices"], failure]
+    with serving(Loudness()) as url:
+        page.goto(f"{url}/health")
+        record = FILE | {"transcript": FILE["transcript"] | {"notices": notices}}
+        page.evaluate(PLANT, [[(record, [EXAMPLE.read_bytes().hex()])], FILE["id"]])
+        page.goto(url)
+        expect(page.locator("#notices li")).to_have_count(2)
+        translate(page, "zh")
+        expect(page.locator("#notices li")).to_have_text(["0:07–0:09: sounds like French (fr)"])
 
 
 def test_an_unfinished_recording_opens_with_all_its_sound_and_can_be_finished(page, url, tmp_path):

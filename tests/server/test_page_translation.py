@@ -3,17 +3,11 @@ from contextlib import ExitStack
 import httpx
 import pytest
 from builders import Loudness
-from pages import button, correct, reopen, saved_transcript, wait_until_idle
+from pages import button, correct, reopen, saved_transcript, translate, wait_until_idle
 from playwright.sync_api import expect
 from servers import Interpreting, serving
 
 pytestmark = pytest.mark.browser
-
-
-def translate(page, language):
-    wait_until_idle(page)
-    page.get_by_label("Translate to").select_option(language)
-    button(page, "Translate").click()
 
 
 def test_a_text_translator_is_given_the_corrected_words(page, google, tmp_path):
@@ -42,6 +36,8 @@ def test_what_was_not_translated_is_noted_in_the_transcript_until_it_is(page, tm
         expect(page.get_by_role("alert")).to_contain_text("not translated: too long")
         [notice] = saved_transcript(page, tmp_path).notices
         assert (notice.start, notice.message) == (5, "not translated: too long")
+        assert notice.kind == "translation_failed"
+        page.reload()
         translate(page, "en")
         expect(page.locator(".translation")).to_have_text(["One.", "Two."])
         expect(page.locator("#notices")).to_be_empty()

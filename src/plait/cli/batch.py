@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from plait.cli.palette import Palette, report
+from plait.cli.palette import NoticeReport, Palette
 from plait.cli.summary import Summary
 from plait.cli.terminal import complain, console, emit, messages, progress_bar
 from plait.cli.translating import Translating
@@ -22,7 +22,13 @@ from plait.pipeline.batch.delivery import Delivery, Job
 from plait.pipeline.batch.runs import in_recording, in_turn
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Options
-from plait.transcript import Transcript, clock
+from plait.transcript import NoticeKind, Transcript, clock
+
+_ABOUT_SPEECH = (
+    NoticeKind.UNDECLARED_LANGUAGE,
+    NoticeKind.UNSUPPORTED_LANGUAGE,
+    NoticeKind.UNTRANSCRIBED_SPEECH,
+)
 
 
 @dataclass(frozen=True)
@@ -147,10 +153,14 @@ class Batch:
         if prints:
             self._print(transcript)
         legend = Palette(self.options.languages).legend(transcript.languages)
-        messages.print(Text.assemble(f"{job}: ", legend if transcript.words else "no speech found"))
+        has_speech = any(notice.kind in _ABOUT_SPEECH for notice in transcript.notices)
+        nothing = "no words" if has_speech else "no speech found"
+        messages.print(Text.assemble(f"{job}: ", legend if transcript.words else nothing))
+        report = NoticeReport(f"{job}: ")
         for notice in transcript.notices:
-            if notice.start < notice.end:  # damage has no length, and is reported as an error
-                report(notice, f"{job}: ")
+            if notice.kind != NoticeKind.DAMAGED_AUDIO:  # which is reported as an error
+                report.add(notice)
+        report.finish()
         if self.delivery.is_whole(transcript):
             self.summary.add(str(job), transcript, transcript.duration - job.recording.start)
         else:

@@ -6,7 +6,7 @@ from typing import Self
 from rich.live import Live
 from rich.text import Text
 
-from plait.cli.palette import Palette, report
+from plait.cli.palette import NoticeReport, Palette
 from plait.cli.terminal import console, messages
 from plait.pipeline.live.transcription import Update
 from plait.pipeline.translate import is_failure
@@ -32,6 +32,7 @@ class Captions:
         self._waiting: deque[Segment] = deque()  # for their translations, which come in order
         self._reported_lag = 0.0
         self._reported: set[tuple[float, str]] = set()
+        self._notices = NoticeReport()
 
     def __enter__(self) -> Self:
         if messages.is_terminal:
@@ -44,6 +45,7 @@ class Captions:
         self._line.stop()
         for segment in self._waiting:
             self._print(segment)
+        self._notices.finish()
 
     def show(self, update: Update) -> None:
         self._waiting += update.final
@@ -55,7 +57,7 @@ class Captions:
         for notice in update.notices:
             if (notice.start, notice.message) not in self._reported:  # else it has only grown
                 self._reported.add((notice.start, notice.message))
-                report(notice)
+                self._notices.add(notice)
 
         behind = f"{update.lag:.0f} s behind" if update.lag >= _BEHIND else ""
         if messages.is_terminal:

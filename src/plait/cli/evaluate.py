@@ -31,6 +31,8 @@ def evaluate(
     languages: shared.Languages = None,
     model: shared.Model = DEFAULT_MODEL,
     keywords: shared.Keywords = None,
+    prompt: shared.Prompt = "",
+    verbatim: shared.Verbatim = False,
     lm: shared.Lm = None,
     lm_weight: shared.LmWeight = None,
     track: shared.Track = None,
@@ -56,12 +58,14 @@ def evaluate(
         model=model,
         languages=language_codes(languages),
         keywords=split_keywords(keywords or ()),
+        prompt=prompt,
         tagger=tagger,
         lm=lm,
         lm_weight=lm_weight,
         device=device,
         threads=threads,
         track=track,
+        verbatim=verbatim,
     )
     discard_old_checkpoints()
     options, cluster = setup.options(), models.open_cluster(ray, workers, setup.streams)

@@ -27,7 +27,7 @@ from plait.cli.translating import Translating
 from plait.errors import AudioError, FileError
 from plait.files import is_stream
 from plait.formats import Format, render
-from plait.pipeline.api import LIVE_MODEL, Device, split_keywords
+from plait.pipeline.api import LIVE_MODEL, Device, load_rescorer, split_keywords
 from plait.pipeline.live.drafts import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.outputs import Destination, Targets, write_transcript
@@ -49,7 +49,10 @@ def live(
     output_dir: shared.OutputDir = None,
     keywords: shared.Keywords = None,
     prompt: shared.Prompt = "",
+    verbatim: shared.Verbatim = False,
     tagger: shared.TaggerFile = None,
+    lm: shared.Lm = None,
+    lm_weight: shared.LmWeight = None,
     translate_to: shared.TranslateTo = None,
     translator: shared.TranslatorName = None,
     chinese: shared.Chinese = ChineseScript.SIMPLIFIED,
@@ -78,6 +81,8 @@ def live(
         chinese,
         prompt=prompt,
         tagger=load_tagger(tagger),
+        rescorer=load_rescorer(lm, lm_weight),
+        verbatim=verbatim,
     )
     destination = shared.destination(formats, output, output_dir)
     targets = _targets(destination, overwrite=overwrite)
@@ -153,7 +158,7 @@ def _follow(run: LiveTranscription, captions: Captions, targets: Targets) -> Non
 
 
 def _save(transcript: Transcript, targets: Targets, *, quietly: bool = False) -> bool:
-    if not transcript.segments:
+    if not (transcript.segments or transcript.notices):
         messages.print("No speech was heard, so nothing is saved.", style="dim")
         return True
     try:

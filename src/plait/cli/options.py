@@ -29,6 +29,9 @@ Prompt = Annotated[
     str,
     typer.Option(show_default=False, help="Text in the style of the speech, or what came before."),
 ]
+Verbatim = Annotated[
+    bool, typer.Option("--verbatim", help="Keep fillers and repetitions, as they were said.")
+]
 Chinese = Annotated[
     ChineseScript, typer.Option(case_sensitive=False, help="The characters for Chinese.")
 ]

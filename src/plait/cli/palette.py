@@ -1,13 +1,18 @@
 """Transcripts in the terminal: text coloured by language, and notices."""
 
+from collections import Counter
+
 from rich.text import Text
 
 from plait.cli.terminal import messages
 from plait.formats.txt import GLOSS_MARK
 from plait.text.languages import language_name
-from plait.transcript import Notice, Segment, clock, space_between
+from plait.transcript import Notice, NoticeKind, Segment, clock, space_between
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
+_MAX_OF_A_KIND = 5
+# These tell of a fault that the user may want to mend while the run goes on.
+_ALWAYS_SHOWN = (NoticeKind.LOST_AUDIO, NoticeKind.TRANSLATION_FAILED)
 
 
 class Palette:
@@ -41,3 +46,23 @@ class Palette:
 def report(notice: Notice, label: str = "") -> None:
     span = f"{clock(notice.start)}-{clock(notice.end)}"
     messages.print(f"{label}{span} {notice.message}", style="yellow")
+
+
+class NoticeReport:
+    """Prints the first few notices of each kind, and at the end a count of the rest."""
+
+    def __init__(self, label: str = "") -> None:
+        self._label = label
+        self._counts: Counter[NoticeKind] = Counter()
+
+    def add(self, notice: Notice) -> None:
+        if notice.kind not in _ALWAYS_SHOWN:
+            self._counts[notice.kind] += 1
+        if self._counts[notice.kind] <= _MAX_OF_A_KIND:
+            report(notice, self._label)
+
+    def finish(self) -> None:
+        for kind, count in self._counts.items():
+            if count > _MAX_OF_A_KIND:
+                rest = f"and {count - _MAX_OF_A_KIND} more for {kind.replace('_', ' ')}"
+                messages.print(f"{self._label}{rest}; the JSON format has them all", style="yellow")

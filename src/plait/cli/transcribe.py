@@ -39,6 +39,7 @@ def transcribe(
     output_dir: shared.OutputDir = None,
     keywords: shared.Keywords = None,
     prompt: shared.Prompt = "",
+    verbatim: shared.Verbatim = False,
     tagger: shared.TaggerFile = None,
     lm: shared.Lm = None,
     lm_weight: shared.LmWeight = None,
@@ -72,6 +73,7 @@ def transcribe(
         device=device,
         threads=threads,
         track=track,
+        verbatim=verbatim,
     )
     discard_old_checkpoints()
     delivery = Delivery(shared.destination(formats, output, output_dir), setup, overwrite, resume)

@@ -11,7 +11,7 @@ from plait.cli.terminal import complain, progress_bar
 from plait.engines import Recognizer
 from plait.errors import ModelError, UsageError
 from plait.pipeline.api import Device
-from plait.pipeline.translate import FAILURE, is_failure, translations, with_translations
+from plait.pipeline.translate import failure, is_failure, translations, with_translations
 from plait.text.chinese import ChineseScript
 from plait.transcript import Notice, Segment, Transcript
 from plait.translation import Translator
@@ -82,7 +82,7 @@ class Translating:
         except KeyboardInterrupt:
             self._was_interrupted = True
             for index, segment in enumerate(transcript.segments):
-                results.setdefault(index, Notice(segment.start, segment.end, f"{FAILURE}stopped"))
+                results.setdefault(index, failure(segment, "stopped"))
         transcript = with_translations(transcript, self.translator.target, results.items())
         self.has_failed |= any(map(is_failure, transcript.notices))
         return transcript

@@ -58,6 +58,8 @@ class _Settings(TypedDict, total=False):
     """Names and terms to spell as given."""
     prompt: str
     """Text in the style of the speech, or what was said before it."""
+    verbatim: bool
+    """Keep fillers and repetitions."""
     tagger: str | PathLike[str] | None
     """A file from `plait tag --train`."""
     lm: str | PathLike[str] | None
@@ -220,6 +222,7 @@ def _options(settings: _Settings, known: Set[str]) -> Options:
         prompt=settings.get("prompt", ""),
         tagger=load_tagger(settings.get("tagger")),
         rescorer=load_rescorer(settings.get("lm"), settings.get("lm_weight")),
+        verbatim=settings.get("verbatim", False),
     )
 
 

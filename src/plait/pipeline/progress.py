@@ -3,13 +3,15 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from plait.audio.speech import FRAME_SECONDS
 from plait.engines import Hints, Recognition
 from plait.lm.rescoring import Rescorer
 from plait.pipeline.chunks import Chunk
+from plait.pipeline.notices import chunk_notices
 from plait.pipeline.segments import in_one_script, place, retagged, sentences
 from plait.text.chinese import ChineseScript
 from plait.text.tagger import Tagger
-from plait.transcript import Notice, Segment, with_notice
+from plait.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, with_notice
 
 
 class Channels(StrEnum):
@@ -65,9 +67,11 @@ def advance(
         words = retagged(words, options.tagger)
 
     notices = done.notices
-    for notice in result.notices:
-        start, end = (round(t, 3) for t in chunk.recording_times(notice.start, notice.end))
-        notices = with_notice(notices, replace(notice, start=start, end=end))
+    label = f"channel {channel}: " if channel else ""
+    for notice in chunk_notices(chunk, words, result.notices, previous):
+        # A notice of missing words must not grow over the words between two such stretches.
+        gap = FRAME_SECONDS if notice.kind == NoticeKind.UNTRANSCRIBED_SPEECH else NOTICE_GAP
+        notices = with_notice(notices, replace(notice, message=label + notice.message), gap)
 
     return Progress(
         chunks=done.chunks + 1,

@@ -18,7 +18,6 @@ from plait.transcript import Notice, NoticeKind, Segment, Transcript, with_notic
 from plait.translation import TemporaryError, Translator, source_language
 from plait.translation.tags import code_of, in_script
 
-FAILURE = "not translated: "  # starts the message of a notice
 _FIRST_PAUSE = 0.5  # seconds before a retry; each pause is twice the last
 
 
@@ -54,9 +53,7 @@ class Translation:
                 return replace(segment, translation=" ".join(text.split()))
             except Exception as error:  # even a fault of ours must not cost the transcript
                 self._note(error)
-        return Notice(
-            segment.start, segment.end, FAILURE + self._cause, NoticeKind.TRANSLATION_FAILED
-        )
+        return failure(segment, self._cause)
 
     def _with_retries(self, segment: Segment, samples: Samples) -> str:
         started, back_off = monotonic(), _FIRST_PAUSE
@@ -107,8 +104,13 @@ def with_translations(
     )
 
 
+def failure(segment: Segment, cause: str) -> Notice:
+    message = f"not translated: {cause}"
+    return Notice(segment.start, segment.end, message, NoticeKind.TRANSLATION_FAILED)
+
+
 def is_failure(notice: Notice) -> bool:
-    return notice.message.startswith(FAILURE)
+    return notice.kind == NoticeKind.TRANSLATION_FAILED
 
 
 def _blocks(audio: Audio | None, channel: int | None) -> Iterator[Samples]:

@@ -21,7 +21,7 @@ from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
 
 _Item = TypeVar("_Item")
-_MAX_FIELDS = 300
+_MAX_FIELDS = 1200  # each of 1,000 keywords may come as a field
 _MAX_FIELD_BYTES = 64_000
 
 Name = Annotated[str, Field(max_length=200)]
@@ -45,12 +45,15 @@ class SpeechFields(Fields):
     languages: list[Name] = []
     keywords: list[str] = []
     prompt: str = ""
+    verbatim: bool = False
     chinese: ChineseScript = ChineseScript.SIMPLIFIED
 
     @property
     def options(self) -> Options:
         languages, keywords = language_codes(self.languages), split_keywords(self.keywords)
-        return Options(languages, keywords, self.chinese, prompt=self.prompt)
+        return Options(
+            languages, keywords, self.chinese, prompt=self.prompt, verbatim=self.verbatim
+        )
 
 
 class _AudioFields(Fields):

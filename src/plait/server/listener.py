@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Self
 
 import uvicorn
+import websockets.http11
 from starlette.types import ASGIApp
 
 from plait.errors import FileError, PlaitError, UsageError
 from plait.server.connections import TimedProtocol
 
 _MAX_FRAME_BYTES = 4_000_000
+_MAX_HEADER_BYTES = 256_000  # a WebSocket's URL may hold 1,000 keywords, percent-encoded
 
 
 class Listener:
@@ -50,9 +52,12 @@ class Listener:
         """Serve until Ctrl-C or `stop`."""
         # Windows' registry may give scripts a type under which browsers refuse to run them.
         mimetypes.add_type("text/javascript", ".js")
+        # uvicorn hands the request line on to this library, and has no setting for its limit.
+        websockets.http11.MAX_LINE_LENGTH = _MAX_HEADER_BYTES
         config = uvicorn.Config(
             app,
             http=partial(TimedProtocol, idle_seconds),  # type: ignore[arg-type]
+            h11_max_incomplete_event_size=_MAX_HEADER_BYTES,
             log_level="warning",
             ssl_certfile=self._certificate,
             ws_max_size=_MAX_FRAME_BYTES,

@@ -13,7 +13,7 @@ from plait.formats import render
 from plait.formats.translated import translation_only
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Progress
-from plait.pipeline.translate import FAILURE, translations, with_translations
+from plait.pipeline.translate import failure, translations, with_translations
 from plait.server import openai_shapes
 from plait.server.errors import ApiError
 from plait.server.events import event_stream
@@ -100,8 +100,8 @@ def _all_or_error(results: Iterable[tuple[int, Segment | Notice]]) -> Iterator[t
     """An answer has no way to say that a part of it is still in the language that was spoken."""
     for index, result in results:
         if isinstance(result, Notice) or not result.translation:
-            cause = result.message if isinstance(result, Notice) else f"{FAILURE}no text came out"
-            message = f"the speech at {clock(result.start)} was {cause}"
+            notice = result if isinstance(result, Notice) else failure(result, "no text came out")
+            message = f"the speech at {clock(result.start)} was {notice.message}"
             raise ApiError(500, message, "translation_failed")
         yield index, result
 

@@ -31,6 +31,7 @@ class Setup:
     device: Device = Device.AUTO
     threads: int = 0
     track: int | None = None
+    verbatim: bool = False
 
     def options(self) -> Options:
         tagger, rescorer = load_tagger(self.tagger), load_rescorer(self.lm, self.lm_weight)
@@ -43,6 +44,7 @@ class Setup:
             tagger,
             rescorer,
             self.track,
+            self.verbatim,
         )
 
     def absolute(self) -> "Setup":
@@ -82,9 +84,9 @@ class Setup:
         model = "" if _folder(self.model) else SHORT_NAMES.get(self.model, self.model)
         translator = None if _folder(self.translator) else self.translator
         plain = replace(self, model=model, translator=translator, tagger=None, lm=None)
-        *settings, track = astuple(replace(plain, device=Device.AUTO, threads=0))
+        *settings, track, verbatim = astuple(replace(plain, device=Device.AUTO, threads=0))
         # What is seldom given counts only when it is, so that finished outputs stay finished.
-        rare = filter(None, [track, *map(content_digest, self.streams)])
+        rare = filter(None, [track, verbatim and "verbatim", *map(content_digest, self.streams)])
         return *settings, fingerprint(self.files), *rare
 
 

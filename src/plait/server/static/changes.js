@@ -6,7 +6,7 @@
 
 import { indexOfWord, segmentWith, withWords } from "./transcript.js";
 
-const NOT_TRANSLATED = "not translated: "; // as in pipeline/translate.py
+const TRANSLATION_FAILED = "translation_failed"; // a NoticeKind of transcript.py
 const RECORD_VERSION = 2;
 const middle = ({ start, end }) => (start + end) / 2;
 
@@ -19,7 +19,11 @@ export function upgrade(record) {
   record.isFinished = !transcript.partial;
   record.lastWord ??= transcript.segments.at(-1)?.words.at(-1);
   record.mayBeCorrected = transcript.segments.length > 0;
+  // Its notices have no kinds. The server tells those from their messages; the page needs these two.
   transcript.partial ||= transcript.notices.some(({ message }) => message.startsWith("damaged"));
+  for (const notice of transcript.notices) {
+    if (notice.message.startsWith("not translated: ")) notice.kind = TRANSLATION_FAILED;
+  }
 }
 
 /** Words recognised after the word `after`. If another tab has gone on from it too, only later ones. */
@@ -33,9 +37,9 @@ export function addSegment(record, segment, after) {
 }
 
 /** Add a notice, or replace the shorter one that it has grown from. */
-export function addNotice({ transcript }, { start, end, message }) {
+export function addNotice({ transcript }, { start, end, message, kind }) {
   const others = transcript.notices.filter((old) => Math.abs(old.start - start) > 0.01 || old.message !== message);
-  transcript.notices = [...others, { start, end, message }];
+  transcript.notices = [...others, { start, end, message, kind }];
 }
 
 export function setDuration({ transcript }, duration) {
@@ -85,15 +89,14 @@ export function setTranslation({ transcript }, source, target, translation) {
 }
 
 /** Give each run of segments that have no translation a notice, in place of earlier ones. */
-export function noteUntranslated({ transcript }, cause) {
+export function noteUntranslated({ transcript }, message) {
   const { segments, translated_to } = transcript;
   const isMissing = (segment) => translated_to && segment && segment.translation === undefined;
-  const notices = transcript.notices.filter(({ message }) => !message.startsWith(NOT_TRANSLATED));
-  const message = NOT_TRANSLATED + cause.replace(NOT_TRANSLATED, "");
+  const notices = transcript.notices.filter(({ kind }) => kind !== TRANSLATION_FAILED);
   segments.forEach((segment, index) => {
     if (!isMissing(segment)) return;
     if (isMissing(segments[index - 1])) notices.at(-1).end = segment.end;
-    else notices.push({ start: segment.start, end: segment.end, message });
+    else notices.push({ start: segment.start, end: segment.end, message, kind: TRANSLATION_FAILED });
   });
   transcript.notices = notices;
 }

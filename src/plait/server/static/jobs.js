@@ -51,7 +51,7 @@ export async function translate(recording, target, signal, segments = recording.
     }
     cause = "it was corrected during the translation";
   } finally {
-    recording.apply(noteUntranslated, failure ?? cause);
+    recording.apply(noteUntranslated, failure ?? `not translated: ${cause}`);
   }
   const problems = [];
   if (failure) problems.push(`Some of it is ${failure}.`);
