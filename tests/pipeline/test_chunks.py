@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from plait import Word
 from plait.audio.speech import FRAME, FRAME_SECONDS, Frame
-from plait.pipeline.chunks import pack
+from plait.pipeline.chunks import SlidingPacker, pack
 from plait.pipeline.segments import place
 
 
@@ -62,3 +63,25 @@ def test_a_recognizer_can_ask_for_more_sound_before_speech():
     flags = [False] * 100 + [True] * 20
     [usual], [longer] = (pack(frames(flags), 20, lead) for lead in (0, 40 * FRAME_SECONDS))
     assert (usual.frames[0], longer.frames[0]) == (92, 60)
+
+
+def sliding(flags):
+    packer = SlidingPacker(window=5, step=1, patience=lambda held: 0.4)
+    return [chunk for frame in frames(flags) for chunk in packer.push(frame)] + packer.flush()
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(4, 400)), min_size=1, max_size=5))
+def test_sliding_windows_hold_all_speech_and_only_the_last_of_an_utterance_is_not_cut(runs):
+    flags = [flag for pause, speech in runs for flag in [False] * pause + [True] * speech]
+    windows = sliding(flags)
+    assert {index for w in windows for index in w.frames} >= set(np.flatnonzero(flags))
+    assert max(window.speech.duration for window in windows) <= 5
+    assert not windows[-1].is_cut
+    for window, following in pairwise(windows):
+        assert window.is_cut == (following.start < window.end - 1e-6)
+        assert not window.is_cut or following.end - window.end < 1.4
+
+
+def test_an_utterance_that_trails_off_in_clicks_still_ends():
+    windows = sliding([True] * 50 + ([False] * 9 + [True]) * 30)
+    assert [window.is_cut for window in windows[-2:]] == [True, False]

@@ -10,7 +10,7 @@ from plait.cli.palette import NoticeReport, Palette
 from plait.cli.terminal import console, messages
 from plait.pipeline.live.transcription import Update
 from plait.pipeline.translate import is_failure
-from plait.transcript import Segment
+from plait.transcript import Segment, Word, text_of
 
 _BEHIND = 5.0  # seconds of lag that are worth a word
 
@@ -30,6 +30,7 @@ class Captions:
         )
         self._translates = translates
         self._waiting: deque[Segment] = deque()  # for their translations, which come in order
+        self._unfinished: tuple[Word, ...] = ()  # final, but a line is a whole sentence
         self._reported_lag = 0.0
         self._reported: set[tuple[float, str]] = set()
         self._notices = NoticeReport()
@@ -45,10 +46,12 @@ class Captions:
         self._line.stop()
         for segment in self._waiting:
             self._print(segment)
+        if self._unfinished:
+            self._print(Segment(self._unfinished))
         self._notices.finish()
 
     def show(self, update: Update) -> None:
-        self._waiting += update.final
+        self._waiting += self._sentences(update)
         while self._waiting and not self._translates:
             self._print(self._waiting.popleft())
         if update.translated or any(map(is_failure, update.notices)):
@@ -61,15 +64,24 @@ class Captions:
 
         behind = f"{update.lag:.0f} s behind" if update.lag >= _BEHIND else ""
         if messages.is_terminal:
-            partial = self._palette.segment(Segment(update.partial))
-            partial.stylize("dim")
-            line = Text(" ").join(filter(None, [partial, Text(behind and f"({behind})", "yellow")]))
+            sentence = self._palette.segment(Segment(self._unfinished + update.partial))
+            sentence.stylize("dim", len(text_of(self._unfinished)))
+            line = Text(" ").join(
+                filter(None, [sentence, Text(behind and f"({behind})", "yellow")])
+            )
             line = Text("\n").join([*map(self._palette.segment, self._waiting), line])
             line.no_wrap, line.overflow = False, "fold"
             self._line.update(line, refresh=True)
         elif behind and update.lag >= 2 * self._reported_lag:
             self._reported_lag = update.lag
             messages.print(f"plait: {behind}; nothing is dropped")
+
+    def _sentences(self, update: Update) -> list[Segment]:
+        """The sentences that end with this update."""
+        first, *rest = [segment.words for segment in update.final] or [()]
+        ended = [self._unfinished + first, *rest]
+        self._unfinished = ended.pop() if update.mid_sentence else ()
+        return [Segment(words) for words in ended if words]
 
     def _print(self, segment: Segment) -> None:
         for output in self._consoles:

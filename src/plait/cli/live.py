@@ -28,7 +28,7 @@ from plait.errors import AudioError, FileError
 from plait.files import is_stream
 from plait.formats import Format, render
 from plait.pipeline.api import LIVE_MODEL, Device, load_rescorer, split_keywords
-from plait.pipeline.live.drafts import warm_up
+from plait.pipeline.live.partials import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.outputs import Destination, Targets, write_transcript
 from plait.pipeline.progress import Options

@@ -23,7 +23,7 @@ from plait.errors import UsageError
 from plait.files import fingerprint
 from plait.lm import LanguageModel, store
 from plait.lm.rescoring import Rescorer
-from plait.pipeline.live.drafts import warm_up
+from plait.pipeline.live.partials import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Channels, Options

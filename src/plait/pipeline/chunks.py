@@ -1,14 +1,14 @@
 """Pack the speech of a long recording into chunks that a recognizer takes in one go."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plait.audio import Samples
-from plait.audio.speech import FRAME, FRAME_SECONDS, Frame
+from plait.audio.speech import FRAME_SECONDS, Frame
 from plait.engines import Speech
 
 # All in frames of 32 ms.
@@ -36,11 +36,6 @@ class Chunk:
     @property
     def end(self) -> float:
         return float((self.frames[-1] + 1) * FRAME_SECONDS)
-
-    def around(self, start: float, end: float) -> Samples:
-        """The sound of a segment, given its times in the recording."""
-        first, last = np.searchsorted(self.frames * FRAME_SECONDS, [start - AROUND, end + AROUND])
-        return self.speech.samples[first * FRAME : last * FRAME]
 
     def recording_times(self, start: float, end: float) -> tuple[float, float]:
         """Map a stretch of the chunk to the recording. One over a cut-out pause includes it."""
@@ -86,6 +81,19 @@ class Packer:
         return (self._index - self._last_speech) * FRAME_SECONDS
 
     def push(self, frame: Frame) -> list[Chunk]:
+        self._hold(frame)
+        held, limit = self._held, self._limit
+        if len(held) <= limit:
+            return self.flush() if self._is_over() else []
+        cut = _best_pause(held[:limit])
+        self._held = held[cut or limit - OVERLAP :]
+        return list(_chunk(held[: cut or limit], is_cut=cut is None))
+
+    def flush(self) -> list[Chunk]:
+        held, self._held = self._held, []
+        return list(_chunk(held, is_cut=False))
+
+    def _hold(self, frame: Frame) -> None:
         self._index += 1
         kept = _Kept(self._index, frame.samples, frame.is_speech)
         if frame.is_speech:
@@ -95,22 +103,54 @@ class Packer:
             self._held.append(kept)
         else:
             self._silence = [*self._silence[1 - self._lead :], kept]
-        held, limit = self._held, self._limit
-        if len(held) <= limit:
-            is_over = self.pause + FRAME_SECONDS > self._patience(len(held) * FRAME_SECONDS)
-            return self.flush() if is_over else []
-        cut = _best_pause(held[:limit])
-        self._held = held[cut or limit - OVERLAP :]
-        return list(_chunk(held[: cut or limit], is_cut=cut is None))
 
-    def peek(self, since: float) -> Chunk | None:
-        """The unfinished chunk, from a time in the recording on."""
-        held = [kept for kept in self._held if kept.index * FRAME_SECONDS >= since]
-        return next(_chunk(held, is_cut=False), None)
+    def _is_over(self) -> bool:
+        return self.pause + FRAME_SECONDS > self._patience(len(self._held) * FRAME_SECONDS)
+
+
+class SlidingPacker(Packer):
+    """Makes overlapping chunks: the last `window` seconds of an utterance, at every `step`.
+
+    All are cut but the last, which a pause or a flush ends.
+    """
+
+    def __init__(
+        self,
+        window: float,
+        step: float,
+        patience: Callable[[float], float],
+        lead: float = 0.0,
+    ) -> None:
+        super().__init__(window, patience, lead)
+        self._step = round(step / FRAME_SECONDS)
+        self._due = 0  # the index of the frame that ends the next step
+        self._latest: Chunk | None = None  # of this utterance
+
+    @property
+    def until_step(self) -> float:
+        """Seconds until the next chunk, if the speech goes on."""
+        return (self._due - self._index) * FRAME_SECONDS
+
+    def push(self, frame: Frame) -> list[Chunk]:
+        if not self._held:
+            self._due = self._index + self._step
+        self._hold(frame)
+        del self._held[: -self._limit]
+        if self._is_over():
+            return self.flush()
+        if frame.is_speech and self._index >= self._due and (chunk := self.peek()):
+            self._due, self._latest = self._index + self._step, chunk
+            return [chunk]
+        return []
+
+    def peek(self) -> Chunk | None:
+        """The window as it is now."""
+        return next(_chunk(self._held, is_cut=True), None)
 
     def flush(self) -> list[Chunk]:
-        held, self._held = self._held, []
-        return list(_chunk(held, is_cut=False))
+        # An utterance has to end even if its last window holds nothing but clicks.
+        latest, self._latest = self._latest, None
+        return super().flush() or ([replace(latest, is_cut=False)] if latest else [])
 
 
 def pack(frames: Iterable[Frame], max_seconds: float, lead: float = 0.0) -> Iterator[Chunk]:

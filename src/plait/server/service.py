@@ -12,7 +12,7 @@ from starlette.requests import HTTPConnection
 
 from plait.audio import Samples
 from plait.engines import Recognizer
-from plait.pipeline.live.drafts import warm_up
+from plait.pipeline.live.partials import warm_up
 from plait.pipeline.progress import Options
 from plait.pipeline.translators import Translators
 from plait.server.limits import Limits

@@ -210,4 +210,5 @@ def _events(update: Update) -> Iterator[Event]:
 
 def _partial_event(update: Update) -> Event:
     partial = segment_to_dict(Segment(update.partial)) if update.partial else {}
-    return {"type": "partial", "lag": update.lag, "text": "", "words": []} | partial
+    empty: Event = {"type": "partial", "lag": update.lag, "text": "", "words": []}
+    return empty | partial | {"mid_sentence": update.mid_sentence}

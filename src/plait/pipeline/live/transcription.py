@@ -6,45 +6,57 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.pcm import PcmDecoder
 from plait.audio.speech import Frame, SpeechDetector
-from plait.engines import Recognizer, lead_seconds
+from plait.engines import Hints, Recognition, Recognizer, batch_size, lead_seconds
 from plait.errors import UsageError
-from plait.pipeline.chunks import Chunk, Packer
-from plait.pipeline.live.drafts import Draft
+from plait.pipeline.chunks import Chunk, SlidingPacker
+from plait.pipeline.live.finals import (
+    MAX_SENTENCE,
+    STEP,
+    WINDOW,
+    Finals,
+    finalise,
+    hypothesis_of,
+)
 from plait.pipeline.live.pace import Pace
-from plait.pipeline.progress import Options, Progress, advance
+from plait.pipeline.live.partials import Partial
+from plait.pipeline.live.recent import RecentAudio
+from plait.pipeline.lookahead import Lookahead
+from plait.pipeline.progress import Options
 from plait.pipeline.translate import FOR_LIVE, Translation
 from plait.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
 from plait.translation import Translator
 
 # All in seconds.
-_MAX_UTTERANCE = 15.0
 MAX_BACKLOG = 300.0
 # The pause that ends an utterance, by its length. A few words alone are easily misheard.
-_LENGTHS, _PAUSES = (1.2, 2.2, 4.0, 10.0), (0.8, 0.42, 0.35, 0.2)
+_LENGTHS, _PAUSES = (1.2, 2.2, 4.0), (0.8, 0.42, 0.35)
 
 
 @dataclass(frozen=True)
 class Update:
     """What one piece of work has added to a live transcript."""
 
-    final: tuple[Segment, ...] = ()  # new, and never to change
+    final: tuple[Segment, ...] = ()  # new, and never to change; each is a sentence or a part of one
     partial: tuple[Word, ...] = ()  # what follows the final words; it replaces the last partial
     translated: tuple[Segment, ...] = ()  # earlier final segments, now with their translations
     notices: tuple[Notice, ...] = ()  # new, or longer than they were
     lag: float = 0.0  # the seconds of audio that came while this waited and was worked on
+    mid_sentence: bool = False  # the next final segment goes on with the sentence of the last
 
 
 class LiveTranscription:
     """Feed it audio, and iterate or poll for updates, in the same thread or in another.
 
-    Final words depend on the audio alone. How it was cut into pieces, and the speed of the
-    machine, change only the partials.
+    A sliding window of speech is recognised at steps that the audio fixes, so final words depend
+    on the audio alone. How it was cut into pieces, and the speed of the machine, change only the
+    partials.
     """
 
     def __init__(
@@ -62,10 +74,10 @@ class LiveTranscription:
         self._input = threading.Condition()  # guards this group
         self._pcm = pcm
         self._detector = SpeechDetector()
-        self._packer = Packer(
-            min(_MAX_UTTERANCE, recognizer.max_seconds), _patience, lead_seconds(recognizer)
-        )
-        self._utterances: deque[tuple[Chunk, float]] = deque()  # each with the time it was whole
+        window = min(WINDOW, recognizer.max_seconds)
+        lead = lead_seconds(recognizer)
+        self._packer = SlidingPacker(window, STEP, _patience, lead)
+        self._windows: deque[tuple[Chunk, float]] = deque()  # each with the time it was whole
         self._untranslated: deque[tuple[int, Samples]] = deque()  # by the index of the segment
         self._updates: deque[Update] = deque()
         self._gaps: tuple[Notice, ...] = ()
@@ -73,8 +85,10 @@ class LiveTranscription:
         self._is_closed = False
 
         self._work = threading.Lock()  # and this one
-        self._progress = Progress()
-        self._draft = Draft()
+        self._finals = Finals()
+        self._partial = Partial()
+        self._results: Iterator[tuple[Chunk, int | None, Recognition]] = iter(())
+        self._recent = RecentAudio(MAX_SENTENCE + WINDOW)
         self._pace = Pace(lambda: self.seconds)
 
     @property
@@ -88,9 +102,9 @@ class LiveTranscription:
         with self._input:
             return Transcript(
                 duration=round(self.seconds, 3),
-                segments=self._progress.segments,
-                notices=self._progress.notices + self._gaps,
-                partial=not self._is_closed or bool(self._utterances),
+                segments=self._finals.segments,
+                notices=self._finals.notices + self._gaps,
+                partial=not self._is_closed or bool(self._windows),
                 translated_to=self._translation.target if self._translation else None,
             )
 
@@ -109,7 +123,7 @@ class LiveTranscription:
             now = round(self.seconds, 3)
             notice = Notice(now, now, "some audio was lost", NoticeKind.LOST_AUDIO)
             self._gaps = with_notice(self._gaps, notice)
-            self._updates.append(Update(partial=self._draft.words, notices=self._gaps[-1:]))
+            self._updates.append(self._with_partial(Update(notices=self._gaps[-1:])))
             self._input.notify_all()
 
     def flush(self) -> None:
@@ -155,38 +169,38 @@ class LiveTranscription:
         self._queue([chunk for frame in frames for chunk in self._packer.push(frame)])
 
     def _queue(self, chunks: list[Chunk]) -> None:
-        self._utterances += [(chunk, self.seconds) for chunk in chunks]
+        self._windows += [(chunk, self.seconds) for chunk in chunks]
         self._input.notify_all()
 
     def _backlog(self) -> float:
         with self._input:
-            waiting = [chunk.speech.samples for chunk, _ in self._utterances]
-            waiting += [samples for _, samples in self._untranslated]
-        return sum(map(len, waiting)) / SAMPLE_RATE
+            untranslated = sum(len(samples) for _, samples in self._untranslated)
+            return len(self._windows) * STEP + untranslated / SAMPLE_RATE
 
     def _job(self) -> Callable[[], Update] | None:
         """Final words come first, and partials only out of the time that is left."""
         with self._input:
-            if self._utterances:
-                return partial(self._finalise, self._utterances[0][0])
+            if self._windows:
+                return self._finalise
             if self._untranslated:
                 return partial(self._translate, *self._untranslated[0])
-            chunk = None if self._pace.owed else self._draft.next_chunk(self._packer, self.seconds)
-            return partial(self._redraft, chunk) if chunk else None
+            if self._pace.owed:
+                return None
+            window = self._partial.next_window(self._packer, self.seconds)
+            return partial(self._revise_partial, window) if window else None
 
     def _step(self) -> bool:
         with self._work:
             if not (job := self._job()):
                 return False
             with self._input:
-                since = self._utterances[0][1] if self._utterances else self.seconds
-            notices = self._progress.notices
+                since = self._windows[0][1] if self._windows else self.seconds
+            notices = self._finals.notices
             with self._pace.working():
                 update = job()
-            new = self._progress.notices[max(0, len(notices) - 1) :]
+            new = self._finals.notices[max(0, len(notices) - 1) :]
             update = replace(
-                update,
-                partial=self._draft.words,
+                self._with_partial(update),
                 notices=tuple(notice for notice in new if notice not in notices[-1:]),
                 lag=round(self._pace.spoken - since, 3),
             )
@@ -195,35 +209,60 @@ class LiveTranscription:
                 self._input.notify_all()
         return True
 
-    def _finalise(self, chunk: Chunk) -> Update:
-        first = len(self._progress.segments)
-        result = self._recognizer.recognize(chunk.speech, self._options.hints(self._progress.heard))
-        progress = advance(self._progress, chunk, result, self._options)
-        final = progress.segments[first:]
+    def _with_partial(self, update: Update) -> Update:
+        """A translation belongs to one final segment, so with a translator that is a sentence."""
+        if self._translation:
+            return replace(update, partial=self._finals.unfinished + self._partial.words)
+        is_unfinished = bool(self._finals.unfinished)
+        return replace(update, partial=self._partial.words, mid_sentence=is_unfinished)
+
+    def _recognize_next(self) -> tuple[Chunk, Recognition]:
+        """Windows that have piled up are recognised in batches, which costs less."""
+        while not (recognised := next(self._results, None)):
+            with self._input:
+                first = islice(self._windows, 1 + batch_size(self._recognizer))  # one goes alone
+                waiting = iter([(window, None) for window, _ in first])
+            self._results = iter(Lookahead(waiting, self._recognizer, self._hints))
+        window, _, result = recognised
+        return window, result
+
+    def _hints(self) -> Hints:
+        return self._options.hints(self._finals.heard)
+
+    def _finalise(self) -> Update:
+        started, first = time.monotonic(), len(self._finals.sentences)
+        window, result = self._recognize_next()
+        hypothesis = hypothesis_of(window, result, self._options)
+        finals, added = finalise(self._finals, window, hypothesis)
+        ended = finals.sentences[first:]
+        if self._translation:
+            self._recent.add(window)
         with self._input:
-            self._progress, self._draft = progress, Draft()
-            self._utterances.popleft()
-            for index, segment in enumerate(final if self._translation else (), start=first):
-                self._untranslated.append((index, chunk.around(segment.start, segment.end)))
-        return Update(final=final)
+            self._finals = finals
+            self._partial = Partial(finals.pending, window.end, time.monotonic() - started)
+            self._windows.popleft()
+            for index, sentence in enumerate(ended if self._translation else (), start=first):
+                self._untranslated.append((index, self._recent.of(sentence)))
+        return Update(final=ended if self._translation else added)
 
     def _translate(self, index: int, samples: Samples) -> Update:
         assert self._translation
-        segments, notices = list(self._progress.segments), self._progress.notices
+        segments, notices = list(self._finals.sentences), self._finals.notices
         result = self._translation.attempt(segments[index], samples)
         if isinstance(result, Notice):
             notices = with_notice(notices, result, gap=np.inf)
         else:
             segments[index] = result
         with self._input:
-            self._progress = replace(self._progress, segments=tuple(segments), notices=notices)
+            self._finals = replace(self._finals, sentences=tuple(segments), notices=notices)
             self._untranslated.popleft()
         return Update(translated=() if isinstance(result, Notice) else (result,))
 
-    def _redraft(self, chunk: Chunk) -> Update:
+    def _revise_partial(self, window: Chunk) -> Update:
         started = time.monotonic()
-        words = self._draft.revise(chunk, self._recognizer, self._options, self._progress)
-        self._draft = self._draft.followed_by(words, chunk, time.monotonic() - started)
+        result = self._recognizer.recognize(window.speech, replace(self._hints(), is_draft=True))
+        words = self._finals.following(window, hypothesis_of(window, result, self._options))
+        self._partial = Partial(tuple(words), window.end, time.monotonic() - started)
         return Update()
 
 

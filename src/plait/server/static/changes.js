@@ -27,11 +27,14 @@ export function upgrade(record) {
 }
 
 /** Words recognised after the word `after`. If another tab has gone on from it too, only later ones. */
-export function addSegment(record, segment, after) {
+export function addSegment(record, segment, after, continues = false) {
   const isNext = record.lastWord?.end === after?.end;
   const words = segment.words.filter((word) => isNext || middle(word) >= (record.lastWord?.end ?? 0));
   if (!words.length) return;
-  record.transcript.segments.push(withWords(segment, words));
+  const { segments } = record.transcript;
+  const last = continues && isNext && segments.at(-1);
+  if (last) Object.assign(last, withWords({ ...last, translation: undefined }, [...last.words, ...words]));
+  else segments.push(withWords(segment, words));
   record.lastWord = words.at(-1);
   record.transcript.duration = Math.max(record.transcript.duration, record.lastWord.end);
 }

@@ -17,6 +17,7 @@ export class Join {
   #recording;
   #previous; // the last word from before the join, until a new word has followed it
   #latest; // the last new word
+  isMidSentence = false; // the next segment goes on with the sentence of the last
 
   constructor(recording) {
     this.#recording = recording;
@@ -44,8 +45,9 @@ export class Join {
   addSegment(event) {
     const words = this.newWords(event.words);
     if (!words.length) return words;
-    this.#recording.apply(addSegment, { ...event, words }, this.#latest ?? this.#previous);
-    [this.#previous, this.#latest] = [undefined, words.at(-1)];
+    const continues = Boolean(this.#latest && this.isMidSentence);
+    this.#recording.apply(addSegment, { ...event, words }, this.#latest ?? this.#previous, continues);
+    [this.#previous, this.#latest, this.isMidSentence] = [undefined, words.at(-1), false];
     return words;
   }
 

@@ -68,6 +68,7 @@ class Take {
       case "ready":
         return this.#catchUp(join.start);
       case "partial":
+        join.isMidSentence = event.mid_sentence;
         view.showPartial(join.newWords(event.words));
         return this.#showLag(event.lag);
       case "error":
