@@ -66,7 +66,7 @@ def test_the_wheel_transcribes_with_nothing_else_installed(run, wheel, tmp_path)
 @pytest.mark.parametrize("platform", ["x86_64-pc-windows-msvc", "aarch64-apple-darwin", "linux"])
 @pytest.mark.parametrize("version", PYTHONS)
 def test_every_dependency_has_a_wheel(version, platform):
-    extras = [f"--extra={name}" for name in ("hybrid", "ray", "server", "train")]
+    extras = [f"--extra={name}" for name in ("cuda", "hybrid", "ray", "server", "train")]
     target = [f"--python-version={version}", f"--python-platform={platform}", "--only-binary=:all:"]
     command = [program("uv"), "pip", "compile", "-q", ROOT / "pyproject.toml", *extras, *target]
     variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"}  # ONNX Runtime's oldest
