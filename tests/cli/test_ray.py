@@ -66,7 +66,7 @@ def busy_worker(driver):
     while driver.poll() is None:
         for child in driver.children(recursive=True):
             with suppress(psutil.Error):
-                has_model = any("ctranslate2" in own.path for own in child.memory_maps())
+                has_model = any("onnxruntime" in own.path for own in child.memory_maps())
                 if has_model and "Worker" in " ".join(child.cmdline()):
                     return child
         time.sleep(0.1)

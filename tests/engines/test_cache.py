@@ -204,7 +204,7 @@ SHARDS = {
         (WHISPER | {"model.safetensors": b"junk"}, "weights are damaged"),
         (WHISPER | SHARDS, "lacks model-2-of-2.safetensors"),
         ({"model.bin": POINTER}, "git lfs pull"),
-        ({"model.bin": b"junk"}, "model.bin is cut short or damaged"),
+        ({"model.bin": b"junk"}, "model.bin is not a Whisper model"),
     ],
 )
 def test_a_folder_that_is_no_usable_model_says_what_to_do(files, advice, tmp_path):

@@ -1,7 +1,5 @@
 """Sentences that mix languages are decoded in the matrix language, and English stays English."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import regex
@@ -9,10 +7,8 @@ from builders import error_rate
 
 import plait
 from plait.corpus.manifest import read_manifest
-from plait.engines import Hints
-from plait.engines.whisper.listening import identify
-from plait.engines.whisper.model import Alignment, Prompt
-from plait.engines.whisper.timing import timed_words
+from plait.engines.whisper.language_id import with_lookalikes
+from plait.engines.whisper.words import timed_words
 from plait.text.languages import find_language
 from plait.text.mixed_examples import MIXED_EXAMPLES
 from plait.text.scripts import foreign_characters
@@ -28,7 +24,7 @@ def test_an_example_is_in_its_language_and_english(code):
 def test_every_language_in_another_script_has_an_example_that_fits(tiny):
     unlike_english = {code for code in tiny.languages if "Latn" not in find_language(code).scripts}
     assert unlike_english == MIXED_EXAMPLES.keys() - {"yue"}  # which only larger models know
-    encode = tiny.models.writer.vocabulary.encode
+    encode = tiny.model.vocabulary.encode
     assert max(len(encode(example)) for example in MIXED_EXAMPLES.values()) < 130
 
 
@@ -43,8 +39,7 @@ def test_every_language_in_another_script_has_an_example_that_fits(tiny):
 )
 def test_a_declared_language_gets_what_it_is_mistaken_for(declared, expected):
     heard = np.log([[0.2, 0.4, 0.2, 0.1, 0.1]])
-    model = SimpleNamespace(languages=("en", "hi", "ur", "mr", "ne"), identify=lambda *_: heard)
-    scores = identify(model, None, [0], 1, 0, Hints(declared))
+    scores = with_lookalikes(heard, ("en", "hi", "ur", "mr", "ne"), declared)
     assert np.exp(scores[0]) == pytest.approx(expected, abs=1e-6)
 
 
@@ -57,8 +52,8 @@ def test_a_declared_language_gets_what_it_is_mistaken_for(declared, expected):
 )
 def test_a_language_keeps_its_own_punctuation(language, decoded, written):
     sources = [range(index, index + 1) for index in range(len(decoded))]
-    alignment = Alignment(np.arange(len(decoded) + 1.0), np.ones(len(decoded)))
-    words = timed_words(decoded, sources, alignment, Prompt(language, (language, "en")))
+    times = range(len(decoded) + 1)
+    words = timed_words(decoded, sources, times, [0] * len(decoded), language, (language, "en"))
     assert " ".join(word.text for word in words) == written
 
 
@@ -66,7 +61,7 @@ def test_urdu_with_english_is_neither_translated_nor_transliterated(turbo, data)
     clips = read_manifest(data / "ur-en/test.tsv")[:8]
     texts = [plait.transcribe(clip.path, model=turbo, languages="ur,en").text for clip in clips]
     assert all(regex.search(r"\p{Arabic}", text) for text in texts)
-    assert error_rate(" ".join(clip.text for clip in clips), " ".join(texts)) < 0.25
+    assert error_rate(" ".join(clip.text for clip in clips), " ".join(texts)) < 0.2
 
 
 def test_english_with_an_accent_stays_english(small, data):

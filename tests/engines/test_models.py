@@ -3,12 +3,15 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import ctranslate2
 import huggingface_hub
 import ml_dtypes
+import numpy as np
 import pytest
+import torch
 from builders import EXAMPLE
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
@@ -17,9 +20,12 @@ from tokenizers.models import BPE
 import plait
 from plait import ModelError
 from plait.checkpoints.hub import CHECKPOINT_FILES
+from plait.engines.whisper.backend import cuda
 from plait.engines.whisper.names import converted_model
 
 pytestmark = pytest.mark.model
+
+HEADS = b"decoder/num_heads\0\0\2\2\0\0\0"  # in model.bin: a scalar of int16, in two bytes
 
 
 def convert(name, on_progress=lambda fraction: None, precision="int8"):
@@ -28,6 +34,17 @@ def convert(name, on_progress=lambda fraction: None, precision="int8"):
 
 def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
+
+
+def overwrite(folder, old, new):
+    path = folder / "model.bin"
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+
+
+def add_tokens(path):
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.add_tokens(["<|yue|>"])
+    tokenizer.save(str(path))
 
 
 @pytest.fixture
@@ -73,19 +90,17 @@ def test_works_offline_once_converted(monkeypatch):
 
 
 def test_a_distilled_model_with_its_teachers_alignment_heads(checkpoint, tmp_path):
-    """In a process of its own, because the failure is a segmentation fault."""
     edit(checkpoint / "config.json", decoder_layers=2)
     kept = Path(shutil.copytree(convert(checkpoint), tmp_path / "kept"))
     heads = json.loads((kept / "config.json").read_bytes())["alignment_heads"]
     assert heads == [[1, head] for head in range(6)]
     edit(kept / "config.json", alignment_heads=[[2, 2], [3, 0]])  # as other converters leave it
-    command = [sys.executable, "-m", "plait", "align", EXAMPLE, tmp_path / "a.txt", "-f", "json"]
-    (tmp_path / "a.txt").write_text("Good morning")
-    ours, theirs = (
-        subprocess.check_output([*command, "-l", "en", "-m", model]) for model in (checkpoint, kept)
-    )
-    assert ours == theirs
-    assert json.loads(ours)["text"] == "Good morning"
+    ours, theirs = (plait.load_model(folder, threads=1).model for folder in (checkpoint, kept))
+    encoding = ours.encode(np.ones(16000, np.float32))
+    tokens = ours.vocabulary.prompt("en")
+    expected, attention = (m.decoder.force(encoding, tokens).attention for m in (ours, theirs))
+    assert attention.shape[1] == 6
+    np.testing.assert_array_equal(attention, expected)
 
 
 @pytest.mark.parametrize(
@@ -94,25 +109,43 @@ def test_a_distilled_model_with_its_teachers_alignment_heads(checkpoint, tmp_pat
         (lambda f: (f / "tokenizer.json").unlink(), "no tokenizer.json; copy that file"),
         (lambda f: Tokenizer(BPE()).save(str(f / "tokenizer.json")), "not Whisper's tokenizer"),
         (lambda f: (f / "config.json").unlink(), "no config.json"),
-        (lambda f: (f / "vocabulary.json").unlink(), "vocabulary"),
+        (lambda f: (f / "config.json").write_text("{"), "config.json: Invalid JSON"),
+        (lambda f: edit(f / "config.json", alignment_heads=[2, 3]), "json: alignment_heads"),
+        (lambda f: edit(f / "config.json", suppress_ids="all"), "json: suppress_ids"),
+        (lambda f: add_tokens(f / "tokenizer.json"), "51866 tokens and the model only 51865"),
+        (lambda f: os.truncate(f / "model.bin", 0), "cut short"),
+        (lambda f: os.truncate(f / "model.bin", (f / "model.bin").stat().st_size - 1), "cut short"),
+        (lambda f: overwrite(f, b"WhisperSpec", b"Wav2VecSpec"), "not a Whisper model"),
+        (lambda f: overwrite(f, b"layer_3/ffn", b"layer_3/xxx"), "lacks.*layer_3/ffn"),
+        (lambda f: overwrite(f, b"gamma\0\1", b"gamma\0\2"), "damaged"),
+        (lambda f: overwrite(f, HEADS + b"\6", HEADS + b"\0"), "0 attention heads"),
         (lambda f: os.truncate(f / "model.bin", 10**7), "cut short"),
         (lambda f: edit(f / "plait-model.json", engine="translation"), "a translation model"),
     ],
 )
 def test_a_bad_ctranslate2_folder_is_named(spoil, advice, tmp_path):
     spoil(Path(shutil.copytree(convert("tiny"), tmp_path / "moved")))
-    with pytest.raises(ModelError, match=f"moved.*{advice}"):
+    with pytest.raises(ModelError, match=f"moved.*{advice}") as refusal:
         plait.load_model(tmp_path / "moved")
+    assert "\n" not in str(refusal.value)
 
 
-def test_a_damaged_encoding_of_silence_is_made_again(checkpoint, tmp_path, monkeypatch):
+def test_a_config_needs_no_alignment_heads_or_suppressed_tokens(tmp_path):
+    folder = Path(shutil.copytree(convert("tiny"), tmp_path / "old"))
+    (folder / "config.json").write_text('{"suppress_ids": null}')
+    words = plait.transcribe(EXAMPLE, model=folder, languages="es,en").words
+    assert [word.text for word in words[:2]] == ["Good", "morning"]
+    assert words[0].start < words[1].start < 1
+
+
+def test_a_damaged_measurement_of_padding_is_made_again(checkpoint, tmp_path, monkeypatch):
     monkeypatch.setenv("PLAIT_CACHE", str(tmp_path / "cache"))
 
     def transcribe():
         return plait.transcribe(EXAMPLE, model=plait.load_model(checkpoint), languages="es,en")
 
     first = transcribe()
-    [path] = (tmp_path / "cache/silence").iterdir()
+    [path] = (tmp_path / "cache/padding").iterdir()
     whole = path.read_bytes()
     path.write_bytes(whole[:1000].ljust(len(whole), b"\0"))
     assert transcribe() == first
@@ -165,18 +198,58 @@ def test_converted_folder_is_movable_and_versioned(tmp_path):
         plait.load_model(moved)
 
 
-def test_gpu_without_its_libraries_falls_back(monkeypatch, caplog):
-    real = ctranslate2.models.Whisper
-
-    class NoCublas(real):
-        def encode(self, *arguments, **options):
-            raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
-
-    def whisper(path, device, **options):
-        return NoCublas(path) if device == "cuda" else real(path, device, **options)
-
+@pytest.fixture
+def gpu(monkeypatch):
+    """A GPU is reported, and the processor stands in for it."""
     monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
-    monkeypatch.setattr(ctranslate2.models, "Whisper", whisper)
-    assert plait.transcribe(EXAMPLE, model=plait.load_model("tiny")).words
-    [line] = [record.getMessage() for record in caplog.records if record.name.startswith("plait")]
-    assert "libcublas" in line
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
+    monkeypatch.setattr(
+        cuda, "TorchRuntime", partial(cuda.TorchRuntime, device="cpu:0", dtype=torch.float32)
+    )
+
+
+def warnings_in(caplog):
+    return [record.getMessage() for record in caplog.records if record.name.startswith("plait")]
+
+
+def test_a_gpu_is_used_with_the_float16_conversion(gpu, caplog, tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAIT_CACHE", str(tmp_path))
+    recognizer = plait.load_model("tiny")
+    assert "morning" in plait.transcribe(EXAMPLE, model=recognizer, languages="es,en").text
+    assert (recognizer.model.device, warnings_in(caplog)) == ("cpu:0", [])
+    assert {path.name.split("-")[2] for path in (tmp_path / "models").iterdir()} == {"float16"}
+    assert plait.load_model("tiny", device="cpu").model.device == "cpu"
+
+
+def out_of_memory(*arguments):
+    raise torch.OutOfMemoryError("CUDA out of memory.\nSee the documentation.")
+
+
+@pytest.mark.parametrize("device", ["auto", "cuda"])
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda patch: patch.setitem(sys.modules, "torch", None), "needs plait[cuda]"),
+        (lambda patch: patch.setattr(torch.backends.cuda, "is_built", bool), "has no CUDA"),
+        (lambda patch: patch.setattr(cuda.functional, "linear", out_of_memory), "out of memory"),
+        (lambda patch: patch.setattr(cuda.functional, "gelu", lambda x: x * np.inf), "overflows"),
+    ],
+)
+def test_a_gpu_that_cannot_be_used_falls_back(
+    gpu, spoil, cause, device, monkeypatch, caplog, tmp_path
+):
+    folder = convert("tiny")
+    monkeypatch.setenv("PLAIT_CACHE", str(tmp_path))
+    spoil(monkeypatch)
+    assert plait.load_model(folder, device=device, threads=1).model.device == "cpu"
+    [line] = warnings_in(caplog)
+    assert cause in line
+    assert "\n" not in line
+
+
+def test_without_a_gpu_only_asking_for_one_warns(monkeypatch, caplog):
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 0)
+    for device in ("auto", "cuda"):
+        assert plait.load_model("tiny", device=device).model.device == "cpu"
+    assert warnings_in(caplog) == ["cannot use the GPU (no CUDA device was found); using the CPU"]

@@ -1,5 +1,7 @@
 """Whisper small on real speech. The bounds catch regressions; benchmarks/ has the figures."""
 
+import csv
+
 import numpy as np
 import pytest
 import regex
@@ -110,3 +112,27 @@ def test_long_hindi_is_not_cut_off(small, data):
     result = plait.transcribe(samples, model=small, languages="hi")
     assert result.words[-1].end > len(samples) / RATE - 1
     assert len(result.words) > 0.85 * sum(len(row.text.split()) for row in clips)
+
+
+def test_word_edges_are_near_the_corpus_own(small, data):
+    with (data / "en-timit/words.tsv").open(encoding="utf-8") as file:
+        edges = {(w["id"], w["word"]): w for w in csv.DictReader(file, delimiter="\t")}
+    errors = [
+        getattr(word, edge) - float(edges[key][edge])
+        for row in rows(data, "en-timit/test.tsv")[:10]
+        for word in plait.transcribe(row.path, model=small, languages="en").words
+        if (key := (row.id, word.text.lower().strip(".,?"))) in edges
+        for edge in ("start", "end")
+    ]
+    assert len(errors) > 100
+    assert np.mean(np.abs(errors) <= 0.05) > 0.65
+
+
+@pytest.mark.parametrize(
+    ("name", "least", "most"),
+    [("many-read/yue.tsv", 3, 8), ("qu-es/dev.tsv", 2, 8), ("zh-read/test.tsv", 0, 0)],
+)
+def test_a_language_that_the_model_lacks_is_pointed_out(small, data, name, least, most):
+    results = [plait.transcribe(row.path, model=small) for row in rows(data, name)[:8]]
+    kinds = [{notice.kind for notice in result.notices} for result in results]
+    assert least <= sum(plait.NoticeKind.UNSUPPORTED_LANGUAGE in each for each in kinds) <= most

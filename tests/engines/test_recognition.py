@@ -1,6 +1,5 @@
-"""Whisper on synthetic speech and on noise, with faults planted to see them repaired."""
+"""Whisper on synthetic speech and on noise."""
 
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 from builders import EXAMPLE, RATE, error_rate, samples_of, silence, speak
 
 import plait
-from plait.engines.whisper.model import WhisperModel
+from plait.engines.whisper import decoding
 
 SAID = (
     "Good morning everyone, and thank you for coming. Hoy vamos a hablar del nuevo proyecto. "
@@ -75,32 +74,25 @@ def test_keywords_set_the_spelling(small, tmp_path):
     assert "Kathryn" in plait.transcribe(samples, model=small, keywords=["Kathryn Greene"]).text
 
 
-@pytest.mark.parametrize(
-    ("fault", "is_cut_off"),
-    [
-        pytest.param(
-            "Today we are going to talk about the new project. Many thanks.", False, id="translated"
-        ),
-        pytest.param("Hoy vamos a hablar", False, id="stopped early"),
-        pytest.param("Muchas gracias a todos.", False, id="skipped the start"),
-        pytest.param("Hoy vamos a hablar" + " de la" * 30, True, id="looped"),
-        pytest.param("", False, id="wrote nothing"),
-    ],
-)
-def test_bad_decode_is_repaired(small, tmp_path, monkeypatch, fault, is_cut_off):
+def test_speech_that_outruns_the_tokens_is_decoded_to_its_end(small, tmp_path, monkeypatch):
     said = "Hoy vamos a hablar del nuevo proyecto de la empresa. Muchas gracias a todos."
-    real, faults = WhisperModel.decode, [fault]
-
-    def decode(model, *arguments, **options):
-        found = real(model, *arguments, **options)
-        if not faults:
-            return found
-        tokens = model.vocabulary.encode(faults.pop())
-        return [[replace(found[0][0], tokens=tokens, is_cut_off=is_cut_off)], *found[1:]]
-
-    monkeypatch.setattr(WhisperModel, "decode", decode)
-    result = plait.transcribe(speak(said, tmp_path, "es"), model=small, languages="es,en")
+    monkeypatch.setattr(decoding, "token_budget", lambda language, seconds: 9)
+    result = plait.transcribe(speak(said, tmp_path, "es"), model=small, languages="es")
     assert error_rate(said, result.text) < 0.25
+
+
+def test_a_quiet_voice_is_heard_beside_a_loud_one(small, tmp_path):
+    said = "Please send the report to the office.", "I will do that after lunch today."
+    loud, quiet = (speak(text, tmp_path) for text in said)
+    result = plait.transcribe(np.concatenate([loud, quiet / 30]), model=small, languages="en")
+    assert error_rate(" ".join(said), result.text) < 0.15
+
+
+def test_verbatim_writes_numbers_as_they_were_said(small, tmp_path):
+    samples = speak("We sold twenty five tickets in March.", tmp_path)
+    tidy, verbatim = (plait.transcribe(samples, model=small, verbatim=v) for v in (False, True))
+    assert "25" in tidy.text
+    assert "twenty" in verbatim.text
 
 
 @pytest.mark.parametrize(
@@ -109,7 +101,7 @@ def test_bad_decode_is_repaired(small, tmp_path, monkeypatch, fault, is_cut_off)
         ({"languages": "zu,en"}, "does not know isiZulu"),
         ({"languages": "Kichwa,es"}, "does not know Kichwa"),
         ({"languages": "es", "keywords": "张伟"}, "cannot be written"),
-        ({"keywords": [f"name{n}" for n in range(200)]}, "too many keywords"),
+        ({"keywords": [f"name{n}" for n in range(10_001)]}, "too many keywords"),
     ],
 )
 def test_refusals(tiny, settings, cause):
@@ -120,6 +112,6 @@ def test_refusals(tiny, settings, cause):
 def test_every_whisper_language_can_be_declared(tiny):
     from plait.text.languages import language_codes
 
-    assert language_codes(tiny.models.writer.languages) == tiny.models.writer.languages
+    assert language_codes(tiny.model.languages) == tiny.model.languages
     samples = samples_of(EXAMPLE)[: 3 * RATE]
-    assert plait.transcribe(samples, model=tiny, languages=tiny.models.writer.languages).words
+    assert plait.transcribe(samples, model=tiny, languages=tiny.model.languages).words

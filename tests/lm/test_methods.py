@@ -15,7 +15,6 @@ from plait.lm.mixture import Mixture
 from plait.lm.neural import Recurrence
 from plait.lm.perplexity import perplexities
 from plait.lm.reading import as_text, read_text
-from plait.lm.rescoring import Rescorer
 from plait.lm.sampling import sample
 from plait.lm.smoothing import Estimation, estimate
 from plait.lm.units import as_utterances, usable_words
@@ -167,14 +166,6 @@ def test_perplexity_is_split_at_the_switches():
 def test_compared_models_are_scored_on_the_same_tokens():
     results = perplexities([ngram(FOUR), ngram(["我想 zebra"])], text_of(["我想 zebra today"]))
     assert [own.oov for own in results] == [2, 2]
-
-
-def test_rescoring_prefers_likely_words_and_not_fewer():
-    rescorer = Rescorer(train_dual(training_text(FOUR * 3, split_unknown=True), Estimation()))
-    assert rescorer.choose(["我想不可一个meeting。", "我想 book 一个 meeting。"], [-1, -1.5]) == 1
-    assert rescorer.choose(["我想不可一个meeting。", "我想 book 一个 meeting。"], [-1, -30]) == 0
-    assert rescorer.choose(["", "我想", "我想喝水"], [-1, -1, -1]) == 2
-    assert rescorer.choose(["", "..."], [-2, -1]) == 1
 
 
 @pytest.mark.model

@@ -21,7 +21,7 @@ def test_command_keeps_the_text_and_times_it(cli):
     found = json.loads(cli("align", EXAMPLE, "a.txt", "-l", "es,en", "-m", "tiny").out)
     assert found["text"] == SAID
     starts = {word["text"]: word["start"] for s in found["segments"] for word in s["words"]}
-    assert [starts[word] for word in ("Good", "Hoy")] == pytest.approx([0, 3.4], abs=0.25)
+    assert [starts[word] for word in ("Good", "Hoy")] == pytest.approx([0.05, 3.46], abs=0.25)
 
 
 def test_a_long_recording_keeps_its_place(tiny):
@@ -37,7 +37,7 @@ def test_text_that_was_not_said_is_reported(small):
     found = plait.align(
         EXAMPLE, "Purple elephants rarely compile tax returns.", languages="en", model=small
     )
-    assert "does not fit" in found.notices[0].message
+    assert plait.NoticeKind.TEXT_MISMATCH in {notice.kind for notice in found.notices}
 
 
 @pytest.mark.parametrize(

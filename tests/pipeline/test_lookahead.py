@@ -6,7 +6,6 @@ from builders import EXAMPLE, RATE, Loudness, samples_of, write_wav
 
 import plait
 from plait.corpus.manifest import Utterance, read_manifest
-from plait.engines.whisper.model import Prompt, Request
 from plait.pipeline.batch.runs import outcomes
 from plait.pipeline.progress import Options
 
@@ -63,12 +62,3 @@ def test_whisper_transcript_does_not_depend_on_its_batch(tiny, data, languages):
     rows = read_manifest(data / "zh-en/test.tsv")[:6]
     together = [outcome.transcript for _, outcome in outcomes(rows, tiny, Options(languages))]
     assert together == [plait.transcribe(r.path, model=tiny, languages=languages) for r in rows]
-
-
-def test_each_search_in_a_batch_keeps_its_own_token_limit(tiny):
-    model = tiny.models.writer
-    excerpt = model.excerpt(model.encode(samples_of(EXAMPLE)[: 4 * RATE]), 0, 5)
-    requests = [Request(excerpt, Prompt("en", ("en",)), limit) for limit in (4, 60, 80)]
-    together = model.decode(requests)
-    assert together == [model.decode([request])[0] for request in requests]
-    assert [decodes[0].is_cut_off for decodes in together] == [True, False, False]

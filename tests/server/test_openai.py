@@ -147,7 +147,7 @@ def test_no_other_model_is_opened(quick_client, name):
         ({"language": "zu"}, "does not know isiZulu"),
         ({"response_format": "diarized_json"}, "response_format: .*'verbose_json'"),
         ({"timestamp_granularities": ["word"]}, "needs the response_format verbose_json"),
-        ({"keywords": [f"name{n}" for n in range(200)]}, "too many keywords"),
+        ({"keywords": [",".join(map(str, range(10_001)))]}, "too many keywords"),
     ],
 )
 @pytest.mark.model

@@ -40,8 +40,8 @@ class Hints:
     heard: tuple[str, ...] = ()  # found earlier in the same recording, if the choice is open
     keywords: tuple[str, ...] = ()
     prompt: str = ""  # text in the style of the speech, or what was said before it
-    is_draft: bool = False  # the words will be replaced, so speed counts for more than accuracy
-    rescorer: Rescorer | None = None  # a language model, to choose among the candidates
+    is_partial: bool = False  # the words will be replaced, so speed counts for more than accuracy
+    rescorer: Rescorer | None = None  # a language model, and its weight in the search
     verbatim: bool = False  # keep fillers and repetitions
 
 

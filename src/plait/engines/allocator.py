@@ -1,7 +1,7 @@
 """Have glibc use large blocks of memory again.
 
-It returns each block over 32 MB to the system. Turbo's encoder takes one of 100 MB in every layer,
-and so spends a fifth of its time on page faults. The cure holds for a whole process, so it is
+It returns each block over 32 MB to the system. Whisper's decoder takes several for every chunk of
+speech, and so spends time on page faults. The cure holds for a whole process, so it is
 applied only to plait's own: the commands and Ray's workers.
 """
 

@@ -10,7 +10,7 @@ from plait.engines.hybrid import folder as hybrid
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError, require_extra
 
-TRAINING_MODULES = ("accelerate", "onnx", "torch", "transformers")
+TRAINING_MODULES = ("accelerate", "torch", "transformers")
 WAV2VEC2 = "wav2vec2"
 
 

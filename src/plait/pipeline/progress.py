@@ -31,13 +31,13 @@ class Options:
     track: int | None = None  # of a file's audio tracks, from 1; else its default
     verbatim: bool = False
 
-    def hints(self, heard: tuple[str, ...] = (), *, is_draft: bool = False) -> Hints:
+    def hints(self, heard: tuple[str, ...] = (), *, is_partial: bool = False) -> Hints:
         return Hints(
             languages=self.languages,
             heard=() if self.languages else heard,
             keywords=self.keywords,
             prompt=self.prompt,
-            is_draft=is_draft,
+            is_partial=is_partial,
             rescorer=self.rescorer,
             verbatim=self.verbatim,
         )

@@ -54,6 +54,11 @@ class Language:
         marks = next((m for m, codes in _PUNCTUATION.items() if self.code in codes.split()), ".,?")
         return dict(zip(".,?", marks, strict=True))
 
+    @property
+    def fillers(self) -> tuple[str, ...]:
+        """Its hesitation sounds, as they are usually written."""
+        return tuple(_HESITATIONS.get(self.code, "").split())
+
     def embeds(self, other: str) -> bool:
         """Whether it is the matrix language where it is mixed with `other`."""
         is_embedded = other == LINGUA_FRANCA or self.code in _EMBEDDED_IN.get(other, "").split()
@@ -163,6 +168,7 @@ _MISTAKEN_FOR = {
     "fa": "ps tg",
     "tr": "az kk uz tt ba tk",
     "id": "ms jv su",
+    "ms": "id",
     "th": "lo",
     "nl": "af",
     "de": "lb yi",
@@ -174,6 +180,24 @@ _EMBEDDED_IN = {
     "es": "ca eu gl",
 }
 _PUNCTUATION = {"۔،؟": "ur", ".،؟": "ar fa ps sd", "।,?": "as bn ne pa sa"}
+_HESITATIONS = {
+    "ar": "آه امم",
+    "ca": "eh mm",
+    "de": "äh ähm hm",
+    "en": "um uh hmm",
+    "es": "eh em mm",
+    "fr": "euh ben hein",
+    "hi": "अं हम्म",
+    "it": "ehm eh mm",
+    "ja": "えー あのー えっと",
+    "ko": "어 음",
+    "nl": "eh ehm",
+    "pt": "hã ahn hum",
+    "ru": "э эм ну",
+    "tr": "ııı eee şey",
+    "yue": "呃 嗯 啊",
+    "zh": "呃 嗯 啊",
+}
 # Names for a way of mixing two languages.
 _BLENDS = {
     ("ar", "en"): "arablish",
@@ -245,6 +269,11 @@ def find_language(name: str) -> Language:
         return _BY_NAME[code]
     tag = langcodes.get(code)
     return Language(code, tag.display_name(), (tag.maximize().script or "Latn",))
+
+
+def relatives_of(code: str) -> tuple[Language, ...]:
+    """The less documented languages that share much of its vocabulary."""
+    return tuple(language for language in _REGISTRY if language.relative == code)
 
 
 def language_codes(names: str | Iterable[str] | None) -> tuple[str, ...]:

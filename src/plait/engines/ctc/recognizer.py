@@ -77,7 +77,7 @@ class CtcRecognizer:
         if given := hints.rescorer:
             model = given.model
             weights = weights.model_copy(update={"lm": given.weight_or(weights.lm or 0.5)})
-        if hints.is_draft or not model:
+        if hints.is_partial or not model:
             return greedy(frames, self.alphabet)
         return self._search(model).best(frames, weights, hints.keywords)
 

@@ -1,1 +1,1 @@
-"""The Whisper engine, on CTranslate2."""
+"""The Whisper engine, with a beam search of plait's own."""

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from plait.checkpoints.cards import read_object
 from plait.checkpoints.layout import read_config
 from plait.checkpoints.weights import Weights, read_tokenizer
-from plait.engines.whisper.heads import usable_heads
+from plait.engines.whisper.backend.network import usable_heads
 from plait.errors import ModelError
 
 

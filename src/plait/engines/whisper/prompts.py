@@ -1,50 +1,44 @@
 """What Whisper is told before it decodes a span."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from plait.engines import Hints
-from plait.engines.whisper.model import Prompt
-from plait.engines.whisper.vocabulary import is_spelled_by_bytes
+from plait.engines.whisper.vocabulary import Vocabulary, has_byte_level_tokens
 from plait.text.languages import LINGUA_FRANCA, find_language
 from plait.text.scripts import foreign_characters
+
+MAX_CONTEXT = 160  # tokens, for the keywords and then the user's prompt
 
 # About twice the fastest speech.
 _TOKENS_PER_SECOND, _BYTE_TOKENS_PER_SECOND = 14, 40
 _MIN_MIXED_SHARE = 0.35
 
 
-def prompts(language: str, allowed: Mapping[str, float], hints: Hints) -> list[Prompt]:
-    """The likeliest way to get a span's words as they were spoken, and then the next.
-
-    `allowed` holds the languages that may be written, likeliest first, with their shares.
-    """
-    if language != LINGUA_FRANCA:
-        example = find_language(language).mixed_example if LINGUA_FRANCA in allowed else ""
-        choices = [(language, example), (language, "")]
-        # An example that is not needed makes Whisper spell worse. In Han it only helps.
-        is_han = "Hani" in find_language(language).scripts
-        if not is_han and allowed.get(LINGUA_FRANCA, 0) < _MIN_MIXED_SHARE:
-            choices.reverse()
-    else:
-        # Under its own token English leaves no room for other words. Under theirs it does.
-        rival = find_language(next((code for code in allowed if code != language), language))
-        choices = [(language, "")]
-        if rival.mixed_example:
-            choices.append((rival.code, rival.mixed_example))
-    scripts = tuple(sorted(allowed))
-    foreign = foreign_characters(scripts)
-    keywords = keyword_text([word for word in hints.keywords if not foreign.search(word)])
-    context = f"{foreign.sub('', hints.prompt)} {keywords}"
-    found = [Prompt(code, scripts, " ".join(f"{context} {text}".split())) for code, text in choices]
-    return list(dict.fromkeys([*found, Prompt(language, scripts)]))
+def prompt_text(
+    vocabulary: Vocabulary, language: str, shares: Mapping[str, float], hints: Hints
+) -> str:
+    """`shares` holds the languages that may be written, with their shares of the speech."""
+    foreign = foreign_characters(tuple(shares))
+    keywords = ", ".join(word for word in hints.keywords if not foreign.search(word))
+    room = MAX_CONTEXT - len(vocabulary.encode(keywords))
+    if room < 0:  # then only biasing knows of them
+        keywords, room = "", MAX_CONTEXT
+    context = vocabulary.ending(foreign.sub("", hints.prompt), room)
+    example = find_language(language).mixed_example if is_mixed(language, shares) else ""
+    fillers = [filler for code in [*shares][:2] for filler in find_language(code).fillers]
+    style = f"{', '.join(fillers)}..." if hints.verbatim and fillers else ""
+    return " ".join(f"{context} {keywords and f'{keywords}.'} {example} {style}".split())
 
 
-def keyword_text(keywords: Sequence[str]) -> str:
-    return f"{', '.join(keywords)}." if keywords else ""
+def is_mixed(language: str, shares: Mapping[str, float]) -> bool:
+    """Whether to expect English words in another script than the language's own."""
+    if LINGUA_FRANCA not in shares or "Latn" in (scripts := find_language(language).scripts):
+        return False
+    # An example that is not needed makes Whisper spell worse. In Han it only helps.
+    return "Hani" in scripts or shares[LINGUA_FRANCA] >= _MIN_MIXED_SHARE
 
 
-def token_budget(language: str, seconds: float, *, is_draft: bool = False) -> int:
+def token_budget(language: str, seconds: float) -> int:
     """More than the speech can hold, yet few enough to end a loop early."""
-    rate = _BYTE_TOKENS_PER_SECOND if is_spelled_by_bytes(language) else _TOKENS_PER_SECOND
-    budget = 10 + int(seconds * rate)
-    return budget // 2 + 2 if is_draft else budget
+    rate = _BYTE_TOKENS_PER_SECOND if has_byte_level_tokens(language) else _TOKENS_PER_SECOND
+    return 10 + int(seconds * rate)

@@ -1,30 +1,36 @@
 """Whisper as a code-switching recognizer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.engines import Hints, Recognition, Speech
-from plait.engines.whisper.batching import Task, run, together
-from plait.engines.whisper.decoder import Decoder, Models
+from plait.engines.whisper.decoding import Decoded, decode_all
 from plait.engines.whisper.forced import align_words
-from plait.engines.whisper.model import MAX_SMALL_WIDTH, Prompt, Request, WhisperModel
+from plait.engines.whisper.model import Request, WhisperModel
 from plait.engines.whisper.names import stock_model, translates
-from plait.engines.whisper.prompts import keyword_text, token_budget
-from plait.engines.word_times import within_speech
+from plait.engines.whisper.processors.keywords import MAX_KEYWORDS
+from plait.engines.whisper.processors.suppression import Suppression
+from plait.engines.whisper.prompts import MAX_CONTEXT, token_budget
+from plait.engines.whisper.relatives import unsupported_relative
+from plait.engines.whisper.utterances import Utterance, utterances_of
+from plait.engines.word_times import MIN_SKIP, within_speech
 from plait.errors import LanguageError, ModelError, TranslationError, UsageError
 from plait.text.languages import find_language, language_name
 from plait.text.scripts import foreign_characters
-from plait.transcript import Word
+from plait.transcript import Notice, NoticeKind, Word
 
-_MAX_KEYWORD_TOKENS = 160  # a prompt gets what the keywords leave of these
-_MAX_INTERPRETED = 27  # seconds; with its padding, a full window
+_MAX_LANGUAGE_ID_WIDTH = 768  # a wider model cannot say where in the speech a language is
+_MAX_TRANSLATED = 27  # seconds
 
 
 @dataclass(frozen=True)
 class WhisperRecognizer:
-    models: Models
+    model: WhisperModel
+    language_id: WhisperModel  # finds the switches; the model itself, unless that is a large one
     interpreter: WhisperModel | None = None  # one of those, if it was trained to translate
+    disabled: frozenset[str] = frozenset()  # logit processors, for measuring what each is worth
     engine = "whisper"
     # The encoder's cost for each second grows with its window, and long spans get skipped more.
     # Shorter chunks would be about a tenth quicker, but switches are heard less well in them.
@@ -35,21 +41,21 @@ class WhisperRecognizer:
     def load(
         cls, name: str, device: str, threads: int, on_progress: Callable[[float], None]
     ) -> "WhisperRecognizer":
-        writer = WhisperModel.load(name, device, threads, on_progress)
-        if writer.width <= MAX_SMALL_WIDTH:
-            return cls(Models(writer, writer), writer if translates(name) else None)
+        model = WhisperModel.load(name, device, threads, on_progress)
+        if model.size.width <= _MAX_LANGUAGE_ID_WIDTH:
+            return cls(model, model, model if translates(name) else None)
         try:
-            listener = WhisperModel.load(stock_model(), writer.device, threads, on_progress)
+            small = WhisperModel.load(stock_model(), model.device, threads, on_progress)
         except ModelError as error:
             raise ModelError(
                 f"{name} needs whisper-small to find the switches (PLAIT_LISTENER can name "
                 f"a folder that holds it): {error}"
             ) from error
-        return cls(Models(writer, listener), writer if translates(name) else listener)
+        return cls(model, small, model if translates(name) else small)
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return self.models.writer.languages
+        return self.model.languages
 
     def check(self, hints: Hints) -> None:
         for code in hints.languages:
@@ -58,26 +64,30 @@ class WhisperRecognizer:
                     f"this Whisper model does not know {language_name(code)} ({code}), "
                     "and would write nonsense for it"
                 )
+        if len(hints.keywords) > MAX_KEYWORDS:
+            raise UsageError(
+                f"too many keywords: {len(hints.keywords):,}; give {MAX_KEYWORDS:,} at most"
+            )
         for keyword in hints.keywords if hints.languages else ():
             if foreign_characters(hints.languages).search(keyword):
                 raise UsageError(
                     f"the keyword {keyword!r} cannot be written in {', '.join(hints.languages)}; "
                     "add its language to the languages"
                 )
-        if (tokens := self._keyword_tokens(hints)) > _MAX_KEYWORD_TOKENS:
-            raise UsageError(
-                f"too many keywords: they take {tokens} tokens, "
-                f"and Whisper has room for {_MAX_KEYWORD_TOKENS} (about 50 names)"
-            )
 
     def recognize(self, speech: Speech, hints: Hints) -> Recognition:
         return self.recognize_all([(speech, hints)])[0]
 
     def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
-        return run(together([self._recognition(*own) for own in batch]), self.models.writer)
+        chunks = [utterances_of(self.model, self.language_id, *request) for request in batch]
+        results = iter(decode_all(self.model, [*chain(*chunks)], self.disabled))
+        return [
+            _joined(speech, [part for u in chunk for part in self._parts(u, next(results))])
+            for (speech, _), chunk in zip(batch, chunks, strict=True)
+        ]
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
-        return align_words(self.models.writer, speech, words)
+        return align_words(self.model, speech, words)
 
     @property
     def can_interpret(self) -> bool:
@@ -87,24 +97,44 @@ class WhisperRecognizer:
         model, seconds = self.interpreter, len(samples) / SAMPLE_RATE
         if model is None or not {language, find_language(language).family} & set(model.languages):
             raise TranslationError(f"Whisper cannot translate {language_name(language)}")
-        if seconds > _MAX_INTERPRETED:
+        if seconds > _MAX_TRANSLATED:
             raise TranslationError(f"Whisper cannot translate {seconds:.0f} s as one sentence")
         source = language if language in model.languages else find_language(language).family
-        context = model.vocabulary.ending(prompt, _MAX_KEYWORD_TOKENS)
-        encoding = model.excerpt(model.encode(samples), 0, seconds + 1)
-        asked = Prompt(source, ("en",), context, "translate")
-        for decode in model.decode([Request(encoding, asked, token_budget("en", seconds))])[0]:
-            text = foreign_characters(("en",)).sub("", model.vocabulary.decode(decode.tokens)[0])
-            if text.strip() and not decode.is_cut_off:  # else it has looped
-                return text
-        raise TranslationError("Whisper found no translation")
+        vocabulary = model.vocabulary
+        start = vocabulary.prompt(source, vocabulary.ending(prompt, MAX_CONTEXT), "translate")
+        english = Suppression(vocabulary.writable(("en",)), vocabulary.end)
+        request = Request(model.encode(samples), start, [english], token_budget("en", seconds))
+        [best] = model.search([request])
+        text = foreign_characters(("en",)).sub("", vocabulary.text(best.tokens))
+        if not (text.strip() and best.has_ended):  # else it has looped
+            raise TranslationError("Whisper found no translation")
+        return text
 
-    def _recognition(self, speech: Speech, hints: Hints) -> Task[Recognition]:
-        if hints.prompt:
-            room = _MAX_KEYWORD_TOKENS - self._keyword_tokens(hints)
-            hints = replace(hints, prompt=self.models.writer.vocabulary.ending(hints.prompt, room))
-        found = yield from Decoder(self.models, speech, hints).recognize()
-        return replace(found, words=tuple(within_speech(found.words, speech)))
+    def _parts(self, utterance: Utterance, decoded: Decoded) -> Iterator[tuple[float, Recognition]]:
+        """An utterance's words, and those of its rest if they did not fit in one context."""
+        yield utterance.offset, self._with_relative_noticed(utterance, decoded.recognition)
+        end = max((word.end for word in decoded.recognition.words), default=0.0)
+        rest = utterance.speech.between(end, utterance.speech.duration)
+        if decoded.is_cut_off and min(end, rest.spoken_seconds(0, rest.duration)) >= MIN_SKIP:
+            yield utterance.offset + end, self.recognize(rest, utterance.hints)
 
-    def _keyword_tokens(self, hints: Hints) -> int:
-        return len(self.models.writer.vocabulary.encode(keyword_text(hints.keywords)))
+    def _with_relative_noticed(self, utterance: Utterance, result: Recognition) -> Recognition:
+        """This takes two more searches, so it ends once the language itself has been heard."""
+        speech, hints = utterance.speech, utterance.hints
+        for code in () if hints.languages or hints.is_partial else result.languages:
+            if code not in hints.heard and (
+                relative := unsupported_relative(self.language_id, speech, code)
+            ):
+                name = f"{language_name(relative)} ({relative})"
+                message = f"sounds like {name}, which this model rewrites as {language_name(code)}"
+                notice = Notice(0, speech.duration, message, NoticeKind.UNSUPPORTED_LANGUAGE)
+                return Recognition(result.words, notices=(*result.notices, notice))
+        return result
+
+
+def _joined(speech: Speech, parts: Sequence[tuple[float, Recognition]]) -> Recognition:
+    """Join the results for parts of some speech, each of which comes with its start."""
+    words = [replace(w, start=w.start + at, end=w.end + at) for at, p in parts for w in p.words]
+    notices = [replace(n, start=n.start + at, end=n.end + at) for at, p in parts for n in p.notices]
+    languages = dict.fromkeys(code for _, part in parts for code in part.languages)
+    return Recognition(tuple(within_speech(words, speech)), tuple(languages), tuple(notices))

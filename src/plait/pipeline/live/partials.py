@@ -41,7 +41,7 @@ def warm_up(recognizer: Recognizer, options: Options) -> None:
     """Load the tables and dictionaries that would otherwise hold up the first words."""
     recognizer.check(options.hints())
     noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 2, np.float32)
-    recognizer.recognize(Speech(noise, ((0.0, 0.5),)), options.hints(is_draft=True))
+    recognizer.recognize(Speech(noise, ((0.0, 0.5),)), options.hints(is_partial=True))
     split_words(to_script("汉", options.chinese))
     for code in options.languages or [LINGUA_FRANCA]:
         spelling(code)

@@ -260,7 +260,7 @@ class LiveTranscription:
 
     def _revise_partial(self, window: Chunk) -> Update:
         started = time.monotonic()
-        result = self._recognizer.recognize(window.speech, replace(self._hints(), is_draft=True))
+        result = self._recognizer.recognize(window.speech, replace(self._hints(), is_partial=True))
         words = self._finals.following(window, hypothesis_of(window, result, self._options))
         self._partial = Partial(tuple(words), window.end, time.monotonic() - started)
         return Update()

@@ -1,4 +1,4 @@
-"""From aligned tokens to timed words, and what the times reveal about a decode."""
+"""From timed tokens to words."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,47 +7,38 @@ from dataclasses import replace
 import numpy as np
 import regex
 
-from plait.engines.whisper.model import Alignment, Prompt
 from plait.text.languages import find_language
 from plait.text.scripts import foreign_characters
-from plait.text.tokens import scoring_tokens
 from plait.text.words import is_attached, word_bounds
 from plait.transcript import Word
-
-# All in seconds.
-_SQUEEZED_WORD = 0.065  # nobody keeps this pace up for several words
-
-_MIN_SQUEEZED_RUN = 3
-_MIN_LOOP = 3
 
 _MARK_AFTER_OTHER_SCRIPT = regex.compile(r"(?<=[^\P{L}\p{Latin}]\p{M}*)[.,?](?!\S)")
 
 
-def key(word: Word) -> str:
-    """The word without its case and punctuation."""
-    return "".join(scoring_tokens(word.text))
-
-
 def timed_words(
-    text: str, sources: Sequence[range], alignment: Alignment, prompt: Prompt
+    text: str,
+    sources: Sequence[range],
+    times: Sequence[float],
+    log_probabilities: Sequence[float],
+    language: str,
+    scripts_of: tuple[str, ...],
 ) -> list[Word]:
     """Cut `text` into words. `sources` holds the tokens behind each of its characters."""
-    times: list[float] = alignment.times.tolist()
     # Single bytes can still add up to a foreign character, or to a broken one.
-    foreign = foreign_characters(prompt.scripts_of)
+    foreign = foreign_characters(scripts_of)
     kept = [index for index, character in enumerate(text) if not foreign.match(character)]
     text, sources = "".join(text[index] for index in kept), [sources[index] for index in kept]
     # The example prompts have ASCII punctuation, which the model then copies.
-    marks = find_language(prompt.language).punctuation
+    marks = find_language(language).punctuation
     text = _MARK_AFTER_OTHER_SCRIPT.sub(lambda mark: marks[mark[0]], text)
-    # Characters that share a token, as Han often do, share its time.
-    owners = Counter(source[0] for source in sources)
+    # Characters that share a token, as Han often do, share its time. A space takes none.
+    sizes = Counter(source[0] for source, c in zip(sources, text, strict=True) if not c.isspace())
     seen: Counter[int] = Counter()
     starts, ends = [], []
-    for source in sources:
-        step = (times[source[0] + 1] - times[source[0]]) / owners[source[0]]
+    for source, character in zip(sources, text, strict=True):
+        step = (times[source[0] + 1] - times[source[0]]) / max(1, sizes[source[0]])
         starts.append(times[source[0]] + seen[source[0]] * step)
-        seen[source[0]] += 1
+        seen[source[0]] += not character.isspace()
         ends.append(starts[-1] + step if len(source) == 1 else times[source[-1] + 1])
 
     words: list[Word] = []
@@ -62,9 +53,9 @@ def timed_words(
                 words[-1] = replace(words[-1], text=words[-1].text + piece)
             continue
         tokens = slice(sources[spoken[0]][0], sources[spoken[-1]][-1] + 1)
-        confidence = float(np.exp(np.log(alignment.probabilities[tokens] + 1e-9).mean()))
+        confidence = float(np.exp(np.mean(log_probabilities[tokens])))
         start, end = starts[spoken[0]], ends[spoken[-1]]
-        word = Word(opening + piece, start, end, prompt.language, round(confidence, 3))
+        word = Word(opening + piece, start, end, language, round(confidence, 3))
         words.append(replace(word, attached=is_attached(text, first)))
         opening = ""
     return words
@@ -77,23 +68,3 @@ def _clause_bounds(text: str) -> Iterable[tuple[int, int]]:
             yield start, mark.end()
             start = mark.end()
         yield start, end
-
-
-def without_loops(words: Sequence[Word], *, is_cut_off: bool) -> list[Word]:
-    """Drop words that have no sound behind them. A real repetition takes time, and stays."""
-    keys = [key(word) for word in words]
-    counts = Counter(keys)
-    dropped: set[int] = set()
-    for start in range(len(words) - _MIN_SQUEEZED_RUN + 1):
-        run = range(start, start + _MIN_SQUEEZED_RUN)
-        if words[run[-1]].end - words[start].start < _SQUEEZED_WORD * len(run):
-            repeated = sum(counts[keys[index]] > 1 for index in run) > len(run) / 2
-            if repeated or np.mean([words[index].confidence for index in run]) < 0.4:
-                dropped.update(i for i in run if words[i].end - words[i].start < 2 * _SQUEEZED_WORD)
-    end = len(words)
-    if is_cut_off:
-        # The last word is broken. A loop before it may have been spread over real speech.
-        end -= 1
-        while end > 0 and counts[keys[end - 1]] >= _MIN_LOOP:
-            end -= 1
-    return [word for index, word in enumerate(words[:end]) if index not in dropped]

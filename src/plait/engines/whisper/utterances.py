@@ -1,0 +1,131 @@
+"""Cut speech into utterances of one matrix language, encode each, and rank its languages."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plait.audio.levelling import levelled
+from plait.engines import Hints, Speech
+from plait.engines.whisper.backend.encoder import Encoding
+from plait.engines.whisper.language_id import (
+    EncodedSpeech,
+    certainty,
+    languages_present,
+    posteriors_of,
+)
+from plait.engines.whisper.model import WhisperModel
+from plait.engines.whisper.posteriors import Posteriors
+from plait.engines.whisper.prompts import prompt_text
+from plait.engines.whisper.spans import language_spans
+from plait.engines.whisper.vocabulary import Vocabulary
+from plait.text.languages import LINGUA_FRANCA, find_language
+
+# What a language that was not expected has to gain, in nat-seconds. A cut alone does little harm.
+_NEW_LANGUAGE_COST, _NEW_SPAN_COST = 5.0, 2.0
+
+# Nats. A sentence that is half English sounds English, and under that token it is translated.
+_MATRIX_PRIOR = 2.7
+_CLOSE = 1.3
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """Times count from its start, which is `offset` seconds into the whole speech."""
+
+    offset: float
+    speech: Speech
+    hints: Hints
+    encoding: Encoding
+    posteriors: Posteriors  # over the languages that may be written
+    candidates: dict[str, float]  # the one or two languages to decode it in, with their log odds
+    no_speech: float  # the probability that nobody speaks, by the language-ID model
+    certainty: float  # the mean probability of each phrase's likeliest language
+
+    @property
+    def undeclared(self) -> str | None:
+        """The language that it sounds like, if that may not be written."""
+        return next((c for c in self.candidates if c not in self.posteriors.languages), None)
+
+    def prompt_text(self, vocabulary: Vocabulary, language: str) -> str:
+        return prompt_text(vocabulary, language, self.posteriors.shares(), self.hints)
+
+
+def utterances_of(
+    model: WhisperModel, language_id: WhisperModel, speech: Speech, hints: Hints
+) -> list[Utterance]:
+    speech = replace(speech, samples=levelled(speech.samples))
+    whole = EncodedSpeech(language_id, speech.samples, hints)
+    posteriors = posteriors_of(whole, speech, hints).over(model.languages)
+    cost = _NEW_LANGUAGE_COST if hints.languages else _NEW_SPAN_COST
+    spans = language_spans(posteriors.among(languages_present(posteriors, hints, cost)), speech)
+
+    # Each span is encoded alone, because in a shared pass one language colours the other. The
+    # model then has half the vote on which language it is.
+    phrases, encodings, confirmed = posteriors.phrases.copy(), [], []
+    for span in spans:
+        samples = speech.between(span.start, span.end).samples
+        is_whole = model is language_id and len(spans) == 1
+        encoded = whole if is_whole else EncodedSpeech(model, samples, hints)
+        encodings.append(encoded.encoding)
+        rows, votes = posteriors.inside(span.start, span.end), encoded.languages[None]
+        if model is not language_id:
+            votes = _with_english_of(phrases[rows], votes[0], model.languages.index(LINGUA_FRANCA))
+        if model.languages[votes.mean(axis=0).argmax()] == span.language:
+            confirmed.append(span.language)
+        phrases[rows] = (phrases[rows] + votes) / 2
+    posteriors = replace(posteriors, phrases=phrases)
+    present = languages_present(posteriors, hints, _NEW_LANGUAGE_COST)
+    if not hints.languages:
+        present = _with_matrix_languages(posteriors, tuple(dict.fromkeys([*present, *confirmed])))
+
+    return [
+        Utterance(
+            span.start,
+            speech.between(span.start, span.end),
+            hints,
+            encoding,
+            (inside := posteriors.between(span.start, span.end)).among(hints.languages or present),
+            _candidates(inside, present, hints),
+            whole.no_speech,
+            float(certainty(inside.phrases, inside.languages).mean()),
+        )
+        for span, encoding in zip(spans, encodings, strict=True)
+    ]
+
+
+def _with_english_of(
+    phrases: NDArray[np.float64], vote: NDArray[np.float64], english: int
+) -> NDArray[np.float64]:
+    """A large model is the better at naming a language, but often takes any for English."""
+    others = np.where(np.arange(len(vote)) == english, -np.inf, vote)
+    rest = np.log(1e-6 - np.expm1(phrases[:, [english]]))
+    votes: NDArray[np.float64] = others - np.logaddexp.reduce(others) + rest
+    votes[:, english] = phrases[:, english]
+    return votes
+
+
+def _with_matrix_languages(posteriors: Posteriors, present: tuple[str, ...]) -> tuple[str, ...]:
+    """What sounds most like Russian, say, may be Kazakh with Russian words in it."""
+    for embedded in [code for code in present if code != LINGUA_FRANCA]:
+        matrices = [code for code in posteriors.languages if find_language(code).embeds(embedded)]
+        odds = posteriors.among((embedded, *matrices)).mean_odds()
+        likely = [code for code in odds if code != embedded and odds[code] > -_MATRIX_PRIOR]
+        present = tuple(dict.fromkeys([*present, *likely[:1]]))
+    return present
+
+
+def _candidates(posteriors: Posteriors, present: tuple[str, ...], hints: Hints) -> dict[str, float]:
+    """The likeliest language, and another where sound alone cannot decide."""
+    odds = posteriors.among(hints.languages or present).mean_odds()
+    likeliest = next(iter(odds))
+    favoured = {c: odds[c] + _MATRIX_PRIOR * find_language(c).embeds(likeliest) for c in odds}
+    first, *others = sorted(favoured, key=lambda code: -favoured[code])
+    if (heard := next(iter(posteriors.among(present).mean_odds()))) not in odds:
+        return {heard: 0.0, first: favoured[first]}
+    close = [
+        code
+        for code in others
+        if favoured[code] > favoured[first] - _CLOSE or odds[code] > odds[first] - _CLOSE
+    ]
+    return {code: favoured[code] for code in [first, *close][: 1 if hints.is_partial else 2]}
