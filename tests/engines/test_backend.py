@@ -8,6 +8,10 @@ import ctranslate2
 import huggingface_hub
 import numpy as np
 import pytest
+
+pytest.importorskip("transformers")
+pytest.importorskip("torch")
+
 import torch
 from builders import EXAMPLE
 from ctranslate2.converters import TransformersConverter

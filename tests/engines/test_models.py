@@ -11,7 +11,6 @@ import huggingface_hub
 import ml_dtypes
 import numpy as np
 import pytest
-import torch
 from builders import EXAMPLE
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
@@ -20,7 +19,6 @@ from tokenizers.models import BPE
 import plait
 from plait import ModelError
 from plait.checkpoints.hub import CHECKPOINT_FILES
-from plait.engines.whisper.backend import cuda
 from plait.engines.whisper.names import converted_model
 
 pytestmark = pytest.mark.model
@@ -201,6 +199,9 @@ def test_converted_folder_is_movable_and_versioned(tmp_path):
 @pytest.fixture
 def gpu(monkeypatch):
     """A GPU is reported, and the processor stands in for it."""
+    torch = pytest.importorskip("torch")
+    from plait.engines.whisper.backend import cuda
+
     monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
     monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
     monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
@@ -223,7 +224,7 @@ def test_a_gpu_is_used_with_the_float16_conversion(gpu, caplog, tmp_path, monkey
 
 
 def out_of_memory(*arguments):
-    raise torch.OutOfMemoryError("CUDA out of memory.\nSee the documentation.")
+    raise sys.modules["torch"].OutOfMemoryError("CUDA out of memory.\nSee the documentation.")
 
 
 @pytest.mark.parametrize("device", ["auto", "cuda"])
@@ -231,9 +232,12 @@ def out_of_memory(*arguments):
     ("spoil", "cause"),
     [
         (lambda patch: patch.setitem(sys.modules, "torch", None), "needs plait[cuda]"),
-        (lambda patch: patch.setattr(torch.backends.cuda, "is_built", bool), "has no CUDA"),
-        (lambda patch: patch.setattr(cuda.functional, "linear", out_of_memory), "out of memory"),
-        (lambda patch: patch.setattr(cuda.functional, "gelu", lambda x: x * np.inf), "overflows"),
+        (lambda patch: patch.setattr("torch.backends.cuda.is_built", bool), "has no CUDA"),
+        (lambda patch: patch.setattr("torch.nn.functional.linear", out_of_memory), "out of memory"),
+        (
+            lambda patch: patch.setattr("torch.nn.functional.gelu", lambda x: x * np.inf),
+            "overflows",
+        ),
     ],
 )
 def test_a_gpu_that_cannot_be_used_falls_back(
