@@ -21,7 +21,6 @@ System = Callable[[list[Utterance], tuple[str, ...]], Iterator[tuple[str, Words]
 
 
 def plait_system(name: str, model: str, threads: int) -> System:
-    reuse_memory()  # as the command does
     recognizer = plait.load_model(model, device="cpu", threads=threads)
 
     def run(rows: list[Utterance], languages: tuple[str, ...]) -> Iterator[tuple[str, Words]]:
@@ -59,6 +58,7 @@ def peer_system(name: str, model: str, threads: int) -> System:
 
 
 def main(name: str, model: str, threads: str, also: str, manifest: str) -> None:
+    reuse_memory()  # as plait's commands do, and so for the peer too
     build = plait_system if name.startswith("plait") else peer_system
     run = build(name, model, int(threads))
     results = {}

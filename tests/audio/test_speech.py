@@ -1,7 +1,28 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from builders import RATE, samples_of, silence
+
+from plait.audio.speech import detect_speech
+from plait.corpus.manifest import read_manifest
+
+
+def speech_of(clip):
+    return np.concatenate(
+        [f.samples for f in detect_speech([samples_of(clip.path)]) if f.is_speech]
+    )
+
+
+def test_a_quiet_voice_is_heard_right_after_a_loud_one(data):
+    clips = read_manifest(data / "es-read/test.tsv")
+    for first, second in zip(clips[:6], clips[6:], strict=False):
+        loud, quiet = (x / np.abs(x).max() for x in (speech_of(first), speech_of(second)))
+        before = np.concatenate([loud, silence(0.5)])
+        frames = detect_speech([before, quiet[: 2 * RATE] / 200])
+        heard = [frame.is_speech for frame in frames][len(before) // 512 :]
+        assert np.mean(heard) > 0.7
 
 
 @pytest.mark.parametrize("first", ["sys", pytest.param("torch", marks=pytest.mark.model)])

@@ -8,6 +8,7 @@ from builders import error_rate
 import plait
 from plait.corpus.manifest import read_manifest
 from plait.engines.whisper.language_id import with_lookalikes
+from plait.engines.whisper.posteriors import Posteriors
 from plait.engines.whisper.words import timed_words
 from plait.text.languages import find_language
 from plait.text.mixed_examples import MIXED_EXAMPLES
@@ -43,6 +44,23 @@ def test_a_declared_language_gets_what_it_is_mistaken_for(declared, expected):
     assert np.exp(scores[0]) == pytest.approx(expected, abs=1e-6)
 
 
+def window(probabilities, prior):
+    """The posteriors of one window and its phrase, over English, Japanese and Tamil."""
+    scores = np.log([probabilities])
+    return Posteriors(("en", "ja", "ta"), np.array([[0, 0.4]]), scores, scores, np.log(prior))
+
+
+@pytest.mark.parametrize(("prior", "best"), [([0.4, 0.3, 0.3], "en"), ([0.6, 0.399, 0.001], "ta")])
+def test_a_language_does_not_lose_for_being_rare_in_training(prior, best):
+    odds = window([0.6, 0.1, 0.3], prior).among(("en", "ta")).mean_odds()
+    assert next(iter(odds)) == best
+
+
+def test_a_misnamed_window_counts_against_english():
+    misnamed = window([0.02, 0.979, 0.001], [1 / 3] * 3).among(("en", "ta"))
+    assert misnamed.shares()["ta"] > 0.5
+
+
 @pytest.mark.parametrize(
     ("language", "decoded", "written"),
     [
@@ -62,6 +80,15 @@ def test_urdu_with_english_is_neither_translated_nor_transliterated(turbo, data)
     texts = [plait.transcribe(clip.path, model=turbo, languages="ur,en").text for clip in clips]
     assert all(regex.search(r"\p{Arabic}", text) for text in texts)
     assert error_rate(" ".join(clip.text for clip in clips), " ".join(texts)) < 0.2
+
+
+def test_a_language_that_the_model_writes_poorly_is_not_translated_or_cut_short(turbo, data):
+    clips = read_manifest(data / "ml-en/dev.tsv")
+    for clip in (clips[0], clips[3], clips[6]):
+        result = plait.transcribe(clip.path, model=turbo, languages="ml,en")
+        written, spoken = (len(regex.findall(r"\p{Malayalam}", x.text)) for x in (result, clip))
+        assert written > spoken / 2
+        assert plait.NoticeKind.UNDECLARED_LANGUAGE not in {n.kind for n in result.notices}
 
 
 def test_english_with_an_accent_stays_english(small, data):

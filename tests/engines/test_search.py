@@ -129,6 +129,26 @@ def test_coverage_makes_nothing_up_where_attention_is_stuck():
     assert best_text(script, Coverage(SPEECH, END)) == "d"
 
 
+def test_coverage_keeps_a_short_first_word():
+    def script(text):
+        time, word = {"b": (1.5, "c"), "c": (2.2, "d"), "d": (3, ".")}.get(text[-1:], (0.8, "b"))
+        return time, {word: 1}
+
+    coverage, window = Coverage(SPEECH, END), AttentionWindow(SPEECH)
+    assert best_text(script, coverage) == "b c d"
+    assert best_text(script, coverage, window=window, when_masked=(0, {"a": 0.3})) == "a b c d"
+
+
+def test_an_early_end_does_not_cut_off_speech_that_is_hard_to_follow():
+    def script(text):
+        count = len(text.split())
+        if count == 11:
+            return 3.0, {".": 1}
+        return count / 4, {"a": 0.4, ".": 0.2 if count == 1 else 1e-9}
+
+    assert len(best_text(script).split()) == 11
+
+
 def test_coverage_does_not_jump_over_speech_but_does_over_a_pause():
     script = table(
         {

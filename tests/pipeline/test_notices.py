@@ -79,6 +79,12 @@ def test_only_a_run_of_low_confidence_is_noticed(confidences, expected):
     assert noticed((chunk_of((0, 4)), words(0, 4, confidences))) == expected
 
 
+@pytest.mark.parametrize(("confidence", "expected"), [(0.2, [(LOW, 2.6, 3.0)]), (0.6, [])])
+def test_a_reply_of_low_confidence_is_noticed(confidence, expected):
+    written = words(0, 2) + words(2.6, 3, [confidence]) + words(3.6, 6)
+    assert noticed((chunk_of((0, 2), (2.6, 3), (3.6, 6)), written)) == expected
+
+
 def test_words_in_an_undeclared_language_get_no_second_notice():
     notice = Notice(0, 4, "French", NoticeKind.UNDECLARED_LANGUAGE)
     assert noticed((chunk_of((0, 4)), words(0, 4, [0.1] * 10), notice)) == [(notice.kind, 0, 4)]

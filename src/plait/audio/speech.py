@@ -20,6 +20,7 @@ _ONSET, _OFFSET = 0.4, 0.2  # speech starts above one probability, and ends belo
 _TARGET_PEAK = 0.3
 _MAX_GAIN = 1000.0
 _GAIN_FRAMES = 94  # the level is the peak of the last 3 s
+_SILENCE_FRAMES, _NEW_SOUND = 30, 16.0  # a sound 24 dB above the last second's quietest is new
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +52,18 @@ class SpeechDetector:
     def _judge(self, samples: Samples) -> Frame:
         # The detector misses very quiet speech, so it hears the sound turned up.
         self._peaks.append(float(np.abs(samples).max()))
+        if not self._speaking:
+            self._forget_earlier_sound()
         gain = _TARGET_PEAK / max(*self._peaks, _TARGET_PEAK / _MAX_GAIN)
         probability = self._network.process_samples((samples * gain).tolist())
         self._speaking = probability > (_OFFSET if self._speaking else _ONSET)
         return Frame(samples, self._speaking)
+
+    def _forget_earlier_sound(self) -> None:
+        """A voice that starts after a silence gets its own level, however loud the last one was."""
+        recent = list(self._peaks)[-_SILENCE_FRAMES:]
+        if recent[-1] > _NEW_SOUND * min(recent):
+            self._peaks = deque(recent[int(np.argmin(recent)) :], _GAIN_FRAMES)
 
 
 def detect_speech(blocks: Iterable[Samples]) -> Iterator[Frame]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 
 from plait.audio.speech import FRAME_SECONDS
@@ -52,7 +53,10 @@ def chunk_notices(
 
 
 def _low_confidence(words: Sequence[Word], explained: Sequence[_Stretch]) -> list[_Stretch]:
-    runs = (words[first : first + _RUN_LENGTH] for first in range(len(words) - _RUN_LENGTH + 1))
+    """Runs of such words, and whole phrases that are shorter, such as a reply of one word."""
+    runs = [words[first : first + _RUN_LENGTH] for first in range(len(words) - _RUN_LENGTH + 1)]
+    pauses = [i for i in range(1, len(words)) if words[i].start - words[i - 1].end >= _MIN_PAUSE]
+    runs += [words[a:b] for a, b in pairwise([0, *pauses, len(words)]) if 0 < b - a < _RUN_LENGTH]
     stretches = (
         (run[0].start, run[-1].end)
         for run in runs

@@ -20,18 +20,22 @@ COMMONEST_BY_SCRIPT = tuple("en zh ja ko hi ar ru bn ta te ml kn gu pa th el he"
 @dataclass(frozen=True)
 class Language:
     code: str
-    name: str
+    registered_name: str
     scripts: tuple[str, ...]  # ISO 15924
     aliases: tuple[str, ...] = ()
     line_width: int = 42  # graphemes in a subtitle line
     wordfreq_code: str | None = None  # where wordfreq files it under another code
     relative: str | None = None  # a better documented language that shares much of its vocabulary
     sounds_like: tuple[str, ...] = ()  # the same to the ear, so taken for it unless asked for
-    acoustic_bias: float = 0.0  # nats, for a language that models hear too seldom
     phrase_openers: str = ""  # conjunctions and prepositions, with spaces between
     postpositions: str = ""
     # `CMUDICT`, `PINYIN`, or the name of a file in `lexicon/rules`. Without any, its letters.
     pronunciation: str = ""
+
+    @property
+    def name(self) -> str:
+        """In English. Loading the names of unregistered languages takes a second."""
+        return self.registered_name or langcodes.get(self.code).display_name()
 
     @property
     def family(self) -> str:
@@ -125,7 +129,6 @@ _REGISTRY = (
         "Hindi",
         ("Deva",),
         sounds_like=("ur",),
-        acoustic_bias=1.8,
         phrase_openers="और लेकिन मगर या कि क्योंकि अगर तो जब जो इसलिए जबकि तथा ताकि",
         postpositions="ने को से में पर तक लिए द्वारा बाद साथ",
         pronunciation="hi",
@@ -135,7 +138,6 @@ _REGISTRY = (
         "Marathi",
         ("Deva",),
         relative="hi",
-        acoustic_bias=3.9,
         phrase_openers="आणि पण परंतु किंवा की कारण जर तर जेव्हा म्हणून व तेव्हा",
         postpositions="साठी मध्ये नंतर पासून पर्यंत मुळे बरोबर",
         pronunciation="mr",
@@ -165,6 +167,10 @@ _MISTAKEN_FOR = {
     "ur": "ne pa sd ps",
     "mr": "ur ne gu sa",
     "bn": "as",
+    "ta": "kn ml si te",
+    "te": "kn ml",
+    "kn": "ml te",
+    "ml": "kn ta te",
     "fa": "ps tg",
     "tr": "az kk uz tt ba tk",
     "id": "ms jv su",
@@ -267,8 +273,7 @@ def find_language(name: str) -> Language:
     [code] = codes
     if code in _BY_NAME:
         return _BY_NAME[code]
-    tag = langcodes.get(code)
-    return Language(code, tag.display_name(), (tag.maximize().script or "Latn",))
+    return Language(code, "", (langcodes.get(code).maximize().script or "Latn",))
 
 
 def relatives_of(code: str) -> tuple[Language, ...]:

@@ -78,8 +78,7 @@ def _recognition(
         if is_left_out:
             return Decoded(Recognition((), notices=tuple(notices)))
     else:
-        odds = utterance.candidates
-        language = max(odds, key=lambda code: odds[code] + _TEXT_WEIGHT * hypotheses[code].score)
+        language = _likeliest(utterance.candidates, hypotheses)
     hypothesis = hypotheses[language]
     if is_noise(model, utterance, language, hypothesis):
         return Decoded(Recognition(()))
@@ -91,6 +90,23 @@ def _recognition(
     is_heard = is_long and not notices and any(word.language == language for word in words)
     recognition = Recognition(tuple(words), (language,) if is_heard else (), tuple(notices))
     return Decoded(recognition, is_cut_off=not hypothesis.has_ended)
+
+
+def _likeliest(odds: dict[str, float], hypotheses: dict[str, Hypothesis]) -> str:
+    """Choose a language by its sound and by its text.
+
+    Each text's log probability is scaled to the length of the shortest. Without that, a script
+    that takes many tokens would lose to a translation into English.
+    """
+    fewest = min(len(hypothesis.log_probabilities) for hypothesis in hypotheses.values())
+
+    def score(language: str) -> float:
+        hypothesis = hypotheses[language]
+        excess = len(hypothesis.log_probabilities) - fewest
+        text = hypothesis.score - excess * hypothesis.mean_log_probability
+        return odds[language] + _TEXT_WEIGHT * text
+
+    return max(odds, key=score)
 
 
 def _words(

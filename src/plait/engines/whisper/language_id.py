@@ -31,15 +31,17 @@ LogProbabilities = NDArray[np.float64]
 _WINDOW = 0.4
 _MARGIN = 0.1
 _MAX_PHRASE = 6.0
+_MIN_ALONE = 1.2  # a shorter phrase is seldom worth an encoder pass of its own
 
 # Nats, or for the cost nat-seconds.
 _IMPOSSIBLE = -20.0
+_LEAST_PRIOR = -6.5
 _PHRASE_SWITCH_COST = 1.2
 _NEW_LANGUAGE_MARGIN = 0.5
 _RELATIVE_MARGIN = 1.5
 
 _LIKELIEST = 3
-_SURE = 0.8  # a phrase's language that is less probable may be coloured by its neighbours
+_SURE = 0.9  # a phrase's language that is less probable may be coloured by its neighbours
 
 
 class EncodedSpeech:
@@ -56,6 +58,12 @@ class EncodedSpeech:
     def languages(self) -> LogProbabilities:
         """For each of the model's languages, and all the speech at once."""
         scores: LogProbabilities = self._of_languages(self._unmasked)[0]
+        return scores
+
+    @property
+    def prior(self) -> LogProbabilities:
+        """For each of the model's languages, whatever the speech."""
+        scores: LogProbabilities = self._of_languages(self.model.first_step_prior)[0]
         return scores
 
     @property
@@ -88,12 +96,16 @@ def posteriors_of(encoded: EncodedSpeech, speech: Speech, hints: Hints) -> Poste
     windows = np.array([window for region in edges for window in pairwise(region)])
     around = windows.mean(axis=1, keepdims=True) + np.array([-0.5, 0.5]) * _WINDOW
     local = encoded.languages_in(around, with_padding=False)
-    posteriors = Posteriors(encoded.model.languages, windows, local, phrases=local)
+    # A language that is not expected really is the less likely for being rare.
+    is_expected = np.isin(encoded.model.languages, hints.languages or hints.heard)
+    prior = np.where(is_expected, encoded.prior, encoded.prior.clip(_LEAST_PRIOR))
+    posteriors = Posteriors(encoded.model.languages, windows, local, local, prior)
 
     phrases = list(_phrases(posteriors, hints))
     bounds = np.array([(windows[p[0], 0] - _MARGIN, windows[p[-1], 1] + _MARGIN) for p in phrases])
     scores = encoded.languages_in(bounds, with_padding=True)
     is_doubtful = (certainty(scores, posteriors.languages) < _SURE) & (len(phrases) > 1)
+    is_doubtful &= bounds[:, 1] - bounds[:, 0] > _MIN_ALONE
     for row in np.flatnonzero(is_doubtful):
         alone = EncodedSpeech(encoded.model, speech.between(*bounds[row].clip(0)).samples, hints)
         scores[row] = (scores[row] + alone.languages) / 2

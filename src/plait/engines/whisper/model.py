@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from plait.checkpoints.layout import CONFIG
 from plait.engines.whisper.backend.cpu import OnnxRuntime
 from plait.engines.whisper.backend.decoder import CONTEXT, Decoder, Tokens
 from plait.engines.whisper.backend.encoder import Encoder, Encoding
+from plait.engines.whisper.backend.frames import Floats
 from plait.engines.whisper.backend.network import Dimensions
 from plait.engines.whisper.backend.runtime import Runtime
 from plait.engines.whisper.backend.weights import ModelFile
@@ -103,6 +104,13 @@ class WhisperModel:
         if np.isnan(prediction.log_probabilities).any():
             raise RuntimeError("this model overflows in float16")
         return model
+
+    @cached_property
+    def first_step_prior(self) -> Floats:
+        """The decoder's first prediction from zeros, as in internal language model estimation."""
+        zeros = Encoding(np.zeros((1, self.size.width), np.float32), np.zeros(1, np.float32), 1)
+        start = self.vocabulary.control("startoftranscript")
+        return self.decoder.force(zeros, [start]).log_probabilities
 
     def search(self, requests: Sequence[Request]) -> list[Hypothesis]:
         """The best hypothesis for each request. None depends on the others."""

@@ -1,14 +1,16 @@
 """Language-ID posteriors over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.text.languages import find_language
+from plait.text.languages import LINGUA_FRANCA, find_language, relatives_of
 
 _MAX_ODDS = 5.0  # nats
-_PHRASE_WEIGHT = 0.5
+_PHRASE_WEIGHT = 0.6
+_PRIOR_WEIGHT = 0.4  # how much of the model's prior is taken out
+_STRAY_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Posteriors:
     windows: NDArray[np.float64]  # [windows, 2]: start and end
     local: NDArray[np.float64]  # [windows, languages]: from the window alone
     phrases: NDArray[np.float64]  # [windows, languages]: from the phrase that holds the window
+    prior: NDArray[np.float64]  # [languages]: what the model expects before it has heard anything
 
     @property
     def seconds(self) -> NDArray[np.float64]:
@@ -39,22 +42,33 @@ class Posteriors:
         return tuple(code for code in self.languages if code in asked_for or code not in alike)
 
     def among(self, languages: tuple[str, ...]) -> "Posteriors":
-        """Narrow to `languages`, as log odds against the best of them."""
+        """Narrow to `languages`, as log odds against the best of them.
+
+        The model favours the languages that it was trained on most, so its prior is discounted.
+        """
         # One window cannot tell close relatives apart, so they all get the score of their family.
-        heads = [find_language(code).family for code in languages]
-        families = [
-            [head, *(code for code in self.languages if find_language(code).relative == head)]
-            for head in heads
-        ]
-        local = self._pool(self.local, families, languages)
-        phrases = self._pool(self.phrases, [[code] for code in languages], languages)
-        return Posteriors(languages, self.windows, local, phrases)
+        families = self._groups(languages, with_relatives=True)
+        groups = self._groups(languages, with_relatives=False)
+        # A window often misnames its language, but seldom if that is the lingua franca. So the
+        # others share in what it gives to languages that are not spoken.
+        windows = np.exp(self.local)
+        stray = windows[:, ~families.any(axis=1)].sum(axis=1, keepdims=True)
+        local = windows @ families + _STRAY_SHARE * stray * np.not_equal(languages, LINGUA_FRANCA)
+        prior = np.exp(self.prior)
+        return Posteriors(
+            languages,
+            self.windows,
+            _odds(local / (prior @ families) ** _PRIOR_WEIGHT),
+            _odds(np.exp(self.phrases) @ groups / (prior @ groups) ** _PRIOR_WEIGHT),
+            np.zeros(len(languages)),
+        )
 
     def over(self, languages: tuple[str, ...]) -> "Posteriors":
         """Restate for another model's languages. One that is not here scores as its relative."""
         stand_ins = (c if c in self.languages else find_language(c).family for c in languages)
         columns = [self.languages.index(code) for code in stand_ins]
-        return Posteriors(languages, self.windows, self.local[:, columns], self.phrases[:, columns])
+        local, phrases = self.local[:, columns], self.phrases[:, columns]
+        return Posteriors(languages, self.windows, local, phrases, self.prior[columns])
 
     def inside(self, start: float, end: float) -> NDArray[np.bool_]:
         """The windows whose middles lie in a stretch."""
@@ -64,9 +78,8 @@ class Posteriors:
     def between(self, start: float, end: float) -> "Posteriors":
         """Those of a stretch, timed from its start."""
         rows = self.inside(start, end)
-        return Posteriors(
-            self.languages, self.windows[rows] - start, self.local[rows], self.phrases[rows]
-        )
+        windows = self.windows[rows] - start
+        return replace(self, windows=windows, local=self.local[rows], phrases=self.phrases[rows])
 
     def shares(self) -> dict[str, float]:
         """How much of the speech sounds like each language, window by window."""
@@ -82,14 +95,17 @@ class Posteriors:
         means = self.seconds @ values / self.seconds.sum()
         return {self.languages[i]: float(means[i]) for i in np.argsort(-means, kind="stable")}
 
-    def _pool(
-        self, scores: NDArray[np.float64], groups: list[list[str]], rivals: tuple[str, ...]
-    ) -> NDArray[np.float64]:
-        pooled = []
-        for group in groups:
-            head = find_language(group[0])
-            alike = [code for code in head.sounds_like if code not in rivals]
-            columns = [self.languages.index(code) for code in [*group, *alike]]
-            pooled.append(np.logaddexp.reduce(scores[:, columns], axis=1) + head.acoustic_bias)
-        odds: NDArray[np.float64] = (pooled - np.max(pooled, axis=0)).T
-        return odds.clip(-_MAX_ODDS)
+    def _groups(self, languages: tuple[str, ...], *, with_relatives: bool) -> NDArray[np.bool_]:
+        """Which of its own languages count for each of `languages`, as [own, languages]."""
+        groups = []
+        for code in languages:
+            head = find_language(find_language(code).family if with_relatives else code)
+            relatives = [r.code for r in relatives_of(head.code) if with_relatives]
+            alike = [other for other in head.sounds_like if other not in languages]
+            groups.append({head.code, *relatives, *alike})
+        return np.array([[code in group for group in groups] for code in self.languages])
+
+
+def _odds(likelihoods: NDArray[np.float64]) -> NDArray[np.float64]:
+    odds: NDArray[np.float64] = np.log(likelihoods / likelihoods.max(axis=1, keepdims=True))
+    return odds.clip(-_MAX_ODDS)

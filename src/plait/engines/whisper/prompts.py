@@ -11,7 +11,7 @@ MAX_CONTEXT = 160  # tokens, for the keywords and then the user's prompt
 
 # About twice the fastest speech.
 _TOKENS_PER_SECOND, _BYTE_TOKENS_PER_SECOND = 14, 40
-_MIN_MIXED_SHARE = 0.35
+_MIN_MIXED_SHARE = 0.15
 
 
 def prompt_text(

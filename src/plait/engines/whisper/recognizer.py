@@ -81,10 +81,12 @@ class WhisperRecognizer:
     def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
         chunks = [utterances_of(self.model, self.language_id, *request) for request in batch]
         results = iter(decode_all(self.model, [*chain(*chunks)], self.disabled))
-        return [
-            _joined(speech, [part for u in chunk for part in self._parts(u, next(results))])
-            for (speech, _), chunk in zip(batch, chunks, strict=True)
-        ]
+        recognitions = []
+        for (speech, hints), chunk in zip(batch, chunks, strict=True):
+            decoded = [(utterance, next(results)) for utterance in chunk]
+            parts = [part for pair in decoded for part in self._parts(*pair)]
+            recognitions.append(_joined(speech, [*parts, *self._relative_notices(decoded, hints)]))
+        return recognitions
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         return align_words(self.model, speech, words)
@@ -112,29 +114,34 @@ class WhisperRecognizer:
 
     def _parts(self, utterance: Utterance, decoded: Decoded) -> Iterator[tuple[float, Recognition]]:
         """An utterance's words, and those of its rest if they did not fit in one context."""
-        yield utterance.offset, self._with_relative_noticed(utterance, decoded.recognition)
+        yield utterance.offset, decoded.recognition
         end = max((word.end for word in decoded.recognition.words), default=0.0)
         rest = utterance.speech.between(end, utterance.speech.duration)
         if decoded.is_cut_off and min(end, rest.spoken_seconds(0, rest.duration)) >= MIN_SKIP:
             yield utterance.offset + end, self.recognize(rest, utterance.hints)
 
-    def _with_relative_noticed(self, utterance: Utterance, result: Recognition) -> Recognition:
+    def _relative_notices(
+        self, decoded: Sequence[tuple[Utterance, Decoded]], hints: Hints
+    ) -> Iterator[tuple[float, Recognition]]:
         """This takes two more searches, so it ends once the language itself has been heard."""
-        speech, hints = utterance.speech, utterance.hints
-        for code in () if hints.languages or hints.is_partial else result.languages:
-            if code not in hints.heard and (
-                relative := unsupported_relative(self.language_id, speech, code)
-            ):
+        if hints.is_partial:
+            return
+        written = {code for _, result in decoded for code in result.recognition.languages}
+        for code in sorted(written - {*hints.languages, *hints.heard}):
+            utterances = [u for u, result in decoded if code in result.recognition.languages]
+            stretches = [utterance.speech for utterance in utterances]
+            if relative := unsupported_relative(self.language_id, stretches, code):
                 name = f"{language_name(relative)} ({relative})"
                 message = f"sounds like {name}, which this model rewrites as {language_name(code)}"
-                notice = Notice(0, speech.duration, message, NoticeKind.UNSUPPORTED_LANGUAGE)
-                return Recognition(result.words, notices=(*result.notices, notice))
-        return result
+                for u in utterances:
+                    notice = Notice(0, u.speech.duration, message, NoticeKind.UNSUPPORTED_LANGUAGE)
+                    yield u.offset, Recognition((), notices=(notice,))
 
 
 def _joined(speech: Speech, parts: Sequence[tuple[float, Recognition]]) -> Recognition:
     """Join the results for parts of some speech, each of which comes with its start."""
     words = [replace(w, start=w.start + at, end=w.end + at) for at, p in parts for w in p.words]
     notices = [replace(n, start=n.start + at, end=n.end + at) for at, p in parts for n in p.notices]
+    notices.sort(key=lambda notice: notice.start)
     languages = dict.fromkeys(code for _, part in parts for code in part.languages)
     return Recognition(tuple(within_speech(words, speech)), tuple(languages), tuple(notices))

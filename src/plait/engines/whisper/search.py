@@ -11,6 +11,7 @@ from plait.engines.whisper.backend.decoder import Prediction, Tokens
 from plait.engines.whisper.backend.frames import FRAME_RATE, Floats
 
 _BEAM_THRESHOLD = 6.0  # nats; a hypothesis that is this far behind the best is dropped
+_MAX_TOKEN_COST = 0.6  # nats; no more is allowed for each token of a longer hypothesis
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,14 @@ class Beam:
         candidates.sort(key=lambda h: -h.score)
         endings = [*self._early_end, *(h for h in candidates[self._size :] if h.has_ended)]
         self._early_end = sorted(endings, key=lambda h: -h.score)[:1]
-        best = max(h.score for h in [*candidates[:1], *self._finished, *self._early_end])
+        # One that has ended is charged for the tokens that it lacks. If not, it would win
+        # wherever the model finds the speech hard.
+        leader = candidates[0]
+        average = max(leader.mean_log_probability, -_MAX_TOKEN_COST)
+        best = max(
+            h.score + average * (len(leader.tokens) - len(h.tokens))
+            for h in [leader, *self._finished, *self._early_end]
+        )
         self.active = []
         for candidate in candidates[: self._size]:
             if candidate.has_ended or len(candidate.tokens) >= self._max_tokens:

@@ -27,6 +27,8 @@ _NEW_LANGUAGE_COST, _NEW_SPAN_COST = 5.0, 2.0
 # Nats. A sentence that is half English sounds English, and under that token it is translated.
 _MATRIX_PRIOR = 2.7
 _CLOSE = 1.3
+# Nats. A large model never names some languages that a small one hears well, such as Malayalam.
+_MAX_VETO = 2.3
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,13 @@ def utterances_of(
             votes = _with_english_of(phrases[rows], votes[0], model.languages.index(LINGUA_FRANCA))
         if model.languages[votes.mean(axis=0).argmax()] == span.language:
             confirmed.append(span.language)
-        phrases[rows] = (phrases[rows] + votes) / 2
+        phrases[rows] = (phrases[rows] + np.maximum(votes, phrases[rows] - _MAX_VETO)) / 2
     posteriors = replace(posteriors, phrases=phrases)
     present = languages_present(posteriors, hints, _NEW_LANGUAGE_COST)
     if not hints.languages:
         present = _with_matrix_languages(posteriors, tuple(dict.fromkeys([*present, *confirmed])))
+        if not hints.heard:
+            present = _with_likeliest_two(posteriors, present)
 
     return [
         Utterance(
@@ -113,6 +117,13 @@ def _with_matrix_languages(posteriors: Posteriors, present: tuple[str, ...]) -> 
         likely = [code for code in odds if code != embedded and odds[code] > -_MATRIX_PRIOR]
         present = tuple(dict.fromkeys([*present, *likely[:1]]))
     return present
+
+
+def _with_likeliest_two(posteriors: Posteriors, present: tuple[str, ...]) -> tuple[str, ...]:
+    """Where sound leaves the first language of a recording in doubt, its text can decide."""
+    odds = posteriors.among(posteriors.distinct_languages()).mean_odds()
+    close = [c for c in odds if c != LINGUA_FRANCA and odds[c] > max(odds.values()) - _CLOSE]
+    return tuple(dict.fromkeys([*present, *close[:2]]))
 
 
 def _candidates(posteriors: Posteriors, present: tuple[str, ...], hints: Hints) -> dict[str, float]:

@@ -10,6 +10,7 @@ from plait.engines.whisper.search import Hypothesis
 # Seconds of speech.
 _TOKEN_REACH = 0.4
 _LONGEST_TOKEN = 0.8
+_FIRST_TOKEN_HANDICAP = 0.6
 _JUMP = 1.3
 _BEFORE_JUMP = 0.3
 _SAME_PLACE = 0.07
@@ -31,12 +32,11 @@ class Coverage:
 
     def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
         *earlier, time = hypothesis.times
-        position = max(earlier, default=0.0)
         new = min([_TOKEN_REACH, *(abs(time - other) for other in earlier)])
         covered = self.speech.spoken_seconds(time - new, time)
-        skipped = max(0, self.speech.spoken_seconds(position, time) - _LONGEST_TOKEN)
+        skipped = max(0, _step(self.speech, hypothesis.times) - _LONGEST_TOKEN)
         scores += _REWARD * covered - _SKIP_COST * skipped
-        left = self.speech.spoken_seconds(max(position, time), self.speech.duration)
+        left = self.speech.spoken_seconds(max(hypothesis.times), self.speech.duration)
         scores[self.end_token] -= _END_COST * max(0, left - _LONGEST_TOKEN / 2)
 
 
@@ -47,9 +47,18 @@ class AttentionWindow:
     speech: Speech
 
     def __call__(self, times: Sequence[float]) -> float | None:
-        *earlier, time = times
-        is_jump = self.speech.spoken_seconds(max(earlier, default=0.0), time) > _JUMP
-        return time - _BEFORE_JUMP if is_jump else None
+        return times[-1] - _BEFORE_JUMP if _step(self.speech, times) > _JUMP else None
+
+
+def _step(speech: Speech, times: Sequence[float]) -> float:
+    """The seconds of speech from the furthest token so far to the last one.
+
+    Part of that is the earlier token's own. The first has none before it, so it is held to less.
+    """
+    *earlier, time = times
+    if earlier:
+        return speech.spoken_seconds(max(earlier), time)
+    return speech.spoken_seconds(0, time) + _FIRST_TOKEN_HANDICAP
 
 
 @dataclass(frozen=True)
