@@ -13,7 +13,7 @@ from plait.files import cache_folder, write_bytes
 KEPT_DAYS = 7
 _INTERVAL = 30  # seconds of work that a crash can cost
 # Part of the key. Raise it when the fields of a state or the cutting of chunks change.
-_VERSION = 3
+_VERSION = 4
 
 _State = TypeVar("_State")
 

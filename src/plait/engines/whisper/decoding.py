@@ -95,15 +95,14 @@ def _recognition(
 def _likeliest(odds: dict[str, float], hypotheses: dict[str, Hypothesis]) -> str:
     """Choose a language by its sound and by its text.
 
-    Each text's log probability is scaled to the length of the shortest. Without that, a script
-    that takes many tokens would lose to a translation into English.
+    Each text's score is scaled to the length of the shortest. Without that, a script that takes
+    many tokens would lose to a translation into English.
     """
     fewest = min(len(hypothesis.log_probabilities) for hypothesis in hypotheses.values())
 
     def score(language: str) -> float:
         hypothesis = hypotheses[language]
-        excess = len(hypothesis.log_probabilities) - fewest
-        text = hypothesis.score - excess * hypothesis.mean_log_probability
+        text = hypothesis.score * fewest / len(hypothesis.log_probabilities)
         return odds[language] + _TEXT_WEIGHT * text
 
     return max(odds, key=score)

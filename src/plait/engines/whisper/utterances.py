@@ -25,7 +25,7 @@ from plait.text.languages import LINGUA_FRANCA, find_language
 _NEW_LANGUAGE_COST, _NEW_SPAN_COST = 5.0, 2.0
 
 # Nats. A sentence that is half English sounds English, and under that token it is translated.
-_MATRIX_PRIOR = 2.7
+_MATRIX_PRIOR = 2.0
 _CLOSE = 1.3
 # Nats. A large model never names some languages that a small one hears well, such as Malayalam.
 _MAX_VETO = 2.3
