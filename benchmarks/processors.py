@@ -7,9 +7,9 @@ from pathlib import Path
 import typer
 
 import plait
+from plait.batch.runs import outcomes
 from plait.corpus.manifest import read_manifest
 from plait.engines.allocator import reuse_memory
-from plait.pipeline.batch.runs import outcomes
 from plait.pipeline.progress import Options
 
 PROCESSORS = ("Coverage", "AttentionWindow", "LoopGuard", "LatinPreference")

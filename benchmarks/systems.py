@@ -9,11 +9,11 @@ from itertools import groupby
 from pathlib import Path
 
 import plait
+from plait.batch.runs import outcomes
 from plait.corpus.manifest import Utterance, read_manifest
 from plait.corpus.sounds import Sounds, duration
 from plait.engines.allocator import reuse_memory
 from plait.engines.whisper.names import converted_model
-from plait.pipeline.batch.runs import outcomes
 from plait.pipeline.progress import Options
 
 Words = list[dict[str, object]]

@@ -9,9 +9,9 @@ import numpy as np
 import typer
 
 import plait
+from plait.batch.runs import outcomes
 from plait.corpus.manifest import read_manifest
 from plait.files import read_text
-from plait.pipeline.batch.runs import outcomes
 from plait.pipeline.progress import Options
 from plait.text.tokens import scoring_tokens
 

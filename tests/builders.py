@@ -12,7 +12,7 @@ import pytest
 from plait import Segment, Transcript, Word
 from plait.audio.channels import mono
 from plait.audio.decode import AudioFile
-from plait.engines import Recognition
+from plait.engines import Capabilities, Recognition
 from plait.text.tagger import tag_words
 from plait.text.tokens import scoring_tokens
 from plait.text.words import split_words
@@ -85,18 +85,16 @@ def transcript(*segments, audio=None):
 class Loudness:
     """A recognizer that writes each stretch of speech as one word made from its loudness."""
 
-    engine = "loudness"
-    languages = ("en", "es", "zh")
-    max_seconds = 10.0
+    capabilities = Capabilities("loudness", ("en", "es", "zh"), max_seconds=10.0)
 
     def __init__(self, interrupt_at=None):
         self.calls = 0
         self.interrupt_at = interrupt_at
 
-    def check(self, hints):
-        pass
+    def recognize(self, batch):
+        return [self.recognize_one(speech, hints) for speech, hints in batch]
 
-    def recognize(self, speech, hints):
+    def recognize_one(self, speech, hints):
         self.calls += 1
         if self.calls == self.interrupt_at:
             raise KeyboardInterrupt
@@ -104,4 +102,4 @@ class Loudness:
             Word(f"w{np.abs(speech.between(a, b).samples).mean():.5f}.", a, b, "en", 1.0)
             for a, b in speech.regions
         ]
-        return Recognition(tuple(words), ("en",))
+        return Recognition.of(tuple(words), ("en",))

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 from builders import Loudness
 
+from plait.engines import Recognition
 from plait.errors import ModelError
 from plait.pipeline.translators import Translators
 from plait.server.app import create_app
@@ -64,25 +65,27 @@ class Gated(Loudness):
         self.gate.clear()
         self.entered, self.free = 0, after
 
-    def recognize(self, speech, hints):
+    def recognize_one(self, speech, hints):
         self.entered += 1
         self.hints = hints
         assert self.entered <= self.free or self.gate.wait(60)
-        return super().recognize(speech, hints)
+        return super().recognize_one(speech, hints)
 
 
 class Interpreting(Loudness):
     """Hears Spanish, and translates it to each of `answers` in turn, or raises that."""
 
-    can_interpret = True
+    @property
+    def capabilities(self):
+        return replace(Loudness.capabilities, translate=self.interpret)
 
     def __init__(self, *answers):
         super().__init__()
         self.answers = iter(answers)
 
-    def recognize(self, speech, hints):
-        result = super().recognize(speech, hints)
-        return replace(result, words=tuple(replace(word, language="es") for word in result.words))
+    def recognize_one(self, speech, hints):
+        result = super().recognize_one(speech, hints)
+        return Recognition.of([replace(w, language="es") for w in result.words], result.languages)
 
     def interpret(self, samples, language, prompt=""):
         if isinstance(answer := next(self.answers, "More."), Exception):

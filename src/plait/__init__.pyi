@@ -17,7 +17,7 @@ from .pipeline.live.transcription import LiveTranscription, Update
 from .pipeline.longform import Transcription
 from .scoring.counts import Score
 from .text.tagger import Part
-from .transcript import Notice, NoticeKind, Segment, Transcript, Word
+from .types.transcript import Notice, NoticeKind, Segment, Transcript, Word
 
 __all__ = [
     "AudioError",

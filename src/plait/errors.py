@@ -13,6 +13,10 @@ class UsageError(PlaitError):
     """Options that are wrong or contradict each other."""
 
 
+class SettingError(UsageError, TypeError):
+    """A setting or an argument that is unknown, or of the wrong type."""
+
+
 class LanguageError(UsageError):
     """A language that does not exist, or that the model does not know."""
 

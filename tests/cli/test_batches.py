@@ -11,6 +11,7 @@ import pytest
 from builders import EXAMPLE, RATE, Loudness, samples_of, silence, write_wav
 
 import plait
+from plait.engines import Recognition
 from plait.pipeline import outputs
 
 
@@ -153,10 +154,10 @@ main()
 
 def test_summary_lists_failures_and_the_least_confident(cli, use, archive):
     class Doubting(Loudness):
-        def recognize(self, speech, hints):
-            found = super().recognize(speech, hints)
+        def recognize_one(self, speech, hints):
+            found = super().recognize_one(speech, hints)
             confidence = [0.9, 0.2, 0.5][self.calls - 1]
-            return replace(found, words=[replace(w, confidence=confidence) for w in found.words])
+            return Recognition.of(replace(w, confidence=confidence) for w in found.words)
 
     use(Doubting())
     shutil.copy(archive / "notes.txt", archive / "broken.mp3")

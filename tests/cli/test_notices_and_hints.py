@@ -15,8 +15,8 @@ KEYWORDS = tuple(f"term {number}" for number in range(1000))
 
 
 class Mute(Loudness):
-    def recognize(self, speech, hints):
-        return Recognition(())
+    def recognize_one(self, speech, hints):
+        return Recognition.of(())
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ import psutil
 import pytest
 from builders import EXAMPLE, RATE, samples_of, write_wav
 
+from plait.batch.cluster import Pool
+from plait.batch.setup import Setup
 from plait.errors import ClusterError
 from plait.pipeline.api import Device
-from plait.pipeline.batch.cluster import Pool
-from plait.pipeline.batch.setup import Setup
 
 MODEL = ["-m", "tiny", "-l", "es,en"]
 

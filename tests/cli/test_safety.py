@@ -51,13 +51,13 @@ class Signalled(Loudness):
         super().__init__()
         self.number, self.call = number, call
 
-    def recognize(self, speech, hints):
+    def recognize_one(self, speech, hints):
         if self.calls + 1 == self.call:
             try:
                 signal.raise_signal(self.number)
             finally:
                 signal.raise_signal(self.number)
-        return super().recognize(speech, hints)
+        return super().recognize_one(speech, hints)
 
 
 @pytest.mark.parametrize("options", ["", "--resume", "--overwrite", "--resume --overwrite"])

@@ -14,7 +14,7 @@ from plait.corpus.manifest import Utterance, read_manifest, write_manifest
 from plait.corpus.sounds import Sounds
 from plait.formats import save
 from plait.switching import Span
-from plait.transcript import Segment, Transcript, Word
+from plait.types.transcript import Segment, Transcript, Word
 
 
 @pytest.fixture

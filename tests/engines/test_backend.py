@@ -19,12 +19,12 @@ from faster_whisper import decode_audio
 from safetensors.torch import load_file
 from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
-from plait.checkpoints.hub import CHECKPOINT_FILES
 from plait.engines.whisper.backend import cpu, encoder
 from plait.engines.whisper.backend.cuda import TorchRuntime
 from plait.engines.whisper.backend.frames import WINDOW
 from plait.engines.whisper.model import WhisperModel
 from plait.engines.whisper.names import converted_model
+from plait.models.hub import CHECKPOINT_FILES
 
 pytestmark = pytest.mark.model
 

@@ -12,7 +12,7 @@ from huggingface_hub import constants
 
 import plait
 from plait import ModelError
-from plait.checkpoints.cache import Kind, architecture, converted
+from plait.models.cache import Kind, architecture, converted
 
 NAME, COMMIT = "owner/toy", "c" * 40
 FILES = {"config.json": b'{"model_type": "toy"}', "model.safetensors": b"the weights"}

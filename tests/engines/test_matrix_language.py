@@ -23,7 +23,9 @@ def test_an_example_is_in_its_language_and_english(code):
 
 
 def test_every_language_in_another_script_has_an_example_that_fits(tiny):
-    unlike_english = {code for code in tiny.languages if "Latn" not in find_language(code).scripts}
+    unlike_english = {
+        code for code in tiny.capabilities.languages if "Latn" not in find_language(code).scripts
+    }
     assert unlike_english == MIXED_EXAMPLES.keys() - {"yue"}  # which only larger models know
     encode = tiny.model.vocabulary.encode
     assert max(len(encode(example)) for example in MIXED_EXAMPLES.values()) < 130

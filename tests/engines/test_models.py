@@ -18,8 +18,8 @@ from tokenizers.models import BPE
 
 import plait
 from plait import ModelError
-from plait.checkpoints.hub import CHECKPOINT_FILES
 from plait.engines.whisper.names import converted_model
+from plait.models.hub import CHECKPOINT_FILES
 
 pytestmark = pytest.mark.model
 
@@ -190,7 +190,7 @@ def test_bad_model_is_named(checkpoint, spoil, cause):
 
 def test_converted_folder_is_movable_and_versioned(tmp_path):
     moved = Path(shutil.copytree(convert("tiny"), tmp_path / "moved"))
-    assert plait.load_model(moved).engine == "whisper"
+    assert plait.load_model(moved).capabilities.engine == "whisper"
     (moved / "plait-model.json").write_text('{"version": 2}')
     with pytest.raises(ModelError, match="newer plait"):
         plait.load_model(moved)

@@ -59,7 +59,7 @@ def test_noise_yields_no_words(small, noise, keywords):
 def test_noise_that_was_taken_for_speech_yields_no_words(small, noise, languages):
     speech = plait.engines.Speech(NOISES[noise]()[: 3 * RATE].astype(np.float32), ((0.2, 2.8),))
     hints = plait.engines.Hints(languages, keywords=("Kubernetes", "张伟"))
-    assert small.recognize(speech, hints).words == ()
+    assert small.recognize([(speech, hints)])[0].words == ()
 
 
 def test_repeated_digits_survive(small, tmp_path):

@@ -30,7 +30,7 @@ from plait.lm.rescoring import Rescorer
 from plait.lm.smoothing import Estimation, estimate
 from plait.lm.vocabulary import Scheme, Units
 from plait.training.hybrid import trees
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 pytestmark = pytest.mark.kaldi
 
@@ -111,13 +111,13 @@ def say(model, monkeypatch):
 
 
 def text(model, speech, **hints):
-    return " ".join(word.text for word in model.recognize(speech, Hints(**hints)).words)
+    return " ".join(word.text for word in model.recognize([(speech, Hints(**hints))])[0].words)
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_words_come_with_their_times_and_languages(model, say, name):
     hints = Hints(rescorer=Rescorer(MODELS[name]()))
-    words = model.recognize(say(". 我们 book . a hall ."), hints).words
+    words = model.recognize([(say(". 我们 book . a hall ."), hints)])[0].words
     assert [(word.text, word.language) for word in words] == [
         ("我们", "zh"),
         *((word, "en") for word in ("book", "a", "hall")),
@@ -129,7 +129,7 @@ def test_words_come_with_their_times_and_languages(model, say, name):
 def test_the_language_model_tells_homophones_apart(model, say):
     assert text(model, say("they see 水")) == "they see 水"
     assert text(model, say("the see")) == "the sea"
-    sure, unsure = model.recognize(say("meeting see"), Hints()).words
+    sure, unsure = model.recognize([(say("meeting see"), Hints())])[0].words
     assert sure.confidence > 0.95 > unsure.confidence > 0.3
 
 

@@ -12,13 +12,13 @@ from builders import pcm_of, samples_of, silence
 from rapidfuzz.distance import Levenshtein
 
 import plait
+from plait.batch.runs import outcomes
 from plait.cli import main
 from plait.corpus.manifest import read_manifest, write_manifest
 from plait.engines.ctc.alphabet import transcription
 from plait.engines.hybrid import acoustic
 from plait.engines.hybrid.folder import Kind
 from plait.engines.hybrid.kaldi import Kaldi, KaldiError
-from plait.pipeline.batch.runs import outcomes
 from plait.pipeline.progress import Options
 
 pytestmark = [pytest.mark.kaldi, pytest.mark.model]

@@ -73,9 +73,9 @@ def test_a_slow_machine_sends_fewer_partials_reports_lag_and_drops_nothing(speec
 
     def run(slowness):
         class Slow(Loudness):
-            def recognize(self, speech, hints):
+            def recognize_one(self, speech, hints):
                 now[0] += slowness * speech.duration
-                return super().recognize(speech, hints)
+                return super().recognize_one(speech, hints)
 
         updates = play(plait.live(model=Slow()), np.tile(speech, 4))
         return finals(updates), len(updates), updates[-1].lag
@@ -104,10 +104,10 @@ def test_feeding_does_not_wait_for_recognition(speech):
     live = plait.live(model=(model := Loudness()))
     entered, all_fed = threading.Event(), threading.Event()
 
-    def recognize(speech, hints):
+    def recognize_one(speech, hints):
         entered.set()
         assert all_fed.wait(60)
-        return Loudness().recognize(speech, hints)
+        return Loudness().recognize_one(speech, hints)
 
     def feed():
         live.feed(speech)
@@ -116,7 +116,7 @@ def test_feeding_does_not_wait_for_recognition(speech):
         all_fed.set()
         live.close()
 
-    model.recognize = recognize
+    model.recognize_one = recognize_one
     threading.Thread(target=feed).start()
     updates = list(live)
     assert updates[0].lag > len(speech) / RATE - 0.01

@@ -14,7 +14,7 @@ from plait.audio.speech import FRAME, FRAME_SECONDS, Frame, SpeechDetector
 from plait.cli.captions import Captions
 from plait.engines import Recognition
 from plait.pipeline.live.join import words_after
-from plait.transcript import NoticeKind, text_of
+from plait.types.transcript import NoticeKind, text_of
 
 VOCABULARY = ["a", "the", "to", "we", "meet", "after", "lunch", "tomorrow", "budget", "review"]
 
@@ -48,7 +48,7 @@ class Scripted(Loudness):
     def __init__(self, said):
         self.said, self.batches = said, []
 
-    def recognize(self, speech, hints):
+    def recognize_one(self, speech, hints):
         start = time_of(speech.samples)
         end = start + speech.duration
         dice, words = random.Random(end), []
@@ -60,7 +60,7 @@ class Scripted(Loudness):
                 first, last = max(first, word.start - start - 0.2), min(last, speech.duration)
                 text = word.text if is_whole else "garbled"
                 words.append(replace(word, text=text, start=first, end=max(first, last)))
-        return Recognition(tuple(words))
+        return Recognition.of(tuple(words))
 
 
 def play(model, piece=RATE // 4, **settings):
@@ -100,36 +100,36 @@ def test_words_are_final_within_seconds_and_none_is_lost_or_doubled(seed):
 
 def test_final_words_depend_on_neither_pieces_nor_batches():
     class Batching(Scripted):
-        batch_size = 4
+        capabilities = replace(Loudness.capabilities, batch_size=4)
 
-        def recognize_all(self, batch):
+        def recognize(self, batch):
             self.batches.append(len(batch))
-            return [self.recognize(*pair) for pair in batch]
+            return [self.recognize_one(*pair) for pair in batch]
 
     runs = [play(model := Batching(script(0)), piece) for piece in (1001, 3 * RATE, 60 * RATE)]
     finals = [[update.final for _, update in updates if update.final] for _, updates in runs]
     assert finals[0] == finals[1] == finals[2]
     assert runs[0][0] == runs[1][0] == runs[2][0]
-    assert model.batches[:4] == [1, 4, 1, 4]
+    assert model.batches[1:5] == [1, 4, 1, 4]  # after the warm-up
 
 
 def test_a_word_that_only_one_window_recognises_does_not_become_final():
     class Erring(Scripted):
-        def recognize(self, speech, hints):
-            words = super().recognize(speech, hints).words
+        def recognize_one(self, speech, hints):
+            words = super().recognize_one(speech, hints).words
             if 3.5 < speech.duration < 4.5:
                 words = [replace(w, text="wrong") if w.end > 2.1 else w for w in words]
-            return Recognition(tuple(words))
+            return Recognition.of(tuple(words))
 
     assert texts(play(Erring(said := script(0, 24)))[0].words) == texts(said)
 
 
 def test_windows_that_never_agree_hold_no_word_past_the_deadline():
     class Fickle(Scripted):
-        def recognize(self, speech, hints):
+        def recognize_one(self, speech, hints):
             mark = round(time_of(speech.samples) + speech.duration) % 2
-            words = super().recognize(speech, hints).words
-            return Recognition(tuple(replace(w, text=f"{w.text}{mark}") for w in words))
+            words = super().recognize_one(speech, hints).words
+            return Recognition.of(tuple(replace(w, text=f"{w.text}{mark}") for w in words))
 
     finals = final_words(play(Fickle(said := script(0, 24, sentence=99)))[1])
     assert [word.text[:-1] for _, word in finals] == texts(said)
@@ -176,11 +176,11 @@ def test_a_sentence_without_an_end_is_cut_to_what_a_translator_takes():
 
 def test_a_notice_that_many_windows_give_is_recorded_once():
     class Noticing(Scripted):
-        def recognize(self, speech, hints):
+        def recognize_one(self, speech, hints):
             start = time_of(speech.samples)
             first, last = max(0, 6 - start), min(speech.duration, 14 - start)
             notices = (Notice(first, last, "odd", NoticeKind.LOW_CONFIDENCE),) * (first < last)
-            return replace(super().recognize(speech, hints), notices=notices)
+            return replace(super().recognize_one(speech, hints), notices=notices)
 
     [notice] = play(Noticing(script(4)))[0].notices
     assert (notice.start, notice.end) == pytest.approx((6, 14), abs=0.5)

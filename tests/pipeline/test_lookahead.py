@@ -5,31 +5,32 @@ import pytest
 from builders import EXAMPLE, RATE, Loudness, samples_of, write_wav
 
 import plait
+from plait.batch.runs import outcomes
 from plait.corpus.manifest import Utterance, read_manifest
-from plait.pipeline.batch.runs import outcomes
+from plait.engines import Recognition
 from plait.pipeline.progress import Options
 
 
 class Swayed(Loudness):
     """It hears a language by the loudness, and writes down those that it was told of."""
 
-    def recognize(self, speech, hints):
-        found = super().recognize(speech, hints)
+    def recognize_one(self, speech, hints):
+        found = super().recognize_one(speech, hints)
         words = tuple(replace(w, text="-".join([*hints.heard, w.text])) for w in found.words)
         peak = np.abs(speech.samples).max()
-        return replace(found, words=words, languages=("es" if peak < 0.1 else "en",))
+        return Recognition.of(words, ["es" if peak < 0.1 else "en"])
 
 
 class InBatches(Swayed):
-    batch_size = 4
+    capabilities = replace(Loudness.capabilities, batch_size=4)
 
     def __init__(self):
         super().__init__()
         self.sizes = []
 
-    def recognize_all(self, batch):
+    def recognize(self, batch):
         self.sizes.append(len(batch))
-        return [self.recognize(*own) for own in batch]
+        return [self.recognize_one(*own) for own in batch]
 
 
 def test_chunks_after_a_new_language_are_recognised_again():

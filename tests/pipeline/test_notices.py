@@ -28,7 +28,7 @@ def words(start, end, confidences=None):
 def noticed(*steps):
     done = Progress()
     for chunk, *result in steps:
-        done = advance(done, chunk, Recognition(result[0], (), tuple(result[1:])), Options())
+        done = advance(done, chunk, Recognition.of(result[0], (), tuple(result[1:])), Options())
     return [(notice.kind, notice.start, notice.end) for notice in done.notices]
 
 
@@ -93,14 +93,14 @@ def test_words_in_an_undeclared_language_get_no_second_notice():
 def test_each_channel_has_its_own_notices():
     done = Progress()
     for channel in (1, 2):
-        done = advance(done, chunk_of((0, 4)), Recognition(()), Options(), channel)
+        done = advance(done, chunk_of((0, 4)), Recognition.of(()), Options(), channel)
     assert [notice.message[:9] for notice in done.notices] == ["channel 1", "channel 2"]
 
 
 def test_noise_gets_no_notice():
     class Mute(Loudness):
-        def recognize(self, speech, hints):
-            return Recognition(())
+        def recognize_one(self, speech, hints):
+            return Recognition.of(())
 
     noise = np.random.default_rng(0).normal(0, 0.05, len(silence(5))).astype(np.float32)
     assert plait.transcribe(noise, model=Mute()).notices == ()

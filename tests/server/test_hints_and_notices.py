@@ -13,9 +13,9 @@ KEYWORDS = tuple(f"विश्वविद्यालय {number}" for number 
 
 
 class Mute(Gated):
-    def recognize(self, speech, hints):
-        super().recognize(speech, hints)
-        return Recognition(())
+    def recognize_one(self, speech, hints):
+        super().recognize_one(speech, hints)
+        return Recognition.of(())
 
 
 def over_openai(url):

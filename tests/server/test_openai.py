@@ -89,9 +89,9 @@ def test_prompt_sways_the_spelling_however_long_it_is(client, expected):
 
 def test_hints_reach_the_recognizer():
     class Attentive(Loudness):
-        def recognize(self, speech, hints):
+        def recognize_one(self, speech, hints):
             self.hints = hints
-            return super().recognize(speech, hints)
+            return super().recognize_one(speech, hints)
 
     with serving(model := Attentive()) as url:
         transcribe(connect(url), languages=["Mandarin", "en"], keywords=["A B", "C"], prompt="Hi")

@@ -4,7 +4,7 @@ import pytest
 from pages import download, lines, reopen
 from playwright.sync_api import expect
 
-from plait.transcript import Segment, Transcript, Word
+from plait.types.transcript import Segment, Transcript, Word
 
 pytestmark = pytest.mark.browser
 

@@ -21,6 +21,7 @@ from playwright.sync_api import expect
 from servers import Gated, serving
 
 import plait
+from plait.engines import Recognition
 
 pytestmark = pytest.mark.browser
 
@@ -28,10 +29,10 @@ pytestmark = pytest.mark.browser
 class EndsEarly(Loudness):
     """Like Whisper, it puts a word's end before the end of its sound."""
 
-    def recognize(self, speech, hints):
-        result = super().recognize(speech, hints)
+    def recognize_one(self, speech, hints):
+        result = super().recognize_one(speech, hints)
         words = (replace(w, end=max(w.end - 0.4, (w.start + w.end) / 2)) for w in result.words)
-        return replace(result, words=tuple(words))
+        return Recognition.of(words, result.languages)
 
 
 @pytest.fixture(scope="module")

@@ -15,9 +15,9 @@ pytestmark = pytest.mark.browser
 class Endless(Loudness):
     """Four words a second, with no punctuation, so that only a pause ends a sentence."""
 
-    def recognize(self, speech, hints):
+    def recognize_one(self, speech, hints):
         starts = (quarter / 4 for quarter in range(int(4 * speech.duration)))
-        return Recognition(tuple(Word("la", start, start + 0.25, "en", 1.0) for start in starts))
+        return Recognition.of(tuple(Word("la", start, start + 0.25, "en", 1.0) for start in starts))
 
 
 def test_a_sentence_that_becomes_final_in_parts_is_one_segment(page):

@@ -16,7 +16,7 @@ from plait.pipeline.forced import untimed_words
 from plait.pipeline.segments import sentences
 from plait.text.tokens import MODEL_TOKENIZER, VERSION_1_TOKENIZER
 from plait.text.words import is_attached, split_words, word_bounds
-from plait.transcript import Segment, Transcript, Word, text_of
+from plait.types.transcript import Segment, Transcript, Word, text_of
 
 THAI = "พรุ่งนี้มีmeetingตอนเช้า ช่วยส่ง report ให้ฉันก่อน 10 โมงได้ไหม ขอบคุณมากสำหรับความช่วยเหลือ"
 

@@ -43,9 +43,9 @@ def test_tag_and_score_use_it(trained, cli):
 
 def test_transcribe_uses_it_for_the_languages_that_it_knows(trained):
     class Writer(Loudness):
-        def recognize(self, speech, hints):
+        def recognize_one(self, speech, hints):
             said = [("runa", "es"), ("hermanokuna", "es"), ("shamun", "es"), ("hello", "en")]
-            return Recognition(
+            return Recognition.of(
                 tuple(plait.Word(text, n, n + 1, code, 1) for n, (text, code) in enumerate(said))
             )
 

@@ -7,8 +7,8 @@ from builders import EXAMPLE, Loudness, samples_of, segment, transcript
 from servers import serving
 
 import plait
-from plait.pipeline.batch.cluster import Cluster
-from plait.pipeline.batch.setup import Setup
+from plait.batch.cluster import Cluster
+from plait.batch.setup import Setup
 
 MIXED = transcript(
     segment('我想book a room & "pay"'),
@@ -137,7 +137,7 @@ def test_ray_says_it_before_connecting_and_needs_the_key_here(google, caplog, mo
     def connect(address):
         raise InterruptedError
 
-    monkeypatch.setattr("plait.pipeline.batch.cluster.connected", connect)
+    monkeypatch.setattr("plait.batch.cluster.connected", connect)
     setup = Setup("tiny", translate_to="ms")
     with pytest.raises(InterruptedError):
         next(Cluster("local").outcomes([None], setup))

@@ -11,8 +11,8 @@ from tokenizers.models import WordLevel
 
 import plait
 from plait.audio.decode import AudioFile
-from plait.checkpoints.cache import converted
 from plait.engines.whisper.names import translates
+from plait.models.cache import converted
 from plait.pipeline.translate import translations
 from plait.translation.model import KIND
 

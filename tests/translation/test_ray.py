@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 from builders import EXAMPLE, Loudness
 
+from plait.batch import cluster, connecting
+from plait.batch.setup import Setup
 from plait.corpus.manifest import Utterance
 from plait.errors import ClusterError
-from plait.pipeline.batch import cluster, connecting
-from plait.pipeline.batch.setup import Setup
 
 pytestmark = pytest.mark.ray
 

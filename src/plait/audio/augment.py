@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import av
+import av.filter
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples

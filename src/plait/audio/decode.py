@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import KW_ONLY, dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 import numpy as np
@@ -32,7 +32,7 @@ _MAX_UNDECLARED_GAP = 3600.0  # seconds
 _GAPLESS_FORMATS = ("flac", "ogg")  # their readers pass over damage without a word
 # Their headers give the duration of the sound. For most others FFmpeg estimates it.
 _TIMED_FORMATS = ("aiff", "ape", "au", "flac", "mov", "mxf", "nistsphere", "tta", "wv")
-_DISCONTINUOUS = cast(int, av.format.Flags.ts_discont.value)
+_DISCONTINUOUS = av.format.Flags.ts_discont.value
 _TAGS = (b"ID3", b"TAG")  # found in mid-stream where MP3 files were joined
 # PyAV 19, which needs Python 3.12, dropped this argument. Without it, earlier versions refuse a
 # file whose tags are not UTF-8.

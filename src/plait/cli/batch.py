@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
+from plait.batch.cluster import Cluster
+from plait.batch.delivery import Delivery, Job
+from plait.batch.runs import in_recording, in_turn
 from plait.cli.palette import NoticeReport, Palette
 from plait.cli.summary import Summary
 from plait.cli.terminal import complain, console, emit, messages, progress_bar
@@ -17,12 +20,9 @@ from plait.corpus.sounds import Sounds
 from plait.engines import Recognizer
 from plait.errors import AudioError, FileError, PlaitError
 from plait.formats import Format, render
-from plait.pipeline.batch.cluster import Cluster
-from plait.pipeline.batch.delivery import Delivery, Job
-from plait.pipeline.batch.runs import in_recording, in_turn
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Options
-from plait.transcript import NoticeKind, Transcript, clock
+from plait.types.transcript import NoticeKind, Transcript, clock
 
 _ABOUT_SPEECH = (
     NoticeKind.UNDECLARED_LANGUAGE,

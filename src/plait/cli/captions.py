@@ -10,7 +10,7 @@ from plait.cli.palette import NoticeReport, Palette
 from plait.cli.terminal import console, messages
 from plait.pipeline.live.transcription import Update
 from plait.pipeline.translate import is_failure
-from plait.transcript import Segment, Word, text_of
+from plait.types.transcript import Segment, Word, text_of
 
 _BEHIND = 5.0  # seconds of lag that are worth a word
 

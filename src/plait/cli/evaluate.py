@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from plait.batch.hypotheses import Hypotheses
+from plait.batch.runs import outcomes
+from plait.batch.setup import Setup
 from plait.cli import models, scores
 from plait.cli import options as shared
 from plait.cli.letters import Letters
@@ -16,9 +19,6 @@ from plait.engines.loading import engine_of
 from plait.errors import UsageError
 from plait.files import check_outputs, encoded
 from plait.pipeline.api import DEFAULT_MODEL, Device, split_keywords
-from plait.pipeline.batch.hypotheses import Hypotheses
-from plait.pipeline.batch.runs import outcomes
-from plait.pipeline.batch.setup import Setup
 from plait.pipeline.checkpoint import discard_old_checkpoints
 from plait.pipeline.outputs import remove_partials, write_partial
 from plait.scoring.comparison import Comparison

@@ -36,7 +36,7 @@ from plait.pipeline.translate import is_failure
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 _SAVE_INTERVAL = 30  # seconds of speech that a crash can cost
 

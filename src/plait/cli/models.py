@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
+from plait.batch.cluster import Cluster
+from plait.batch.connecting import check_address
 from plait.cli.terminal import messages, progress_bar
 from plait.engines import Recognizer
 from plait.engines.allocator import reuse_memory
 from plait.errors import UsageError
 from plait.files import is_stream
 from plait.pipeline.api import Device, load_model
-from plait.pipeline.batch.cluster import Cluster
-from plait.pipeline.batch.connecting import check_address
 
 DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Ray = Annotated[

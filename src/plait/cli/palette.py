@@ -7,7 +7,7 @@ from rich.text import Text
 from plait.cli.terminal import messages
 from plait.formats.txt import GLOSS_MARK
 from plait.text.languages import language_name
-from plait.transcript import Notice, NoticeKind, Segment, clock, space_between
+from plait.types.transcript import Notice, NoticeKind, Segment, clock, space_between
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
 _MAX_OF_A_KIND = 5

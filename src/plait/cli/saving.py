@@ -7,7 +7,7 @@ from plait.cli.terminal import complain, emit, messages
 from plait.files import check_outputs, is_stream, partial_path
 from plait.formats import render
 from plait.pipeline.outputs import Destination, Targets, write_transcript
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 def checked_targets(

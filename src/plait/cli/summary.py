@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from plait.cli.terminal import complain, messages
-from plait.transcript import Transcript, clock
+from plait.types.transcript import Transcript, clock
 
 _MAX_FAILURES, _MAX_DOUBTFUL = 20, 10
 

@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
+from plait import switches
 from plait.audio.decode import AudioFile
 from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.terminal import console, emit, emit_json, messages, progress_bar, table
-from plait.engines import Listener
+from plait.engines import Recognizer
 from plait.errors import require_extra
 from plait.files import check_outputs
-from plait.pipeline import switches
 from plait.pipeline.api import Device
 from plait.scoring.bootstrap import difference
 from plait.scoring.summary import percent
@@ -40,7 +40,7 @@ def train(
     if kind == Kind.DQN:
         require_extra("train", "training a DQN", ["torch"])
     check_outputs([output], [manifest], overwrite=overwrite)
-    examples = _examples(manifest, switches.listener(models.open_model(model, Device.CPU, threads)))
+    examples = _examples(manifest, models.open_model(model, Device.CPU, threads))
     with messages.status("Training"):
         if kind == Kind.DQN:
             from plait.training.dqn import fit_dqn
@@ -61,8 +61,8 @@ def detect(
 ) -> None:
     """Print the spans of each language in a recording."""
     source, chosen = AudioFile.open(audio), load_detector(detector) if detector else None
-    listener = switches.listener(models.open_model(model, Device.CPU, threads))
-    spans = switches.language_spans(source, listener, chosen or listener.detector)
+    listener = switches.listener(recognizer := models.open_model(model, Device.CPU, threads))
+    spans = switches.language_spans(source, recognizer, chosen or listener.detector)
     if as_json:
         emit_json({"spans": list(map(asdict, spans))})
         return
@@ -82,8 +82,8 @@ def evaluate(
 ) -> None:
     """Compare detectors on frame error, on switches found within 200 ms, and on delay."""
     detectors = {str(path): load_detector(path) for path in detector or ()}
-    listener = switches.listener(models.open_model(model, Device.CPU, threads))
-    examples = _examples(manifest, listener)
+    listener = switches.listener(recognizer := models.open_model(model, Device.CPU, threads))
+    examples = _examples(manifest, recognizer)
     detectors = detectors or {listener.detector.kind: listener.detector}
     results = {name: examples.measure(own) for name, own in detectors.items()}
     first, *others = detectors
@@ -117,6 +117,6 @@ def evaluate(
             output.print(f"{name} changes {first}'s frame error by {low} to {high} points (95%).")
 
 
-def _examples(manifest: Path, listener: Listener) -> Examples:
+def _examples(manifest: Path, recognizer: Recognizer) -> Examples:
     with progress_bar(manifest.name) as update:
-        return switches.examples(manifest, listener, update)
+        return switches.examples(manifest, recognizer, update)

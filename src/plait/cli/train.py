@@ -11,7 +11,6 @@ from typing import Annotated, Any
 
 import typer
 
-from plait.checkpoints.cache import MANIFEST
 from plait.cli import options as shared
 from plait.cli.letters import Letters
 from plait.cli.reports import print_report
@@ -23,6 +22,7 @@ from plait.files import protect_inputs
 from plait.lexicon.merging import Merge
 from plait.lexicon.sources import Sources
 from plait.lm.vocabulary import Units
+from plait.models.cache import MANIFEST
 from plait.text.languages import language_codes
 from plait.text.tokens import Tokenizer
 from plait.training.ctc.report import Report as CtcReport

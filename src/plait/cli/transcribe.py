@@ -7,6 +7,9 @@ from typing import Annotated
 
 import typer
 
+from plait.batch.delivery import Delivery
+from plait.batch.inputs import Inputs
+from plait.batch.setup import Setup
 from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.batch import Batch
@@ -16,9 +19,6 @@ from plait.errors import UsageError
 from plait.files import protect_inputs
 from plait.formats import Format
 from plait.pipeline.api import DEFAULT_MODEL, Device, split_keywords
-from plait.pipeline.batch.delivery import Delivery
-from plait.pipeline.batch.inputs import Inputs
-from plait.pipeline.batch.setup import Setup
 from plait.pipeline.checkpoint import discard_old_checkpoints
 from plait.pipeline.progress import Channels
 from plait.text.chinese import ChineseScript

@@ -13,8 +13,8 @@ from plait.errors import ModelError, UsageError
 from plait.pipeline.api import Device
 from plait.pipeline.translate import failure, is_failure, translations, with_translations
 from plait.text.chinese import ChineseScript
-from plait.transcript import Notice, Segment, Transcript
 from plait.translation import Translator
+from plait.types.transcript import Notice, Segment, Transcript
 
 if TYPE_CHECKING:
     from plait.pipeline.translators import Translators

@@ -1,8 +1,8 @@
 """What the pipeline asks of a recognizer, whatever engine is behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from plait.audio import SAMPLE_RATE, Samples
 from plait.corpus.manifest import Utterance
 from plait.lm.rescoring import Rescorer
 from plait.switching.detectors import Detector
-from plait.transcript import Notice, Word
+from plait.types.transcript import Notice, Word
 
 
 @dataclass(frozen=True)
@@ -46,71 +46,33 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Recognition:
+class Hypothesis:
     words: tuple[Word, ...]  # in order, none overlapping another
+    score: float = 0.0  # a log score, comparable only with others for the same speech
+
+
+@dataclass(frozen=True)
+class Recognition:
+    hypotheses: tuple[Hypothesis, ...]  # at least one, and the best first
     languages: tuple[str, ...] = ()  # those heard clearly enough to expect them again
     notices: tuple[Notice, ...] = ()  # in order, and timed within the speech, as the words are
+    frame_scores: NDArray[np.float32] | None = None  # as `FrameLanguageId` gives them
 
-
-class Recognizer(Protocol):
-    @property
-    def engine(self) -> str: ...
-
-    @property
-    def languages(self) -> tuple[str, ...]:
-        """Those that it can write."""
-
-    @property
-    def max_seconds(self) -> float:
-        """The longest speech that `recognize` should be given."""
-
-    def check(self, hints: Hints) -> None:
-        """Raise `UsageError` for a language it does not know, or keywords it cannot use."""
-
-    def recognize(self, speech: Speech, hints: Hints) -> Recognition: ...
-
-
-def lead_seconds(recognizer: Recognizer) -> float:
-    """The sound that a recognizer asks to hear before each stretch of speech, if it does ask."""
-    return getattr(recognizer, "lead_seconds", 0.0)
-
-
-@runtime_checkable
-class Batcher(Protocol):
-    """What a recognizer also offers if it is quicker on several pieces of speech at once."""
+    @classmethod
+    def of(
+        cls, words: Iterable[Word], languages: Iterable[str] = (), notices: Iterable[Notice] = ()
+    ) -> "Recognition":
+        """A result with one hypothesis."""
+        return cls((Hypothesis(tuple(words)),), tuple(languages), tuple(notices))
 
     @property
-    def batch_size(self) -> int: ...
-
-    def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
-        """For each, just what `recognize` gives."""
+    def words(self) -> tuple[Word, ...]:
+        return self.hypotheses[0].words
 
 
-def batch_size(recognizer: Recognizer) -> int:
-    return recognizer.batch_size if isinstance(recognizer, Batcher) else 1
+class FrameLanguageId(Protocol):
+    """Language identification for each frame, by a model that was trained for it."""
 
-
-def recognize_all(
-    recognizer: Recognizer, batch: Sequence[tuple[Speech, Hints]]
-) -> list[Recognition]:
-    if isinstance(recognizer, Batcher):
-        return recognizer.recognize_all(batch)
-    return [recognizer.recognize(speech, hints) for speech, hints in batch]
-
-
-@runtime_checkable
-class Aligner(Protocol):
-    """What a recognizer also offers if it can time words that it is given."""
-
-    def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
-        """The same words, in order and none overlapping, with their times and confidences."""
-
-
-@runtime_checkable
-class Listener(Recognizer, Protocol):
-    """What a recognizer also offers if it was trained to give each frame a language."""
-
-    hears_languages: bool
     language_rate: float  # frames a second
     detector: Detector
 
@@ -121,12 +83,36 @@ class Listener(Recognizer, Protocol):
         """For each frame an index into those, by a forced alignment of the text."""
 
 
-@runtime_checkable
-class Interpreter(Protocol):
-    """What a recognizer also offers if it can put speech into English."""
+# Forced alignment: the same words, in order and none overlapping, with times and confidences.
+Align = Callable[[Speech, Sequence[Word]], list[Word]]
+# Speech translation into English, of about a sentence, given its language and a prompt.
+TranslateSpeech = Callable[[Samples, str, str], str]
 
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What the pipeline needs to know of a recognizer, and what else the recognizer offers."""
+
+    engine: str
+    languages: tuple[str, ...]  # those that it can write
+    max_seconds: float  # the longest speech that it should be given
+    batch_size: int = 1  # the most pieces of speech that it gains from having at once
+    lead_seconds: float = 0.0  # the sound that it needs before each stretch of speech
+    # The options that it honours. Giving it any other of these four is an error.
+    options: frozenset[str] = frozenset({"keywords", "lm", "prompt", "verbatim"})
+    # Raises `UsageError` for a language that it does not know, or a keyword that it cannot write.
+    check: Callable[[Hints], None] = lambda hints: None
+    align: Align | None = None
+    translate: TranslateSpeech | None = None
+    language_id: FrameLanguageId | None = None
+
+
+Batch = Sequence[tuple[Speech, Hints]]
+
+
+class Recognizer(Protocol):
     @property
-    def can_interpret(self) -> bool: ...
+    def capabilities(self) -> Capabilities: ...
 
-    def interpret(self, samples: Samples, language: str, prompt: str = "") -> str:
-        """Translate about a sentence, which is mostly in `language`."""
+    def recognize(self, batch: Batch) -> list[Recognition]:
+        """A result for each piece of speech, which does not depend on the rest of the batch."""

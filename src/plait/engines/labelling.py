@@ -8,7 +8,7 @@ from plait.errors import LanguageError
 from plait.text.languages import language_name
 from plait.text.tagger import MIXED, SpellingTagger, Tagger, tag_with
 from plait.text.tokens import Tokenizer
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 _HEARD_ODDS = 2.0  # nats, for a word that is heard wholly in one language
 _PHRASE_PAUSE = 0.4  # seconds

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from plait.checkpoints.cache import MANIFEST
-from plait.checkpoints.cards import read_json
+from plait.models.cache import MANIFEST
+from plait.models.cards import read_json
 from plait.text.tokens import VERSION_1_TOKENIZER, Tokenizer
 
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from plait.checkpoints.cache import Kind, OnProgress, architecture, checked, converted
-from plait.checkpoints.layout import read_config, weight_files
 from plait.engines import Recognizer
 from plait.engines.ctc.folder import ENGINE, NETWORK
 from plait.engines.hybrid import folder as hybrid
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError, require_extra
+from plait.models.cache import Kind, OnProgress, architecture, checked, converted
+from plait.models.layout import read_config, weight_files
 
 TRAINING_MODULES = ("accelerate", "torch", "transformers")
 WAV2VEC2 = "wav2vec2"

@@ -7,7 +7,7 @@ import regex
 
 from plait.engines import Speech
 from plait.text.tokens import scoring_tokens
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 # All in seconds.
 MIN_SKIP = 0.8  # of speech without words; less may be an error in their times

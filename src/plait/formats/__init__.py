@@ -6,7 +6,7 @@ from pathlib import Path
 
 from plait.errors import UsageError
 from plait.files import partial_path, protect_inputs, read_text, write_text
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 class Format(StrEnum):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import regex
 
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 def render(transcript: Transcript, folder: Path) -> str:

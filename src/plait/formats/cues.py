@@ -12,7 +12,7 @@ from plait.errors import LanguageError
 from plait.formats.translated import spread
 from plait.text.languages import Language, find_language
 from plait.text.words import UNSPACED, ends_clause, ends_sentence
-from plait.transcript import Segment, Transcript, Word, text_of
+from plait.types.transcript import Segment, Transcript, Word, text_of
 
 MAX_SECONDS = 7.0
 _MIN_SECONDS = 1.0

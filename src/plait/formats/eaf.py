@@ -12,7 +12,7 @@ import regex
 
 from plait.files import relative_link
 from plait.formats.tiers import tiers
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 _DOCUMENT = {
     "AUTHOR": "",

@@ -15,7 +15,7 @@ from plait.audio.encode import to_mp3
 from plait.errors import AudioError
 from plait.switching import Span
 from plait.text.languages import language_name
-from plait.transcript import Transcript, clock, space_between
+from plait.types.transcript import Transcript, clock, space_between
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from pydantic import (
 from plait.errors import FileError
 from plait.files import encoded, folder_of, relative_link
 from plait.text.tagger import Part
-from plait.transcript import Notice, NoticeKind, Segment, Transcript, Word
+from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word
 
 logger = logging.getLogger(__name__)
 

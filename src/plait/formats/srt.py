@@ -5,7 +5,7 @@ from pathlib import Path
 import regex
 
 from plait.formats.cues import cues, timestamp
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 def render(transcript: Transcript, folder: Path) -> str:

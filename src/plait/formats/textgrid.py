@@ -5,7 +5,7 @@ from pathlib import Path
 from praatio.utilities.textgrid_io import getTextgridAsStr
 
 from plait.formats.tiers import tiers
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 def render(transcript: Transcript, folder: Path) -> str:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from plait.errors import FileError
-from plait.transcript import Segment, Transcript, Word
+from plait.types.transcript import Segment, Transcript, Word
 
 
 class Interval(NamedTuple):

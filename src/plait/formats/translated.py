@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 from plait.text.languages import UNDETERMINED
 from plait.text.words import is_attached, word_bounds
-from plait.transcript import Segment, Transcript, Word
+from plait.types.transcript import Segment, Transcript, Word
 
 
 def translation_only(transcript: Transcript) -> Transcript:

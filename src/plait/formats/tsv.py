@@ -4,7 +4,7 @@ import csv
 import io
 from pathlib import Path
 
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 def render(transcript: Transcript, folder: Path) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from plait.transcript import Segment, Transcript
+from plait.types.transcript import Segment, Transcript
 
 GLOSS_MARK = "  → "
 

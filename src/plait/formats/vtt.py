@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 
 from plait.formats.cues import cues, timestamp
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 def render(transcript: Transcript, folder: Path) -> str:

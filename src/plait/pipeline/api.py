@@ -32,8 +32,8 @@ from plait.scoring.counts import Score
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
-from plait.transcript import Transcript
 from plait.translation import Translator
+from plait.types.transcript import Transcript
 
 logger = logging.getLogger(__name__)
 

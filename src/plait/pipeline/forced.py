@@ -13,7 +13,7 @@ from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
 from plait.corpus.manifest import NEUTRAL, Utterance
-from plait.engines import Aligner, Hints, Recognizer, Speech
+from plait.engines import Hints, Recognizer, Speech
 from plait.engines.word_times import skipped_stretches
 from plait.errors import AudioError, FileError, ModelError, PlaitError
 from plait.pipeline.chunks import OVERLAP, Chunk, pack
@@ -25,7 +25,7 @@ from plait.text.events import without_event_marks
 from plait.text.tagger import Tag, tag_words
 from plait.text.tokens import scoring_tokens
 from plait.text.words import is_attached, word_bounds
-from plait.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
+from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
 
 _MAX_CHUNK = 16.0  # seconds; Whisper has no room for the tokens of much more Hindi
 _MIN_CONFIDENCE = 0.05  # of a segment; below it, the text is not what was said
@@ -81,8 +81,8 @@ def force(
     audio: Audio, words: Sequence[Word], recognizer: Recognizer, chosen_track: int | None = None
 ) -> Transcript:
     """A recording of more than one chunk is recognised first, to find which words are in which."""
-    if not isinstance(recognizer, Aligner):
-        raise ModelError(f"the {recognizer.engine} engine cannot align")
+    if not (align_words := recognizer.capabilities.align):
+        raise ModelError(f"the {recognizer.capabilities.engine} engine cannot align")
     if len(words) > MAX_TOKENS:
         raise PlaitError(f"the text has {len(words)} words, and up to {MAX_TOKENS} can be aligned")
     path = audio.path if isinstance(audio, AudioFile) else None
@@ -106,7 +106,7 @@ def force(
     segments: list[Segment] = []
     misfits: list[Notice] = []
     for index, chunk in enumerate(_chunks(audio)):
-        aligned = recognizer.align(chunk.speech, shares[index]) if index in shares else []
+        aligned = align_words(chunk.speech, shares[index]) if index in shares else []
         timed = place(aligned, chunk, None)
         # `sentences` would also tidy the punctuation, which here is the user's.
         ends = np.cumsum([0, *(len(segment.words) for segment in sentences(timed, None))])
@@ -172,9 +172,9 @@ def _chunks(audio: Audio) -> Iterator[Chunk]:
 def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list[int]:
     """The chunk of each word: where it turns up in what is recognised."""
     spoken = {piece.language for word in words for piece in word.parts or [word]}
-    hints = Hints(tuple(code for code in recognizer.languages if code in spoken))
+    hints = Hints(tuple(code for code in recognizer.capabilities.languages if code in spoken))
     heard = [
-        " ".join(_tokens(word) for word in recognizer.recognize(chunk.speech, hints).words)
+        " ".join(_tokens(word) for word in recognizer.recognize([(chunk.speech, hints)])[0].words)
         for chunk in _chunks(audio)
     ]
     numbers: dict[str, int] = {}

@@ -9,13 +9,13 @@ from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import detect_speech
-from plait.engines import Recognizer, batch_size, lead_seconds
+from plait.engines import Recognizer
 from plait.errors import DamagedAudioError
 from plait.files import is_stream
 from plait.pipeline.chunks import Chunk, pack
 from plait.pipeline.lookahead import Lookahead
 from plait.pipeline.progress import Channels, Options, Progress, advance
-from plait.transcript import Notice, NoticeKind, Segment, Transcript
+from plait.types.transcript import Notice, NoticeKind, Segment, Transcript
 
 
 class Transcription:
@@ -24,12 +24,12 @@ class Transcription:
     def __init__(
         self, audio: Audio, recognizer: Recognizer, options: Options, done: Progress | None = None
     ) -> None:
-        recognizer.check(options.hints())
+        recognizer.capabilities.check(options.hints())
         self.audio = audio
         # Replaced whole after each chunk, so that an interrupt never finds it half updated.
         self.progress = done or Progress()
         self.damage: DamagedAudioError | None = None
-        self.batch_size = batch_size(recognizer)
+        self.batch_size = recognizer.capabilities.batch_size
         self._recognizer = recognizer
         self._options = options
         self._samples_read = 0
@@ -94,7 +94,8 @@ class Transcription:
 
     def _chunks(self, channel: int | None) -> Iterator[tuple[Chunk, int | None]]:
         frames = detect_speech(mono(self._blocks(), channel))
-        chunks = pack(frames, self._recognizer.max_seconds, lead_seconds(self._recognizer))
+        capabilities = self._recognizer.capabilities
+        chunks = pack(frames, capabilities.max_seconds, capabilities.lead_seconds)
         return ((chunk, channel) for chunk in chunks)
 
     def _blocks(self) -> Iterator[Samples]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
-from plait.engines import Hints, Recognition, Recognizer, batch_size, recognize_all
+from plait.engines import Hints, Recognition, Recognizer
 from plait.errors import AudioError
 from plait.pipeline.chunks import Chunk
 
@@ -57,10 +57,10 @@ class Lookahead:
         for pair in chain.from_iterable(source._stale() for source in (self, *self.others)):
             batch.append(pair)
             seconds = sum(own.chunk.speech.duration for own, _ in batch)
-            if len(batch) == batch_size(self._recognizer) or seconds >= BATCH_SECONDS:
+            if len(batch) == self._recognizer.capabilities.batch_size or seconds >= BATCH_SECONDS:
                 break
         asked = [(own.chunk.speech, hints) for own, hints in batch]
-        for (own, hints), result in zip(batch, recognize_all(self._recognizer, asked), strict=True):
+        for (own, hints), result in zip(batch, self._recognizer.recognize(asked), strict=True):
             own.result, own.heard = result, hints.heard
 
     def _stale(self) -> Iterator[tuple[Waiting, Hints]]:

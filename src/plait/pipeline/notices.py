@@ -9,7 +9,7 @@ from plait.audio.speech import FRAME_SECONDS
 from plait.engines import Speech
 from plait.engines.word_times import MIN_SKIP, skipped_stretches
 from plait.pipeline.chunks import OVERLAP, Chunk
-from plait.transcript import Notice, NoticeKind, Word
+from plait.types.transcript import Notice, NoticeKind, Word
 
 _MIN_PAUSE = 0.3  # seconds of silence that set a phrase apart
 _MIN_PHRASE = 0.3  # seconds; a shorter one may be a click or a breath

@@ -9,7 +9,7 @@ from plait.errors import UsageError
 from plait.files import STDIN, encoded, is_occupied, is_stream, numbered, partial_path, write_bytes
 from plait.formats import Format, render
 from plait.pipeline import ledger
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 Targets = dict[Path, Format]
 

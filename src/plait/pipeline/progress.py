@@ -11,7 +11,7 @@ from plait.pipeline.notices import chunk_notices
 from plait.pipeline.segments import in_one_script, place, retagged, sentences
 from plait.text.chinese import ChineseScript
 from plait.text.tagger import Tagger
-from plait.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, with_notice
+from plait.types.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, with_notice
 
 
 class Channels(StrEnum):

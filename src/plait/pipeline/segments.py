@@ -10,7 +10,7 @@ from plait.text.languages import find_language
 from plait.text.tagger import MIXED, Tagger, tag_with
 from plait.text.tokens import scoring_tokens
 from plait.text.words import ends_sentence
-from plait.transcript import Segment, Word
+from plait.types.transcript import Segment, Word
 
 # All in seconds.
 _SENTENCE_PAUSE = 0.8

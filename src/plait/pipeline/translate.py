@@ -14,9 +14,9 @@ from plait.audio.decode import Audio
 from plait.errors import AudioError, TranslatorDownError
 from plait.formats.translated import without_translation
 from plait.pipeline.chunks import AROUND
-from plait.transcript import Notice, NoticeKind, Segment, Transcript, with_notice
 from plait.translation import TemporaryError, Translator, source_language
 from plait.translation.tags import code_of, in_script
+from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, with_notice
 
 _FIRST_PAUSE = 0.5  # seconds before a retry; each pause is twice the last
 

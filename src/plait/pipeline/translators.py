@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import langcodes
 
-from plait.engines import Interpreter, Recognizer
+from plait.engines import Recognizer
 from plait.engines.whisper.names import stock_model
 from plait.errors import ModelError, UsageError
 from plait.text.chinese import ChineseScript
@@ -105,11 +105,10 @@ class Translators:
 
     @cached_property
     def english(self) -> SpeechTranslator:
-        own = self._recognizer()
-        if not (isinstance(own, Interpreter) and own.can_interpret):
-            own = self._load(stock_model())
-        assert isinstance(own, Interpreter)
-        return SpeechTranslator(own)
+        translate = self._recognizer().capabilities.translate
+        translate = translate or self._load(stock_model()).capabilities.translate
+        assert translate
+        return SpeechTranslator(translate)
 
     @cached_property
     def text_model(self) -> TextModel | None:

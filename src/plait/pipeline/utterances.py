@@ -10,7 +10,7 @@ from plait.pipeline.chunks import AROUND
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Options
 from plait.text.languages import UNDETERMINED
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 
 def transcribe_utterance(

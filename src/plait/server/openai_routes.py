@@ -20,7 +20,7 @@ from plait.server.events import event_stream
 from plait.server.forms import Name, SpeechFields, Upload, Uploaded
 from plait.server.service import Served, Service
 from plait.text.languages import LINGUA_FRANCA, language_codes
-from plait.transcript import Notice, Segment, Transcript, clock
+from plait.types.transcript import Notice, Segment, Transcript, clock
 
 router = APIRouter(prefix="/v1")
 
@@ -87,8 +87,8 @@ def _start(fields: _Fields, upload: Upload, service: Service) -> Transcription:
     expected = language_codes(fields.language)
     options = replace(fields.options, track=upload.track)
     recognizer = service.recognizer(upload.client)
-    recognizer.check(replace(options, languages=expected, keywords=()).hints())
-    recognizer.check(options.hints())
+    recognizer.capabilities.check(replace(options, languages=expected, keywords=()).hints())
+    recognizer.capabilities.check(options.hints())
     # English is always expected. Saying so would only make the other language harder to find.
     heard = tuple(code for code in expected if code != LINGUA_FRANCA)
     # A stream can end by saying where the audio was damaged. Subtitles and plain text cannot.

@@ -11,7 +11,7 @@ from plait.pipeline.longform import Transcription
 from plait.server.events import Event
 from plait.text.languages import language_name
 from plait.text.words import join_sentences
-from plait.transcript import Segment, Transcript, Word
+from plait.types.transcript import Segment, Transcript, Word
 
 
 def brief(transcript: Transcript) -> dict[str, Any]:

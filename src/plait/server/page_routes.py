@@ -29,7 +29,7 @@ from plait.server.forms import Fields, Name, SpeechFields, Upload, Uploaded
 from plait.server.service import Served
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_name
-from plait.transcript import Notice, Segment, Transcript
+from plait.types.transcript import Notice, Segment, Transcript
 
 router = APIRouter(prefix="/page")
 

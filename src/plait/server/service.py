@@ -18,10 +18,10 @@ from plait.pipeline.translators import Translators
 from plait.server.limits import Limits
 from plait.server.turns import Account, Client, RecognizerInTurn, TranslatorInTurn, Turns
 from plait.text.chinese import ChineseScript
-from plait.transcript import Segment
 from plait.translation import Translator
 from plait.translation.model import ModelTranslator
 from plait.translation.speech import SpeechTranslator
+from plait.types.transcript import Segment
 
 
 class _Observed:
@@ -42,8 +42,8 @@ class Service:
         # Clients have no business knowing where a folder is.
         folder = Path(model).expanduser()
         self.model = folder.resolve().name if folder.is_dir() else model
-        self.languages = recognizer.languages
-        self.check = recognizer.check
+        self.languages = recognizer.capabilities.languages
+        self.check = recognizer.capabilities.check
         self.translators = translators
         self.limits = limits
         self.started = int(time.time())

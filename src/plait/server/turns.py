@@ -4,14 +4,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from starlette.requests import ClientDisconnect
 
 from plait.audio import Samples
-from plait.engines import Hints, Recognition, Recognizer, Speech, lead_seconds
-from plait.transcript import Segment
+from plait.engines import Batch, Recognition, Recognizer
 from plait.translation import Translator
+from plait.types.transcript import Segment
 
 _GRACE = 0.05  # seconds in which a client that is owed time can come back for it
 
@@ -79,20 +79,15 @@ class Turns:
 
 class RecognizerInTurn:
     def __init__(self, recognizer: Recognizer, turns: Turns, client: Client) -> None:
-        self.engine = recognizer.engine
-        self.languages = recognizer.languages
-        self.max_seconds = recognizer.max_seconds
-        self.lead_seconds = lead_seconds(recognizer)
+        # A turn is one chunk, so that no client waits for long.
+        self.capabilities = replace(recognizer.capabilities, batch_size=1)
         self._recognizer = recognizer
         self._turns = turns
         self._client = client
 
-    def check(self, hints: Hints) -> None:
-        self._recognizer.check(hints)
-
-    def recognize(self, speech: Speech, hints: Hints) -> Recognition:
+    def recognize(self, batch: Batch) -> list[Recognition]:
         with self._turns.turn(self._client):
-            return self._recognizer.recognize(speech, hints)
+            return self._recognizer.recognize(batch)
 
 
 class TranslatorInTurn:

@@ -21,7 +21,7 @@ from plait.server.events import Event
 from plait.server.forms import Name, SpeechFields
 from plait.server.service import Served, Service
 from plait.server.turns import Account, Client
-from plait.transcript import Segment
+from plait.types.transcript import Segment
 
 logger = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1")

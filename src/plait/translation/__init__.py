@@ -5,8 +5,8 @@ from typing import Protocol
 from plait.audio import Samples
 from plait.errors import TranslatorDownError
 from plait.text.languages import UNDETERMINED
-from plait.transcript import Segment, languages_of
 from plait.translation.tags import code_of
+from plait.types.transcript import Segment, languages_of
 
 
 class Translator(Protocol):

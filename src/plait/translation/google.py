@@ -12,9 +12,9 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 from plait.audio import Samples
 from plait.errors import TranslationError, TranslatorDownError, UsageError
 from plait.text.chinese import ChineseScript
-from plait.transcript import Segment
 from plait.translation import TemporaryError, source_language
 from plait.translation.tags import closest, code_of, language_tag
+from plait.types.transcript import Segment
 
 # plait's own name, so that a key which was set for another program sends nothing anywhere.
 KEY_VARIABLE = "PLAIT_GOOGLE_API_KEY"

@@ -8,13 +8,12 @@ import langcodes
 import regex
 
 from plait.audio import Samples
-from plait.checkpoints.cache import Kind, converted
-from plait.checkpoints.cards import read_object
-from plait.checkpoints.weights import read_tokenizer
 from plait.errors import LanguageError, ModelError, TranslationError
+from plait.models.cache import Kind, converted
+from plait.models.cards import read_object
+from plait.models.weights import read_tokenizer
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_name
-from plait.transcript import Segment
 from plait.translation import Translator, source_language, t5
 from plait.translation.tags import (
     closest,
@@ -25,6 +24,7 @@ from plait.translation.tags import (
     region_of,
     without_region,
 )
+from plait.types.transcript import Segment
 
 KIND = Kind("translation", t5.convert)
 _MAX_TOKENS = 400

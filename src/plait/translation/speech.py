@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from plait.audio import Samples
-from plait.engines import Interpreter
+from plait.engines import TranslateSpeech
 from plait.errors import TranslationError
-from plait.transcript import Segment
 from plait.translation import source_language
+from plait.types.transcript import Segment
 
 
 @dataclass(frozen=True)
 class SpeechTranslator:
-    interpreter: Interpreter
+    translate_speech: TranslateSpeech
     prompt: str = ""
     target = "en"
 
@@ -21,4 +21,4 @@ class SpeechTranslator:
             return segment.text
         if not len(samples):
             raise TranslationError("Whisper translates from the sound, and there is none")
-        return self.interpreter.interpret(samples, source, self.prompt)
+        return self.translate_speech(samples, source, self.prompt)

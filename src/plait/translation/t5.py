@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import Activation, TransformerSpec
 
-from plait.checkpoints.layout import read_config
-from plait.checkpoints.weights import Weights, read_tokenizer
+from plait.models.layout import read_config
+from plait.models.weights import Weights, read_tokenizer
 
 TASKS = "tasks.json"  # the names of the tasks that the checkpoint says it was trained on
 _SUPPORTED = (

@@ -22,7 +22,7 @@ from plait.files import check_outputs, replacing_folder
 from plait.pipeline.api import ALIGNING_MODEL, Device
 from plait.pipeline.forced import SPLICING_CONFIDENCE, trusted_words
 from plait.text.languages import language_codes
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 
 def splice(

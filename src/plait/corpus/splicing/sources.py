@@ -12,7 +12,7 @@ from plait.text.events import without_event_marks
 from plait.text.languages import find_language
 from plait.text.tokens import scoring_tokens
 from plait.text.words import ends_clause, ends_sentence, split_words
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 # All in seconds.
 _MIN_TOKEN = 0.15  # for each token that a piece must have

@@ -17,7 +17,7 @@ from plait.corpus.splicing.strategies import Strategy
 from plait.errors import AudioError, FileError
 from plait.switching import Span
 from plait.text.tokens import scoring_tokens
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 # Gives an utterance's words their times, or None if the text does not fit the sound.
 Align = Callable[[Utterance, str, Samples], Sequence[Word] | None]

@@ -15,11 +15,11 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
 from plait.audio import SAMPLE_RATE
-from plait.checkpoints.cards import read_object
 from plait.engines.ctc.acoustic import FRAME, features
 from plait.engines.ctc.folder import NETWORK, Card, FrontEnd
 from plait.errors import ModelError
 from plait.files import write_bytes
+from plait.models.cards import read_object
 
 
 @contextmanager

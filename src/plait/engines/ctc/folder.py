@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
 
-from plait.checkpoints.cache import FORMAT_VERSION, MANIFEST
-from plait.checkpoints.cards import read_json
 from plait.files import write_text
+from plait.models.cache import FORMAT_VERSION, MANIFEST
+from plait.models.cards import read_json
 from plait.text.tokens import VERSION_1_TOKENIZER, Tokenizer
 
 ENGINE = "ctc"

@@ -10,7 +10,7 @@ import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.corpus.manifest import Utterance
-from plait.engines import Hints, Recognition, Speech
+from plait.engines import Batch, Capabilities, Hints, Recognition, Speech
 from plait.engines.ctc.acoustic import FRAME, FRAME_RATE, AcousticModel, Frames, Scores
 from plait.engines.ctc.alignment import NO_LABEL, align
 from plait.engines.ctc.alphabet import transcription
@@ -26,16 +26,16 @@ from plait.text.languages import LINGUA_FRANCA, UNDETERMINED
 from plait.text.scripts import foreign_characters, languages_by_script
 from plait.text.tagger import SpellingTagger
 from plait.text.words import is_attached, word_bounds
-from plait.transcript import Word
+from plait.types.transcript import Word
 
-_MIN_LENGTH = 0.02  # seconds
+# Seconds.
+_MIN_LENGTH = 0.02
+_MAX_SECONDS = 15.0
+# The speech detector can be a word late, and unlike Whisper, CTC makes nothing up in a pause.
+_LEAD = 1.25
 
 
 class CtcRecognizer:
-    engine = ENGINE
-    max_seconds = 15.0
-    # The speech detector can be a word late, and unlike Whisper, CTC makes nothing up in a pause.
-    lead_seconds = 1.25
     language_rate: float = FRAME_RATE
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
@@ -43,7 +43,16 @@ class CtcRecognizer:
         self.acoustic = AcousticModel(folder, card, threads)
         self.alphabet = self.acoustic.alphabet
         self.languages = card.languages or languages_by_script(card.characters) or (LINGUA_FRANCA,)
-        self.hears_languages = len(card.languages) > 1
+        self.capabilities = Capabilities(
+            ENGINE,
+            self.languages,
+            _MAX_SECONDS,
+            lead_seconds=_LEAD,
+            options=frozenset({"keywords", "lm", "verbatim"}),
+            check=self.check,
+            align=self.align,
+            language_id=self if len(card.languages) > 1 else None,
+        )
         self.tagger = TrainedTagger.load(folder / TAGGER) if card.has_tagger else None
         self.lm = store.load(folder / LANGUAGE_MODEL) if card.has_lm else None
         has_detector = (folder / DETECTOR).exists()
@@ -67,10 +76,13 @@ class CtcRecognizer:
             if not self.alphabet.can_write(transcription(keyword, self.card.tokenizer)):
                 raise UsageError(f"the keyword {keyword!r} has letters that this model lacks")
 
-    def recognize(self, speech: Speech, hints: Hints) -> Recognition:
+    def recognize(self, batch: Batch) -> list[Recognition]:
+        return [self._recognize(speech, hints) for speech, hints in batch]
+
+    def _recognize(self, speech: Speech, hints: Hints) -> Recognition:
         frames = self.acoustic(speech.samples)
         words = self.words(frames, self.decode(frames, hints), hints.languages, speech.duration)
-        return Recognition(displayed(words, hints.keywords, self.card.tokenizer))
+        return Recognition.of(displayed(words, hints.keywords, self.card.tokenizer))
 
     def decode(self, frames: Frames, hints: Hints) -> str:
         model, weights = self.lm, self.card.weights
@@ -147,7 +159,7 @@ class CtcRecognizer:
 
     def _frames(self, samples: Samples) -> Frames:
         """In even pieces that the network can take."""
-        count = -(-len(samples) // round(self.max_seconds * SAMPLE_RATE)) or 1
+        count = -(-len(samples) // round(_MAX_SECONDS * SAMPLE_RATE)) or 1
         size = -(-len(samples) // (count * FRAME)) or 1  # frames
         found = [self.acoustic(samples[n * size * FRAME :][: size * FRAME]) for n in range(count)]
         return Frames(

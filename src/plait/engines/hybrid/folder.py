@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
 
-from plait.checkpoints.cache import FORMAT_VERSION, MANIFEST
-from plait.checkpoints.cards import read_json
 from plait.errors import ModelError
 from plait.files import write_text
 from plait.lexicon import Phones
 from plait.lexicon.merging import Gaussian
+from plait.models.cache import FORMAT_VERSION, MANIFEST
+from plait.models.cards import read_json
 from plait.text.tokens import VERSION_1_TOKENIZER, Tokenizer
 
 ENGINE = "hybrid"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from plait.audio import Samples
 from plait.corpus.manifest import Utterance
-from plait.engines import Hints, Recognition, Speech
+from plait.engines import Batch, Capabilities, Hints, Recognition, Speech
 from plait.engines.hybrid.acoustic import LANGUAGE_RATE
 from plait.engines.hybrid.archives import Matrix, Stretches
 from plait.engines.hybrid.decoder import Decoder
@@ -25,7 +25,7 @@ from plait.switching.measures import UNKNOWN
 from plait.text.languages import UNDETERMINED
 from plait.text.tagger import SpellingTagger
 from plait.text.words import is_attached, join_words, word_bounds
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 _MIN_LM_WEIGHT = 0.1  # the graph always holds a language model
 
@@ -38,18 +38,24 @@ class _Spoken:
 
 
 class HybridRecognizer:
-    engine = ENGINE
-    max_seconds = 20.0
-    batch_size = 24  # each of Kaldi's programs starts, and reads the graph, once for all
-    # The speech detector can be a word late, and the model has a state for silence.
-    lead_seconds = 0.75
     language_rate = LANGUAGE_RATE
 
     def __init__(self, folder: Path) -> None:
         self.decoder = decoder = Decoder(folder)
         self.languages, self.tagger = decoder.card.languages, decoder.tagger
         self.tokenizer = decoder.card.tokenizer
-        self.hears_languages = decoder.card.hears_languages
+        self.capabilities = Capabilities(
+            ENGINE,
+            self.languages,
+            max_seconds=20.0,
+            batch_size=24,  # each of Kaldi's programs starts, and reads the graph, once for all
+            # The speech detector can be a word late, and the model has a state for silence.
+            lead_seconds=0.75,
+            options=frozenset({"keywords", "lm", "verbatim"}),
+            check=self.check,
+            align=self.align,
+            language_id=self if decoder.card.hears_languages else None,
+        )
         has_detector = (folder / DETECTOR).exists()
         self.detector: Detector = load_detector(folder / DETECTOR) if has_detector else Viterbi()
         decoder.plan()  # now, and not while someone waits for their first words
@@ -59,10 +65,7 @@ class HybridRecognizer:
         for word in self._keywords(hints):
             self.decoder.keyword_entries(word)
 
-    def recognize(self, speech: Speech, hints: Hints) -> Recognition:
-        return self._recognize([speech], hints)[0]
-
-    def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
+    def recognize(self, batch: Batch) -> list[Recognition]:
         runs = groupby(batch, lambda pair: pair[1])
         return [own for hints, run in runs for own in self._recognize([s for s, _ in run], hints)]
 
@@ -108,7 +111,7 @@ class HybridRecognizer:
         found = decoder.decode(decoder.frames(sounds, plan), plan, weights)
         languages = hints.languages or self.languages
         words = (self._words(found[n], languages, own.duration) for n, own in enumerate(batch))
-        return [Recognition(displayed(own, hints.keywords, self.tokenizer)) for own in words]
+        return [Recognition.of(displayed(own, hints.keywords, self.tokenizer)) for own in words]
 
     def _keywords(self, hints: Hints) -> list[str]:
         phrases = (join_words(self.tokenizer.tokens(keyword)) for keyword in hints.keywords)

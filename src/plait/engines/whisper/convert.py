@@ -8,11 +8,11 @@ import numpy as np
 from ctranslate2.specs import WhisperSpec
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from plait.checkpoints.cards import read_object
-from plait.checkpoints.layout import read_config
-from plait.checkpoints.weights import Weights, read_tokenizer
 from plait.engines.whisper.backend.network import usable_heads
 from plait.errors import ModelError
+from plait.models.cards import read_object
+from plait.models.layout import read_config
+from plait.models.weights import Weights, read_tokenizer
 
 
 class _Weights(Weights):

@@ -23,7 +23,7 @@ from plait.engines.whisper.utterances import Utterance
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.engines.whisper.words import timed_words
 from plait.text.languages import language_name
-from plait.transcript import Notice, NoticeKind, Word
+from plait.types.transcript import Notice, NoticeKind, Word
 
 _TEXT_WEIGHT = 0.3  # of a hypothesis's score, against the log odds of its language
 _MIN_HEARD = 1.5  # seconds; a guess from less should not sway the rest of the recording
@@ -76,19 +76,19 @@ def _recognition(
         message = f"sounds like {name}, which was not asked for; {outcome}"
         notices.append(Notice(0, speech.duration, message, NoticeKind.UNDECLARED_LANGUAGE))
         if is_left_out:
-            return Decoded(Recognition((), notices=tuple(notices)))
+            return Decoded(Recognition.of((), notices=tuple(notices)))
     else:
         language = _likeliest(utterance.candidates, hypotheses)
     hypothesis = hypotheses[language]
     if is_noise(model, utterance, language, hypothesis):
-        return Decoded(Recognition(()))
+        return Decoded(Recognition.of(()))
     words = _words(model, utterance, language, hypothesis)
     is_long = speech.spoken_seconds(0, speech.duration) >= _MIN_HEARD
     if is_long and not utterance.hints.languages and is_in_unknown_language(utterance, hypothesis):
         message = "sounds like no language that this model knows; the text may be wrong"
         notices.append(Notice(0, speech.duration, message, NoticeKind.UNSUPPORTED_LANGUAGE))
     is_heard = is_long and not notices and any(word.language == language for word in words)
-    recognition = Recognition(tuple(words), (language,) if is_heard else (), tuple(notices))
+    recognition = Recognition.of(tuple(words), (language,) if is_heard else (), tuple(notices))
     return Decoded(recognition, is_cut_off=not hypothesis.has_ended)
 
 

@@ -13,7 +13,7 @@ from plait.engines.whisper.model import WhisperModel
 from plait.engines.whisper.timestamps import refined_by_letters, spaces_before, token_times
 from plait.engines.word_times import within_speech
 from plait.text.languages import LINGUA_FRANCA
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 
 def align_words(model: WhisperModel, speech: Speech, words: Sequence[Word]) -> list[Word]:

@@ -8,7 +8,7 @@ import numpy as np
 from plait.engines.whisper.posteriors import Posteriors
 from plait.text.languages import find_language
 from plait.text.tagger import tag_words
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 # Nats for each word, to weigh against its spelling.
 _SPAN_ODDS = 1.5

@@ -10,8 +10,6 @@ import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
 from plait.audio import SAMPLE_RATE
-from plait.checkpoints.cards import read_json
-from plait.checkpoints.layout import CONFIG
 from plait.engines.whisper.backend.cpu import OnnxRuntime
 from plait.engines.whisper.backend.decoder import CONTEXT, Decoder, Tokens
 from plait.engines.whisper.backend.encoder import Encoder, Encoding
@@ -24,6 +22,8 @@ from plait.engines.whisper.search import Beam, Horizon, Hypothesis, LogitProcess
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.errors import ModelError, UsageError, require_extra
 from plait.files import cache_folder, fingerprint
+from plait.models.cards import read_json
+from plait.models.layout import CONFIG
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from plait.checkpoints.cache import Kind, converted
+from plait.models.cache import Kind, converted
 
 SHORT_NAMES = {
     "tiny": "openai/whisper-tiny",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from plait.audio import SAMPLE_RATE, Samples
-from plait.engines import Hints, Recognition, Speech
+from plait.engines import Batch, Capabilities, Hints, Recognition, Speech
 from plait.engines.whisper.decoding import Decoded, decode_all
 from plait.engines.whisper.forced import align_words
 from plait.engines.whisper.model import Request, WhisperModel
@@ -19,10 +19,13 @@ from plait.engines.word_times import MIN_SKIP, within_speech
 from plait.errors import LanguageError, ModelError, TranslationError, UsageError
 from plait.text.languages import find_language, language_name
 from plait.text.scripts import foreign_characters
-from plait.transcript import Notice, NoticeKind, Word
+from plait.types.transcript import Notice, NoticeKind, Word
 
 _MAX_LANGUAGE_ID_WIDTH = 768  # a wider model cannot say where in the speech a language is
 _MAX_TRANSLATED = 27  # seconds
+# The encoder's cost for each second grows with its window, and long spans get skipped more.
+# Shorter chunks would be about a tenth quicker, but switches are heard less well in them.
+_MAX_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,6 @@ class WhisperRecognizer:
     language_id: WhisperModel  # finds the switches; the model itself, unless that is a large one
     interpreter: WhisperModel | None = None  # one of those, if it was trained to translate
     disabled: frozenset[str] = frozenset()  # logit processors, for measuring what each is worth
-    engine = "whisper"
-    # The encoder's cost for each second grows with its window, and long spans get skipped more.
-    # Shorter chunks would be about a tenth quicker, but switches are heard less well in them.
-    max_seconds = 20.0
-    batch_size = 24
 
     @classmethod
     def load(
@@ -54,12 +52,20 @@ class WhisperRecognizer:
         return cls(model, small, model if translates(name) else small)
 
     @property
-    def languages(self) -> tuple[str, ...]:
-        return self.model.languages
+    def capabilities(self) -> Capabilities:
+        return Capabilities(
+            "whisper",
+            self.model.languages,
+            _MAX_SECONDS,
+            batch_size=24,
+            check=self.check,
+            align=self.align,
+            translate=self.interpret if self.interpreter else None,
+        )
 
     def check(self, hints: Hints) -> None:
         for code in hints.languages:
-            if code not in self.languages:
+            if code not in self.model.languages:
                 raise LanguageError(
                     f"this Whisper model does not know {language_name(code)} ({code}), "
                     "and would write nonsense for it"
@@ -75,10 +81,7 @@ class WhisperRecognizer:
                     "add its language to the languages"
                 )
 
-    def recognize(self, speech: Speech, hints: Hints) -> Recognition:
-        return self.recognize_all([(speech, hints)])[0]
-
-    def recognize_all(self, batch: Sequence[tuple[Speech, Hints]]) -> list[Recognition]:
+    def recognize(self, batch: Batch) -> list[Recognition]:
         chunks = [utterances_of(self.model, self.language_id, *request) for request in batch]
         results = iter(decode_all(self.model, [*chain(*chunks)], self.disabled))
         recognitions = []
@@ -90,10 +93,6 @@ class WhisperRecognizer:
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         return align_words(self.model, speech, words)
-
-    @property
-    def can_interpret(self) -> bool:
-        return self.interpreter is not None
 
     def interpret(self, samples: Samples, language: str, prompt: str = "") -> str:
         model, seconds = self.interpreter, len(samples) / SAMPLE_RATE
@@ -118,7 +117,7 @@ class WhisperRecognizer:
         end = max((word.end for word in decoded.recognition.words), default=0.0)
         rest = utterance.speech.between(end, utterance.speech.duration)
         if decoded.is_cut_off and min(end, rest.spoken_seconds(0, rest.duration)) >= MIN_SKIP:
-            yield utterance.offset + end, self.recognize(rest, utterance.hints)
+            yield utterance.offset + end, self.recognize([(rest, utterance.hints)])[0]
 
     def _relative_notices(
         self, decoded: Sequence[tuple[Utterance, Decoded]], hints: Hints
@@ -135,7 +134,7 @@ class WhisperRecognizer:
                 message = f"sounds like {name}, which this model rewrites as {language_name(code)}"
                 for u in utterances:
                     notice = Notice(0, u.speech.duration, message, NoticeKind.UNSUPPORTED_LANGUAGE)
-                    yield u.offset, Recognition((), notices=(notice,))
+                    yield u.offset, Recognition.of((), notices=(notice,))
 
 
 def _joined(speech: Speech, parts: Sequence[tuple[float, Recognition]]) -> Recognition:
@@ -144,4 +143,4 @@ def _joined(speech: Speech, parts: Sequence[tuple[float, Recognition]]) -> Recog
     notices = [replace(n, start=n.start + at, end=n.end + at) for at, p in parts for n in p.notices]
     notices.sort(key=lambda notice: notice.start)
     languages = dict.fromkeys(code for _, part in parts for code in part.languages)
-    return Recognition(tuple(within_speech(words, speech)), tuple(languages), tuple(notices))
+    return Recognition.of(tuple(within_speech(words, speech)), tuple(languages), tuple(notices))

@@ -15,7 +15,7 @@ from plait.engines.whisper.backend.decoder import CONTEXT
 from plait.engines.whisper.backend.encoder import Encoding
 from plait.engines.whisper.backend.frames import FRAME_RATE, Floats
 from plait.engines.whisper.model import WhisperModel
-from plait.transcript import Word, space_between
+from plait.types.transcript import Word, space_between
 
 # Seconds.
 _TOKEN_LEAD = 0.05  # attention moves on to a token this long before it is spoken

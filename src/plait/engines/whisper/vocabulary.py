@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.checkpoints.weights import read_tokenizer
 from plait.errors import ModelError
+from plait.models.weights import read_tokenizer
 from plait.text.languages import find_language
 from plait.text.scripts import foreign_characters
 

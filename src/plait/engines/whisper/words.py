@@ -10,7 +10,7 @@ import regex
 from plait.text.languages import find_language
 from plait.text.scripts import foreign_characters
 from plait.text.words import is_attached, word_bounds
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 _MARK_AFTER_OTHER_SCRIPT = regex.compile(r"(?<=[^\P{L}\p{Latin}]\p{M}*)[.,?](?!\S)")
 

@@ -9,7 +9,7 @@ from plait.pipeline.chunks import Chunk
 from plait.pipeline.live.join import is_among, words_after
 from plait.pipeline.progress import Options, Progress, advance
 from plait.pipeline.segments import sentences
-from plait.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, Word, with_notice
+from plait.types.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, Word, with_notice
 
 # All in seconds.
 STEP = 1.0  # from the end of one window to the end of the next

@@ -8,7 +8,7 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from plait.text.tokens import scoring_tokens
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 _COMPARED = 12  # bytes of text before the join: about two words of English, or four Han characters
 _TIME_COST = 0.5  # of each second between the two ends; wholly different text costs 1

@@ -12,7 +12,7 @@ from plait.text.chinese import to_script
 from plait.text.languages import LINGUA_FRANCA
 from plait.text.spelling import spelling
 from plait.text.words import split_words
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 # All in seconds.
 _MIN_SPEECH = 0.55
@@ -39,9 +39,9 @@ class Partial:
 
 def warm_up(recognizer: Recognizer, options: Options) -> None:
     """Load the tables and dictionaries that would otherwise hold up the first words."""
-    recognizer.check(options.hints())
+    recognizer.capabilities.check(options.hints())
     noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 2, np.float32)
-    recognizer.recognize(Speech(noise, ((0.0, 0.5),)), options.hints(is_partial=True))
+    recognizer.recognize([(Speech(noise, ((0.0, 0.5),)), options.hints(is_partial=True))])
     split_words(to_script("汉", options.chinese))
     for code in options.languages or [LINGUA_FRANCA]:
         spelling(code)

@@ -5,7 +5,7 @@ import numpy as np
 from plait.audio import Samples
 from plait.audio.speech import FRAME, FRAME_SECONDS
 from plait.pipeline.chunks import AROUND, Chunk
-from plait.transcript import Segment
+from plait.types.transcript import Segment
 
 
 class RecentAudio:

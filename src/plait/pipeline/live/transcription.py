@@ -13,7 +13,7 @@ import numpy as np
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.pcm import PcmDecoder
 from plait.audio.speech import Frame, SpeechDetector
-from plait.engines import Hints, Recognition, Recognizer, batch_size, lead_seconds
+from plait.engines import Hints, Recognition, Recognizer
 from plait.errors import UsageError
 from plait.pipeline.chunks import Chunk, SlidingPacker
 from plait.pipeline.live.finals import (
@@ -30,8 +30,8 @@ from plait.pipeline.live.recent import RecentAudio
 from plait.pipeline.lookahead import Lookahead
 from plait.pipeline.progress import Options
 from plait.pipeline.translate import FOR_LIVE, Translation
-from plait.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
 from plait.translation import Translator
+from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
 
 # All in seconds.
 MAX_BACKLOG = 300.0
@@ -66,7 +66,7 @@ class LiveTranscription:
         pcm: PcmDecoder,
         translator: Translator | None = None,
     ) -> None:
-        recognizer.check(options.hints())
+        recognizer.capabilities.check(options.hints())
         self._recognizer = recognizer
         self._options = options
         self._translation = Translation(translator, FOR_LIVE) if translator else None
@@ -74,8 +74,8 @@ class LiveTranscription:
         self._input = threading.Condition()  # guards this group
         self._pcm = pcm
         self._detector = SpeechDetector()
-        window = min(WINDOW, recognizer.max_seconds)
-        lead = lead_seconds(recognizer)
+        window = min(WINDOW, recognizer.capabilities.max_seconds)
+        lead = recognizer.capabilities.lead_seconds
         self._packer = SlidingPacker(window, STEP, _patience, lead)
         self._windows: deque[tuple[Chunk, float]] = deque()  # each with the time it was whole
         self._untranslated: deque[tuple[int, Samples]] = deque()  # by the index of the segment
@@ -220,7 +220,8 @@ class LiveTranscription:
         """Windows that have piled up are recognised in batches, which costs less."""
         while not (recognised := next(self._results, None)):
             with self._input:
-                first = islice(self._windows, 1 + batch_size(self._recognizer))  # one goes alone
+                count = 1 + self._recognizer.capabilities.batch_size  # the first goes alone
+                first = islice(self._windows, count)
                 waiting = iter([(window, None) for window, _ in first])
             self._results = iter(Lookahead(waiting, self._recognizer, self._hints))
         window, _, result = recognised
@@ -260,7 +261,8 @@ class LiveTranscription:
 
     def _revise_partial(self, window: Chunk) -> Update:
         started = time.monotonic()
-        result = self._recognizer.recognize(window.speech, replace(self._hints(), is_partial=True))
+        hints = replace(self._hints(), is_partial=True)
+        [result] = self._recognizer.recognize([(window.speech, hints)])
         words = self._finals.following(window, hypothesis_of(window, result, self._options))
         self._partial = Partial(tuple(words), window.end, time.monotonic() - started)
         return Update()

@@ -109,7 +109,9 @@ class Finisher:
     ) -> dict[str, Utterance]:
         """As `plait evaluate` would. A model that lacks one of the languages is told none."""
         options = Options(
-            self._languages if set(self._languages) <= set(recognizer.languages) else ()
+            self._languages
+            if set(self._languages) <= set(recognizer.capabilities.languages)
+            else ()
         )
         deadline = time.monotonic() + seconds
         found: dict[str, Utterance] = {}

@@ -9,14 +9,14 @@ import transformers
 from torch import Tensor, nn
 from torch.nn import functional
 
-from plait.checkpoints.hub import download
-from plait.checkpoints.layout import read_config, weight_files
 from plait.engines.ctc.alphabet import Alphabet
 from plait.engines.ctc.export import pretrained, waveform_front_end
 from plait.engines.ctc.folder import Card, FrontEnd
 from plait.engines.loading import WAV2VEC2, architecture_of
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError
+from plait.models.hub import download
+from plait.models.layout import read_config, weight_files
 from plait.training.ctc.settings import Settings
 
 _KERNEL = 7  # frames

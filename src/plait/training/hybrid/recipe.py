@@ -9,13 +9,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from plait.checkpoints.cards import read_json
 from plait.engines.hybrid.features import FRAME_RATE
 from plait.engines.hybrid.folder import GAUSSIANS, LANGUAGE_NETWORK, Card, Kind
 from plait.engines.hybrid.phones import PhoneTable
 from plait.files import fingerprint, read_text, write_bytes, write_text
 from plait.lexicon import Phones
 from plait.lexicon.merging import DEFAULT_DISTANCE, Gaussian, Merge, by_distance, by_ipa
+from plait.models.cards import read_json
 from plait.scoring.summary import percent
 from plait.training.hybrid import alignments, gaussians, inputs, languages, network, words
 from plait.training.hybrid.bench import Bench, deal, first_minutes

@@ -17,7 +17,7 @@ from plait.engines.whisper.processors.fusion import (
 )
 from plait.engines.whisper.processors.prefix_tree import spelling
 from plait.engines.whisper.vocabulary import Vocabulary
-from plait.transcript import Word
+from plait.types.transcript import Word
 
 MAX_KEYWORDS = 10_000
 

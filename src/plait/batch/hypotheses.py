@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from plait.batch.setup import Setup
 from plait.corpus.manifest import Utterance
-from plait.pipeline.batch.setup import Setup
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.utterances import as_hypothesis
-from plait.transcript import Transcript
+from plait.types.transcript import Transcript
 
 # A text and its tags, by the identity of the audio and the settings.
 _SCHEMA = TypeAdapter(dict[str, tuple[str, tuple[str, ...]]])

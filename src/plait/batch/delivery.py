@@ -6,18 +6,18 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from plait.batch.setup import Setup
 from plait.corpus.manifest import Utterance
 from plait.errors import FileError
 from plait.files import check_writable, encoded, is_occupied, numbered
 from plait.formats import render
 from plait.pipeline import ledger
-from plait.pipeline.batch.setup import Setup
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.ledger import State
 from plait.pipeline.outputs import Destination, Targets, write_partial, write_transcript
 from plait.pipeline.progress import Progress
 from plait.pipeline.translate import is_failure
-from plait.transcript import Transcript, clock
+from plait.types.transcript import Transcript, clock
 
 _PROGRESS = TypeAdapter(Progress)
 

@@ -13,8 +13,8 @@ from plait.pipeline.longform import Transcription
 from plait.pipeline.lookahead import BATCH_SECONDS
 from plait.pipeline.progress import Options
 from plait.pipeline.translate import translations, with_translations
-from plait.transcript import Segment, Transcript
 from plait.translation import Translator
+from plait.types.transcript import Segment, Transcript
 
 _Item = TypeVar("_Item")
 

@@ -14,7 +14,7 @@ from plait.audio.decode import Audio
 from plait.audio.speech import detect_speech
 from plait.corpus.manifest import read_manifest
 from plait.corpus.sounds import Sounds
-from plait.engines import Listener, Recognizer, Speech, lead_seconds
+from plait.engines import FrameLanguageId, Recognizer, Speech
 from plait.errors import FileError, UsageError
 from plait.pipeline.chunks import pack
 from plait.switching import Span
@@ -28,16 +28,16 @@ _SILENT = 0.001  # of the peak
 _MAX_ALIGNED = 120  # seconds; alignment takes memory by the square of the length
 
 
-def listener(recognizer: Recognizer) -> Listener:
-    if not (isinstance(recognizer, Listener) and recognizer.hears_languages):
+def listener(recognizer: Recognizer) -> FrameLanguageId:
+    if not recognizer.capabilities.language_id:
         raise UsageError(
             "this model has no language scores for its frames; use one from `plait train` "
             "with two languages or more, or the word languages that `plait transcribe` gives"
         )
-    return recognizer
+    return recognizer.capabilities.language_id
 
 
-def language_spans(audio: Audio, model: Listener, detector: Detector) -> Iterator[Span]:
+def language_spans(audio: Audio, model: Recognizer, detector: Detector) -> Iterator[Span]:
     last = None
     for span in _runs(audio, model, detector):
         if last and span.end <= last.end:  # where chunks overlap
@@ -52,10 +52,10 @@ def language_spans(audio: Audio, model: Listener, detector: Detector) -> Iterato
         yield last
 
 
-def examples(manifest: Path, model: Listener, on_progress: Callable[[float], None]) -> Examples:
+def examples(manifest: Path, model: Recognizer, on_progress: Callable[[float], None]) -> Examples:
     """Each utterance's frame scores, and its true languages: from its spans, or by alignment."""
     utterances = sorted(read_manifest(manifest, with_audio=True), key=lambda own: str(own.path))
-    languages, rate, sounds = model.languages, model.language_rate, Sounds()
+    languages, rate, sounds = model.capabilities.languages, listener(model).language_rate, Sounds()
     scores: list[NDArray[np.float32]] = []
     truths = []
     for utterance in utterances:
@@ -66,11 +66,11 @@ def examples(manifest: Path, model: Listener, on_progress: Callable[[float], Non
             raise FileError(
                 f"{manifest}: {utterance.id} needs spans, or text and at most {_MAX_ALIGNED} s"
             )
-        scores.append(own := model.language_scores(samples))
+        scores.append(own := listener(model).language_scores(samples))
         if utterance.spans:
             truths.append(span_labels(utterance.spans, languages, len(own), rate))
         else:
-            truths.append(model.aligned_languages(samples, utterance))
+            truths.append(listener(model).aligned_languages(samples, utterance))
     found = Examples(scores, truths, rate)
     if not ((found.targets >= 0) & (found.targets < len(languages))).any():
         raise FileError(f"{manifest}: the model hears no speech in {', '.join(languages)} in it")
@@ -82,16 +82,16 @@ def _silent_seconds(speech: Speech) -> float:
     return float((levels > _SILENT * levels.max()).argmax() / SAMPLE_RATE)
 
 
-def _runs(audio: Audio, model: Listener, detector: Detector) -> Iterator[Span]:
-    rate, frames = model.language_rate, detect_speech(mono(audio.blocks()))
-    for chunk in pack(frames, model.max_seconds, lead_seconds(model)):
-        labels = frame_labels(detector, model.language_scores(chunk.speech.samples))
+def _runs(audio: Audio, model: Recognizer, detector: Detector) -> Iterator[Span]:
+    rate, frames = listener(model).language_rate, detect_speech(mono(audio.blocks()))
+    for chunk in pack(frames, model.capabilities.max_seconds, model.capabilities.lead_seconds):
+        labels = frame_labels(detector, listener(model).language_scores(chunk.speech.samples))
         # What is kept before the speech may hold a word. If it is silent, it cannot.
-        labels[: int(_silent_seconds(chunk.speech) * rate)] = len(model.languages)
+        labels[: int(_silent_seconds(chunk.speech) * rate)] = len(model.capabilities.languages)
         first = 0
         for label, run in groupby(labels[: int(chunk.speech.duration * rate)]):
             last = first + len(list(run))
-            if label < len(model.languages):
+            if label < len(model.capabilities.languages):
                 start, end = chunk.recording_times(first / rate, last / rate)
-                yield Span(round(start, 3), round(end, 3), model.languages[label])
+                yield Span(round(start, 3), round(end, 3), model.capabilities.languages[label])
             first = last

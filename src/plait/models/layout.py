@@ -4,8 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from plait.checkpoints.cards import read_object
 from plait.errors import ModelError
+from plait.models.cards import read_object
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
 WEIGHTS = "model*.safetensors"

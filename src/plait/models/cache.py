@@ -11,12 +11,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from plait.checkpoints.cards import read_object
-from plait.checkpoints.hub import CHECKPOINT_FILES, download
-from plait.checkpoints.layout import CONFIG, WEIGHTS, refuse_lfs_pointer
-from plait.checkpoints.records import Record
 from plait.errors import FileError, ModelError, PlaitError
 from plait.files import cache_folder, fingerprint
+from plait.models.cards import read_object
+from plait.models.hub import CHECKPOINT_FILES, download
+from plait.models.layout import CONFIG, WEIGHTS, refuse_lfs_pointer
+from plait.models.records import Record
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from plait.checkpoints.layout import weight_files
 from plait.errors import ModelError
+from plait.models.layout import weight_files
 
 
 class Weights:

@@ -14,13 +14,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from plait.batch.connecting import Node, check_nodes, connected, first_line
+from plait.batch.runs import Outcome, outcomes
+from plait.batch.setup import Setup
 from plait.corpus.manifest import Utterance
 from plait.engines import Recognizer, allocator
 from plait.errors import ClusterError, ModelError, PlaitError
 from plait.pipeline.api import Device, load_model
-from plait.pipeline.batch.connecting import Node, check_nodes, connected, first_line
-from plait.pipeline.batch.runs import Outcome, outcomes
-from plait.pipeline.batch.setup import Setup
 from plait.pipeline.progress import Options
 from plait.translation import Translator
 from plait.translation.tags import language_tag

@@ -1,0 +1,1 @@
+"""Transcribe a manifest and score the result."""
