@@ -47,7 +47,7 @@ def peer_system(name: str, model: str, threads: int) -> System:
     def run(rows: list[Utterance], languages: tuple[str, ...]) -> Iterator[tuple[str, Words]]:
         for row in rows:
             segments, _ = pipeline.transcribe(
-                Sounds().samples(row) if row.is_stretch else str(row.path),
+                Sounds().samples(row),  # its own decoder does not work with PyAV 19
                 word_timestamps=True,
                 multilingual=name == "peer-multilingual",
                 language=languages[0] if name in ("peer-told", "peer-batched") else None,
