@@ -38,6 +38,10 @@ class AudioArray:
         return cls(samples.T if samples.shape[0] > samples.shape[1] > 0 else samples, int(rate))
 
     @property
+    def file(self) -> None:
+        """Samples have no file that a transcript could link to."""
+
+    @property
     def channels(self) -> int:
         return len(self.samples)
 

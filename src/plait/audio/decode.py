@@ -52,6 +52,7 @@ class AudioFile:
     _: KW_ONLY
     track: int | None = None  # from 1; None is the file's default
     tracks: int = 1
+    is_on_disk: bool = True  # false for bytes and file objects
 
     @classmethod
     def open(
@@ -67,6 +68,11 @@ class AudioFile:
             streams = container.streams.audio
             channels, track = stream.codec_context.channels, streams.index(stream) + 1
             return cls(path, channels, duration, content, track=track, tracks=len(streams))
+
+    @property
+    def file(self) -> Path | None:
+        """The file that a transcript can link to. Bytes, file objects and pipes have none."""
+        return self.path if self.is_on_disk and not is_stream(self.path) else None
 
     @property
     def track_notice(self) -> str | None:
