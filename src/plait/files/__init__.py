@@ -2,10 +2,8 @@
 
 from plait.files.command import command_scope
 from plait.files.inputs import (
-    STDIN,
     content_digest,
     folder_of,
-    is_stream,
     opening,
     read_bytes,
     read_text,
@@ -24,7 +22,8 @@ from plait.files.outputs import (
     write_bytes,
     write_text,
 )
-from plait.files.paths import cache_folder, fingerprint, numbered, partial_path, relative_link
+from plait.files.paths import cache_folder, fingerprint, numbered, partial_path
+from plait.types.paths import STDIN, is_stream, relative_link
 
 __all__ = [
     "STDIN",

@@ -16,8 +16,8 @@ from typing import BinaryIO, TextIO
 
 from plait.errors import FileError
 from plait.files.command import command_files
+from plait.types.paths import STDIN, is_stream
 
-STDIN = Path("-")
 MAX_STREAM_BYTES = 32 << 30
 _BLOCK = 1 << 16
 _SAMPLED_BLOCKS = 16
@@ -28,13 +28,6 @@ _ENCODINGS = {  # the longer marks first, as one begins with a shorter
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-
-
-def is_stream(path: Path) -> bool:
-    """Whether its bytes can be read only once, as a pipe's or a terminal's can."""
-    return path == STDIN or (
-        os.path.exists(path) and not (path.is_file() or path.is_dir())  # noqa: PTH110
-    )
 
 
 def folder_of(path: Path) -> Path:

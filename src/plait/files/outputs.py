@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from plait.errors import FileError
 from plait.files.command import command_files
-from plait.files.inputs import STDIN, is_stream
+from plait.types.paths import STDIN, is_stream
 
 
 def check_outputs(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from plait.files.inputs import is_stream
+from plait.types.paths import is_stream
 
 
 def cache_folder() -> Path:
@@ -31,11 +31,3 @@ def partial_path(path: Path) -> Path:
 def numbered(path: Path) -> Iterator[Path]:
     """`talk.srt`, `talk-2.srt`, and so on."""
     return chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
-
-
-def relative_link(path: Path, folder: Path) -> str:
-    """A link from `folder` to `path` that survives moving the two together."""
-    try:
-        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-    except ValueError:  # on another Windows drive
-        return path.resolve().as_posix()

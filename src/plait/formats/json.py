@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -16,13 +16,19 @@ from pydantic import (
 )
 
 from plait.errors import FileError
-from plait.files import encoded, folder_of, relative_link
+from plait.files import encoded, folder_of
 from plait.text.tagger import Part
-from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word
+from plait.types.transcript import (
+    VERSION,
+    Notice,
+    NoticeKind,
+    Provenance,
+    Segment,
+    Transcript,
+    Word,
+)
 
 logger = logging.getLogger(__name__)
-
-VERSION = 1
 
 # The messages that were written before notices had kinds.
 _KINDLESS_MESSAGES = {
@@ -54,7 +60,7 @@ _Line = Annotated[str, AfterValidator(_one_line)]
 _Link = Annotated[str, PlainValidator(_link)]
 
 
-class _Word(BaseModel):
+class _StoredWord(BaseModel):
     text: _Line
     start: _Seconds
     end: _Seconds
@@ -70,62 +76,57 @@ class _Word(BaseModel):
         return self
 
 
-class _Segment(BaseModel):
+class _StoredSegment(BaseModel):
     start: _Seconds
     end: _Seconds
     text: _Line
     channel: int | None = None
     speaker: _Line | None = None
     translation: _Line | None = None
-    words: list[_Word]
+    words: list[_StoredWord]
 
 
-class _Notice(BaseModel):
+class _StoredNotice(BaseModel):
     start: _Seconds
     end: _Seconds
     message: _Line
     kind: _Line = NoticeKind.OTHER.value
 
 
-class _Version(BaseModel):
+class _StoredProvenance(BaseModel):
+    model: _Link
+    options: dict[str, Any]
+    plait_version: _Line
+
+
+class _TranscriptVersion(BaseModel):
     version: int
 
 
-class _Document(_Version):
+class _StoredTranscript(_TranscriptVersion):
     duration: _Seconds
     languages: tuple[str, ...]
     partial: bool = False
     audio: _Link | None = None
     track: Annotated[int, Field(ge=1)] | None = None
     translated_to: _Line | None = None
-    notices: tuple[_Notice, ...] = ()
+    provenance: _StoredProvenance | None = None
+    notices: tuple[_StoredNotice, ...] = ()
     text: str
-    segments: list[_Segment]
+    segments: list[_StoredSegment]
 
 
 def segment_to_dict(segment: Segment) -> dict[str, Any]:
-    return _Segment.model_validate(segment, from_attributes=True).model_dump(exclude_defaults=True)
-
-
-def to_dict(transcript: Transcript, folder: Path) -> dict[str, Any]:
-    segments = [_Segment.model_validate(s, from_attributes=True) for s in transcript.segments]
-    return _Document(
-        version=VERSION,
-        duration=transcript.duration,
-        languages=transcript.languages,
-        partial=transcript.partial,
-        audio=relative_link(audio, folder) if (audio := transcript.audio_file) else None,
-        track=transcript.track,
-        translated_to=transcript.translated_to,
-        notices=tuple(_Notice(**asdict(notice)) for notice in transcript.notices),
-        text=transcript.text,
-        segments=segments,
-    ).model_dump(exclude_defaults=True)
+    return segment.to_dict()
 
 
 def render(transcript: Transcript, folder: Path) -> str:
-    text = json.dumps(to_dict(transcript, folder), ensure_ascii=False, indent=2) + "\n"
-    return encoded(text).decode()
+    document = transcript.to_dict(folder)
+    try:
+        _StoredTranscript.model_validate(document)
+    except ValidationError as error:
+        raise FileError(f"the transcript could not be read back ({_cause(error)})") from error
+    return encoded(json.dumps(document, ensure_ascii=False, indent=2) + "\n").decode()
 
 
 def parse(text: str, path: Path) -> Transcript:
@@ -140,6 +141,7 @@ def parse(text: str, path: Path) -> Transcript:
         folder_of(path) / document.audio if document.audio else None,
         document.translated_to,
         document.track,
+        Provenance(**dict(document.provenance)) if document.provenance else None,
     )
     repeated = (transcript.text, "".join(stored.text for stored in document.segments))
     if _letters(document.text) not in map(_letters, repeated):
@@ -147,22 +149,25 @@ def parse(text: str, path: Path) -> Transcript:
     return transcript
 
 
-def _validated(text: str, path: Path) -> _Document:
+def _validated(text: str, path: Path) -> _StoredTranscript:
     try:
         data = json.loads(text)
-        if _Version.model_validate(data).version > VERSION:
+        if _TranscriptVersion.model_validate(data).version > VERSION:
             raise FileError(f"{path}: written by a newer plait; upgrade plait to read it")
-        return _Document.model_validate(data)
+        return _StoredTranscript.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        cause = f"{place}: {first['msg']}" if place else "it is not a JSON object"
-        raise FileError(f"{path}: not a plait transcript ({cause})") from error
+        raise FileError(f"{path}: not a plait transcript ({_cause(error)})") from error
     except (ValueError, RecursionError) as error:
         raise FileError(f"{path}: not a plait transcript (Invalid JSON: {error})") from error
 
 
-def _notice(stored: _Notice) -> Notice:
+def _cause(error: ValidationError) -> str:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return f"{place}: {first['msg']}" if place else "it is not a JSON object"
+
+
+def _notice(stored: _StoredNotice) -> Notice:
     """A kind from a newer plait is read as `OTHER`, and a missing one is told from the message."""
     if "kind" not in stored.model_fields_set:
         kinds = (
@@ -173,7 +178,7 @@ def _notice(stored: _Notice) -> Notice:
     return Notice(stored.start, stored.end, stored.message, next(kinds, NoticeKind.OTHER))
 
 
-def _segment(stored: _Segment, document: _Document, path: Path) -> Segment:
+def _segment(stored: _StoredSegment, document: _StoredTranscript, path: Path) -> Segment:
     words = tuple(_word(word) for word in stored.words if word.text)
     segment = Segment(words, stored.channel, stored.speaker, stored.translation)
     where = f"{path}: the segment at {stored.start:.1f} s"
@@ -186,7 +191,7 @@ def _segment(stored: _Segment, document: _Document, path: Path) -> Segment:
     return segment
 
 
-def _word(stored: _Word) -> Word:
+def _word(stored: _StoredWord) -> Word:
     """Parts that no longer spell a corrected word would be shown in its place."""
     is_spelled = _letters("".join(part.text for part in stored.parts)) == _letters(stored.text)
     word = Word(**dict(stored))

@@ -1,17 +1,21 @@
 """The result of transcription. Times are seconds from the start of the recording."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-from plait.files import is_stream
 from plait.text.tagger import MIXED, Part
 from plait.text.words import join_sentences, separator
+from plait.types.paths import is_stream, relative_link
 
+VERSION = 1  # of the JSON format
 NOTICE_GAP = 2.0  # seconds across which two notices that say the same become one
+_PREVIEW = 200  # characters of a transcript's text that it prints
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,27 +30,37 @@ class Word:
     parts: tuple[Part, ...] = ()
     attached: bool = False  # no space comes before it, as inside a phrase of Thai
 
+    def to_dict(self) -> dict[str, Any]:
+        """The word as a transcript's JSON holds it."""
+        parts = [{"text": part.text, "language": part.language} for part in self.parts]
+        return _stored(
+            text=_one_line(self.text),
+            start=float(self.start),
+            end=float(self.end),
+            language=_one_line(self.language),
+            confidence=float(self.confidence),
+            parts=parts or None,
+            attached=bool(self.attached) or None,
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:
     """About a sentence. `channel` counts from 1, and is set when channels are kept apart."""
 
-    words: tuple[Word, ...]
+    # These three follow from the words. They are fields so that pandas makes columns of them.
+    start: float = field(init=False, compare=False)
+    end: float = field(init=False, compare=False)
+    text: str = field(init=False, compare=False)
+    words: tuple[Word, ...] = field(repr=False)
     channel: int | None = None
     speaker: str | None = None
     translation: str | None = None
 
-    @property
-    def start(self) -> float:
-        return self.words[0].start
-
-    @property
-    def end(self) -> float:
-        return self.words[-1].end
-
-    @property
-    def text(self) -> str:
-        return text_of(self.words)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "start", self.words[0].start if self.words else 0.0)
+        object.__setattr__(self, "end", self.words[-1].end if self.words else 0.0)
+        object.__setattr__(self, "text", text_of(self.words))
 
     @property
     def gloss(self) -> str | None:
@@ -57,6 +71,18 @@ class Segment:
     def voice(self) -> str | None:
         """Who speaks, as a label for display."""
         return self.speaker or (f"Channel {self.channel}" if self.channel else None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The segment as a transcript's JSON holds it."""
+        return _stored(
+            start=float(self.start),
+            end=float(self.end),
+            text=_one_line(self.text),
+            channel=self.channel and int(self.channel),
+            speaker=self.speaker and _one_line(self.speaker),
+            translation=self.translation and _one_line(self.translation),
+            words=[word.to_dict() for word in self.words],
+        )
 
 
 class NoticeKind(StrEnum):
@@ -84,9 +110,33 @@ class Notice:
     # It only classifies the message, so notices that say the same are equal without it.
     kind: NoticeKind = field(default=NoticeKind.OTHER, compare=False)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The notice as a transcript's JSON holds it."""
+        return _stored(
+            start=float(self.start),
+            end=float(self.end),
+            message=_one_line(self.message),
+            kind=None if self.kind == NoticeKind.OTHER else str(self.kind),
+        )
+
 
 @dataclass(frozen=True, slots=True)
+class Provenance:
+    """How a transcript was made. The options are plain JSON values."""
+
+    model: str
+    options: Mapping[str, Any] = field(hash=False)
+    plait_version: str
+
+    def to_dict(self) -> dict[str, Any]:
+        options = json.loads(json.dumps(dict(self.options)))  # a deep copy, with lists for tuples
+        return {"model": self.model, "options": options, "plait_version": self.plait_version}
+
+
+@dataclass(frozen=True, slots=True, repr=False)
 class Transcript:
+    """The words of a recording, in segments. It prints briefly; `text` is the whole text."""
+
     duration: float
     segments: tuple[Segment, ...]
     notices: tuple[Notice, ...] = ()
@@ -94,6 +144,7 @@ class Transcript:
     audio: Path | None = None
     translated_to: str | None = None  # the language of the segments' translations
     track: int | None = None  # the audio track, from 1, where the file has several
+    provenance: Provenance | None = field(default=None, compare=False)
 
     @property
     def words(self) -> tuple[Word, ...]:
@@ -116,6 +167,39 @@ class Transcript:
     @property
     def translation(self) -> str:
         return join_sentences(filter(None, (segment.translation for segment in self.segments)))
+
+    def to_dict(self, folder: str | Path = ".") -> dict[str, Any]:
+        """The transcript as its JSON holds it, with the link to its audio relative to `folder`."""
+        return _stored(
+            version=VERSION,
+            duration=float(self.duration),
+            languages=list(self.languages),
+            partial=bool(self.partial) or None,
+            audio=relative_link(audio, Path(folder)) if (audio := self.audio_file) else None,
+            track=self.track,
+            translated_to=self.translated_to and _one_line(self.translated_to),
+            provenance=self.provenance and self.provenance.to_dict(),
+            notices=[notice.to_dict() for notice in self.notices] or None,
+            text=self.text,
+            segments=[segment.to_dict() for segment in self.segments],
+        )
+
+    def __repr__(self) -> str:
+        text = self.text
+        facts = [
+            clock(self.duration),
+            "+".join(self.languages),
+            _counted(len(self.words), "word"),
+            _counted(len(self.notices), "notice") if self.notices else "",
+            "partial" if self.partial else "",
+        ]
+        preview = text if len(text) <= _PREVIEW else f"{text[:_PREVIEW]}…"
+        return f"<Transcript {', '.join(filter(None, facts))}: {preview!r}>"
+
+    def _repr_html_(self) -> str:
+        from plait.types.notebook import render
+
+        return render(self)
 
 
 def space_between(before: Word, after: Word) -> str:
@@ -146,3 +230,16 @@ def clock(seconds: float) -> str:
     """A time for people to read: `4:05` or `1:04:05`."""
     hours, minutes, whole = int(seconds // 3600), int(seconds // 60 % 60), int(seconds % 60)
     return f"{hours}:{minutes:02}:{whole:02}" if hours else f"{minutes}:{whole:02}"
+
+
+def _stored(**values: Any) -> dict[str, Any]:
+    """The JSON leaves out the fields that do not apply."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
