@@ -38,7 +38,7 @@ def test_counts_equal_sclites(tmp_path):
 
     found = compare(pairs)
     correct, deleted = map(found.per_utterance, (found.is_correct, found.is_deleted))
-    substituted = found.said.lengths - correct - deleted
+    substituted = found.reference.lengths - correct - deleted
     ours = np.stack([correct, substituted, deleted, found.errors - substituted - deleted], axis=1)
     assert ours.tolist() == np.array(expected, int).tolist()
 

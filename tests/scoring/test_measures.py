@@ -123,7 +123,7 @@ def test_insertions_fall_on_the_next_word_or_the_last(pairs):
         for place in (place for place, said in enumerate(own) if said == GAP and words):
             expected[next((said for said in own[place:] if said != GAP), words[-1])] += 1
     assert found.edits.tolist() == expected.tolist()
-    for side, tokens in enumerate((found.said, found.heard)):
+    for side, tokens in enumerate((found.reference, found.hypothesis)):
         walked = [s[side] for i in range(len(pairs)) for s in found.steps(i) if s[side] != GAP]
         assert walked == list(range(len(tokens.ids)))
 

@@ -1,4 +1,4 @@
-"""Align token sequences as NIST's sclite does, many pairs at a time."""
+"""Weighted Levenshtein alignment with the costs and ties of NIST's sclite, in batches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,16 +31,18 @@ def align(
     reference: Indices, reference_offsets: Indices, hypothesis: Indices, hypothesis_offsets: Indices
 ) -> Alignment:
     """Each side is the ids of all its utterances, and where each utterance starts."""
-    found = Alignment(np.full(len(reference), GAP), np.full(len(hypothesis), GAP))
+    alignment = Alignment(np.full(len(reference), GAP), np.full(len(hypothesis), GAP))
     heights, widths = np.diff(reference_offsets), np.diff(hypothesis_offsets)
     for batch in _batches(heights, widths):
         firsts = reference_offsets[batch], hypothesis_offsets[batch]
-        said = _padded(reference, firsts[0], heights[batch].max())
-        heard = _padded(hypothesis, firsts[1], widths[batch].max())
-        for pairs, rows, columns in _partners(said, heard, heights[batch], widths[batch]):
+        references = _padded(reference, firsts[0], heights[batch].max())
+        hypotheses = _padded(hypothesis, firsts[1], widths[batch].max())
+        for pairs, rows, columns in _partners(
+            references, hypotheses, heights[batch], widths[batch]
+        ):
             rows, columns = firsts[0][pairs] + rows, firsts[1][pairs] + columns
-            found.of_reference[rows], found.of_hypothesis[columns] = columns, rows
-    return found
+            alignment.of_reference[rows], alignment.of_hypothesis[columns] = columns, rows
+    return alignment
 
 
 def _batches(heights: Indices, widths: Indices) -> Iterator[Indices]:
@@ -61,17 +63,17 @@ def _padded(ids: Indices, firsts: Indices, length: int) -> Costs:
 
 
 def _partners(
-    said: Costs, heard: Costs, heights: Indices, widths: Indices
+    references: Costs, hypotheses: Costs, heights: Indices, widths: Indices
 ) -> Iterator[tuple[Indices, Indices, Indices]]:
-    """Walk back from the ends. Yields pairs, with the indices of two tokens that go together."""
-    edges = [*range(0, len(said), max(1, _BLOCK_CELLS // heard.size)), len(said)]
-    tops = [np.zeros((len(heard) + 1, heard.shape[1]), np.int32)]
+    """Trace back from the ends. Yields pairs, with the indices of two aligned tokens."""
+    edges = [*range(0, len(references), max(1, _BLOCK_CELLS // hypotheses.size)), len(references)]
+    tops = [np.zeros((len(hypotheses) + 1, hypotheses.shape[1]), np.int32)]
     for first, last in pairwise(edges[:-1]):
-        tops.append(_fill(tops[-1], said[first:last], heard)[0])
+        tops.append(_fill(tops[-1], references[first:last], hypotheses)[0])
 
     rows, columns = heights - 1, widths - 1
     for (first, last), top in reversed(list(zip(pairwise(edges), tops, strict=True))):
-        moves = _fill(top, said[first:last], heard)[1]
+        moves = _fill(top, references[first:last], hypotheses)[1]
         pairs = np.arange(len(rows))
         while len(pairs := pairs[(rows[pairs] >= first) & (columns[pairs] >= 0)]):
             move = moves[rows[pairs] - first, columns[pairs], pairs]
@@ -81,17 +83,17 @@ def _partners(
             columns[pairs] -= move != _DELETE
 
 
-def _fill(costs: Costs, said: Costs, heard: Costs) -> tuple[Costs, NDArray[np.uint8]]:
-    """Go on from a row of costs. Returns the last row, and the moves as [said, heard, pairs].
+def _fill(costs: Costs, references: Costs, hypotheses: Costs) -> tuple[Costs, NDArray[np.uint8]]:
+    """Go on from a row of costs. Returns the last row, and the moves as [rows, columns, pairs].
 
     Costs are kept less a gap for each token passed on either side. Gaps are then free, and all
     the insertions of a row are one running minimum.
     """
     match, substitution = np.int32(-2 * _GAP_COST), np.int32(_SUBSTITUTION_COST)
-    moves = np.empty((len(said), *heard.shape), np.uint8)
+    moves = np.empty((len(references), *hypotheses.shape), np.uint8)
     costs = costs.copy()
-    for tokens, move in zip(said, moves, strict=True):
-        paired = costs[:-1] + match + substitution * (heard != tokens)
+    for tokens, move in zip(references, moves, strict=True):
+        paired = costs[:-1] + match + substitution * (hypotheses != tokens)
         np.minimum(paired, costs[1:], out=costs[1:])
         np.minimum.accumulate(costs, out=costs)
         is_gap = costs[1:] != paired

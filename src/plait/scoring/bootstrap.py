@@ -1,6 +1,7 @@
-"""How much a rate would vary on another sample of utterances (Bisani and Ney's bootstrap)."""
+"""Bootstrap confidence intervals and paired tests over utterances (Bisani and Ney, 2004)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,14 @@ class Difference:
     value: float | None
     interval: Interval | None
     p_value: float | None  # two-sided
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"value": self.value, "interval": listed(self.interval), "p_value": self.p_value}
+
+
+def listed(interval: Interval | None) -> list[float] | None:
+    """An interval as JSON holds it."""
+    return list(interval) if interval else None
 
 
 def interval(counts: Indices, totals: Indices) -> Interval | None:

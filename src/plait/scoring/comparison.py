@@ -1,4 +1,4 @@
-"""References beside hypotheses: the one alignment that every measure is read from."""
+"""The alignment of references with hypotheses, from which every measure is read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,9 +20,9 @@ MAX_CHARACTERS = 1_000_000
 
 @dataclass(frozen=True)
 class Comparison:
-    names: list[str]  # the ids of the utterances
-    said: Tokens
-    heard: Tokens
+    utterance_ids: list[str]
+    reference: Tokens
+    hypothesis: Tokens
     missing: tuple[str, ...]  # ids with no hypothesis, which count as deleted
 
     @classmethod
@@ -43,8 +43,8 @@ class Comparison:
         if spoken:
             from plait.corpus.spoken import spoken_pairs
 
-            own = languages or (tagger.languages if tagger else ())
-            references, hypotheses = spoken_pairs(references, hypotheses, own)
+            codes = languages or (tagger.languages if tagger else ())
+            references, hypotheses = spoken_pairs(references, hypotheses, codes)
         names, empty = [reference.id for reference in references], Utterance("", "")
         both = [*references, *(hypotheses.get(name, empty) for name in names)]
         taggers = 2 * taggers_for(references, languages, tagger)
@@ -56,23 +56,26 @@ class Comparison:
 
     def forgiving_script(self) -> "Comparison":
         """The same, but a word counts as itself in whichever script it is written."""
-        sides = [self.said.ids.copy(), self.heard.ids.copy()]
-        bounds = [side.offsets.tolist() for side in (self.said, self.heard)]
-        vocabulary = self.said.vocabulary
+        sides = [self.reference.ids.copy(), self.hypothesis.ids.copy()]
+        bounds = [side.offsets.tolist() for side in (self.reference, self.hypothesis)]
+        vocabulary = self.reference.vocabulary
         for index in np.flatnonzero(self.errors):
-            own = [ids[at[index] : at[index + 1]] for ids, at in zip(sides, bounds, strict=True)]
-            numbers = {vocabulary[number]: number for ids in own for number in ids.tolist()}
+            pair = [ids[at[index] : at[index + 1]] for ids, at in zip(sides, bounds, strict=True)]
+            numbers = {vocabulary[number]: number for ids in pair for number in ids.tolist()}
             for word, latin in same_words(numbers):
-                for ids in own:
+                for ids in pair:
                     ids[ids == numbers[word]] = numbers[latin]
-        said, heard = (
-            replace(t, ids=ids) for t, ids in zip((self.said, self.heard), sides, strict=True)
+        reference, hypothesis = (
+            replace(t, ids=ids)
+            for t, ids in zip((self.reference, self.hypothesis), sides, strict=True)
         )
-        return replace(self, said=said, heard=heard)
+        return replace(self, reference=reference, hypothesis=hypothesis)
 
     @cached_property
     def alignment(self) -> Alignment:
-        return align(self.said.ids, self.said.offsets, self.heard.ids, self.heard.offsets)
+        return align(
+            self.reference.ids, self.reference.offsets, self.hypothesis.ids, self.hypothesis.offsets
+        )
 
     @cached_property
     def is_deleted(self) -> Flags:
@@ -80,13 +83,13 @@ class Comparison:
 
     @cached_property
     def is_correct(self) -> Flags:
-        return np.asarray(self._of_partners(self.heard.ids) == self.said.ids)
+        return np.asarray(self._of_partners(self.hypothesis.ids) == self.reference.ids)
 
     @cached_property
     def is_right_language(self) -> Flags:
         """The right word is in the right language, unless its own tag says otherwise."""
-        is_same = self._of_partners(self.heard.labels) == self.said.labels
-        is_untagged = self._of_partners(self.heard.is_tagged.astype(np.intp)) == 0
+        is_same = self._of_partners(self.hypothesis.labels) == self.reference.labels
+        is_untagged = self._of_partners(self.hypothesis.is_tagged.astype(np.intp)) == 0
         return np.asarray(is_same | (self.is_correct & is_untagged))
 
     @cached_property
@@ -97,33 +100,35 @@ class Comparison:
     @cached_property
     def edits(self) -> Indices:
         """On each reference token. An insertion falls on the next token, or else on the last."""
-        owners = self.heard.owners[self.inserted]
-        firsts, ends = self.said.offsets[owners], self.said.offsets[owners + 1]
+        owners = self.hypothesis.owners[self.inserted]
+        firsts, ends = self.reference.offsets[owners], self.reference.offsets[owners + 1]
         # The next token is the one after the partner of the last hypothesis token that has one.
         passed = np.maximum.accumulate(self.alignment.of_hypothesis)[self.inserted]
         targets = np.minimum(np.maximum(passed + 1, firsts), ends - 1)[firsts < ends]
-        return np.bincount(targets, minlength=len(self.said.ids)) + ~self.is_correct
+        return np.bincount(targets, minlength=len(self.reference.ids)) + ~self.is_correct
 
     @cached_property
     def errors(self) -> Indices:
         """In each utterance."""
-        inserted = np.bincount(self.heard.owners[self.inserted], minlength=len(self.names))
+        inserted = np.bincount(
+            self.hypothesis.owners[self.inserted], minlength=len(self.utterance_ids)
+        )
         return self.per_utterance(~self.is_correct) + inserted
 
     def per_utterance(self, values: Indices | Flags) -> Indices:
         """Add up a value of the reference tokens."""
-        return np.diff(np.concatenate([[0], np.cumsum(values)])[self.said.offsets])
+        return np.diff(np.concatenate([[0], np.cumsum(values)])[self.reference.offsets])
 
     def steps(self, index: int) -> list[tuple[int, int]]:
         """One utterance's alignment: pairs of positions, of which one may be `GAP`."""
-        position, end = self.heard.offsets[index : index + 2].tolist()
+        unpaired, end = self.hypothesis.offsets[index : index + 2].tolist()
         steps = []
-        for own in range(*self.said.offsets[index : index + 2]):
-            if (partner := int(self.alignment.of_reference[own])) != GAP:
-                steps += [(GAP, inserted) for inserted in range(position, partner)]
-                position = partner + 1
-            steps.append((own, partner))
-        return steps + [(GAP, inserted) for inserted in range(position, end)]
+        for position in range(*self.reference.offsets[index : index + 2]):
+            if (partner := int(self.alignment.of_reference[position])) != GAP:
+                steps += [(GAP, inserted) for inserted in range(unpaired, partner)]
+                unpaired = partner + 1
+            steps.append((position, partner))
+        return steps + [(GAP, inserted) for inserted in range(unpaired, end)]
 
     def _of_partners(self, values: Indices) -> Indices:
         """For each reference token its partner's value, or `GAP`, which indexes the one added."""

@@ -1,10 +1,10 @@
-"""The numbers that scoring gives."""
+"""Error counts and rates, and the score that holds them."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from plait.scoring.bootstrap import Interval
+from plait.scoring.bootstrap import Interval, listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,23 +95,23 @@ class Score:
 
     def to_dict(self) -> dict[str, Any]:
         languages = {
-            code: counts.to_dict() | {"interval": self.language_intervals[code]}
+            code: counts.to_dict() | {"interval": listed(self.language_intervals[code])}
             for code, counts in sorted(self.languages.items())
         }
-        switches = {code: found.to_dict() for code, found in self.after_switch_to.items()}
+        switches = {code: after.to_dict() for code, after in self.after_switch_to.items()}
         measures = {
             "languages": languages,
             "wer": self.wer,
             "cer": self.cer.value,
             "pier": self.pier.value,
             "embedded": {
-                "languages": self.embedded,
+                "languages": list(self.embedded),
                 "tokens": self.pier.total,
                 "errors": self.pier.count,
             },
             "after_switch": self.after_switch.to_dict() | {"languages": switches},
             "language_accuracy": self.language_accuracy.value,
-            "intervals": dict(self.intervals),
+            "intervals": {name: listed(interval) for name, interval in self.intervals.items()},
             "by_distance": {
                 place: {"tokens": rate.total, "errors": rate.count}
                 for place, rate in self.by_distance.items()

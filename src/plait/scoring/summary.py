@@ -54,9 +54,9 @@ def headlines(score: Score) -> list[Line]:
     ]
 
 
-def differences(found: Mapping[str, Difference]) -> list[Line]:
+def differences(by_measure: Mapping[str, Difference]) -> list[Line]:
     lines = []
-    for name, difference in found.items():
+    for name, difference in by_measure.items():
         if difference.value is None:
             continue
         interval = verdict = ""
