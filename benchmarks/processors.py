@@ -7,10 +7,10 @@ from pathlib import Path
 import typer
 
 import plait
-from plait.batch.runs import outcomes
+from plait import Transcriber
+from plait.batch.runs import results_of
 from plait.corpus.manifest import read_manifest
 from plait.engines.allocator import reuse_memory
-from plait.pipeline.progress import Options
 
 PROCESSORS = ("Coverage", "AttentionWindow", "LoopGuard", "LatinPreference")
 
@@ -18,9 +18,9 @@ PROCESSORS = ("Coverage", "AttentionWindow", "LoopGuard", "LatinPreference")
 def errors(manifest: Path, recognizer) -> int:
     rows = read_manifest(manifest, with_audio=True)
     texts = [
-        outcome.transcript.text
+        result.text
         for languages, group in groupby(rows, lambda row: row.languages)
-        for _, outcome in outcomes(list(group), recognizer, Options(languages))
+        for result in results_of(group, Transcriber(recognizer, languages=languages))
     ]
     return plait.score([row.text for row in rows], texts).total.errors
 

@@ -9,12 +9,12 @@ from itertools import groupby
 from pathlib import Path
 
 import plait
-from plait.batch.runs import outcomes
+from plait import Transcriber
+from plait.batch.runs import results_of
 from plait.corpus.manifest import Utterance, read_manifest
 from plait.corpus.sounds import Sounds, duration
 from plait.engines.allocator import reuse_memory
 from plait.engines.whisper.names import converted_model
-from plait.pipeline.progress import Options
 
 Words = list[dict[str, object]]
 System = Callable[[list[Utterance], tuple[str, ...]], Iterator[tuple[str, Words]]]
@@ -24,10 +24,10 @@ def plait_system(name: str, model: str, threads: int) -> System:
     recognizer = plait.load_model(model, device="cpu", threads=threads)
 
     def run(rows: list[Utterance], languages: tuple[str, ...]) -> Iterator[tuple[str, Words]]:
-        options = Options(() if name == "plait-auto" else languages)
+        transcriber = Transcriber(recognizer, languages=() if name == "plait-auto" else languages)
         for batch in [[row] for row in rows] if name == "plait-singly" else [rows]:
-            for _, found in outcomes(batch, recognizer, options):
-                yield found.transcript.text, [asdict(word) for word in found.transcript.words]
+            for result in results_of(batch, transcriber):
+                yield result.text, [asdict(word) for word in result.words]
 
     return run
 

@@ -9,10 +9,10 @@ import numpy as np
 import typer
 
 import plait
-from plait.batch.runs import outcomes
+from plait import Transcriber
+from plait.batch.runs import results_of
 from plait.corpus.manifest import read_manifest
 from plait.files import read_text
-from plait.pipeline.progress import Options
 from plait.text.tokens import scoring_tokens
 
 
@@ -24,8 +24,9 @@ def main(manifest: Path, words: Path, model: str = "turbo", threads: int = 2) ->
     rows = read_manifest(manifest, with_audio=True)
     recognizer = plait.load_model(model, device="cpu", threads=threads)
     errors = []
-    for row, outcome in outcomes(rows, recognizer, Options(rows[0].languages)):
-        reference, hypothesis = references[row.id], outcome.transcript.words
+    results = results_of(rows, Transcriber(recognizer, languages=rows[0].languages))
+    for row, result in zip(rows, results, strict=True):
+        reference, hypothesis = references[row.id], result.words
         texts = [line["word"] for line in reference], [word.text for word in hypothesis]
         keys = (["".join(scoring_tokens(text)) for text in side] for side in texts)
         for i, j, count in SequenceMatcher(None, *keys, autojunk=False).get_matching_blocks():

@@ -11,6 +11,7 @@ import plait
 from plait.cli import main
 from plait.corpus.manifest import read_manifest, write_manifest
 from plait.engines.hybrid.kaldi import KaldiError, require_kaldi
+from plait.pipeline.loading import last_model
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -122,6 +123,7 @@ def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
+        last_model.clear()  # as in a new process
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
         return Outcome(stop.value.code or 0, *capsys.readouterr())

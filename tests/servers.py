@@ -11,13 +11,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 from builders import Loudness
 
+from plait import Transcriber
 from plait.engines import Recognition
 from plait.errors import ModelError
 from plait.pipeline.translators import Translators
 from plait.server.app import create_app
 from plait.server.limits import Limits
-from plait.server.listener import Listener
 from plait.server.service import Service
+from plait.server.sockets import ServerSocket
 
 GOOGLE_KEY = "stand-in-key"
 
@@ -27,20 +28,21 @@ def no_model(name):
 
 
 @contextmanager
-def serving(recognizer, *, key=None, port=0, **limits):
+def serving(recognizer, *, key=None, port=0, settings=None, **limits):
     """Yields the server's URL."""
-    translators = Translators(None, lambda: recognizer, no_model)
-    translators.load_all()
-    service = Service("served", recognizer, translators, Limits(**limits))
+    transcriber = Transcriber("served", **settings or {})
+    transcriber.recognizer = recognizer
+    transcriber.translators = Translators(None, lambda: recognizer, no_model)
+    service = Service(transcriber, Limits(**limits))
     arguments = [create_app(service, key), service.limits.idle_seconds]
-    with Listener("127.0.0.1", port, None, has_key=bool(key)) as listener:
-        thread = threading.Thread(target=listener.run, args=arguments, daemon=True)
+    with ServerSocket("127.0.0.1", port, None, has_key=bool(key)) as socket:
+        thread = threading.Thread(target=socket.run, args=arguments, daemon=True)
         thread.start()
         try:
-            httpx.get(f"{listener.url}/health", timeout=60).raise_for_status()
-            yield listener.url
+            httpx.get(f"{socket.url}/health", timeout=60).raise_for_status()
+            yield socket.url
         finally:
-            listener.stop()
+            socket.stop()
             thread.join()
 
 

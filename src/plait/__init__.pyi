@@ -1,27 +1,28 @@
 from .audio.augment import Augmentation
+from .batch.api import transcribe_many
+from .batch.result import Result
 from .engines import Recognizer
 from .errors import AudioError, FileError, LanguageError, ModelError, PlaitError, UsageError
+from .evaluation.api import Evaluation, evaluate
 from .formats import load, render, save
 from .lm import LanguageModel
-from .pipeline.api import (
-    align,
-    live,
-    load_lm,
-    load_model,
-    score,
-    stream,
-    transcribe,
-    translate,
-)
+from .options import Options
+from .pipeline.api import align, live, stream, transcribe, translate
+from .pipeline.convert import convert
 from .pipeline.live.transcription import LiveTranscription, Update
+from .pipeline.loading import load_lm, load_model
 from .pipeline.longform import Transcription
+from .pipeline.transcriber import Transcriber
+from .scoring.api import score
 from .scoring.counts import Score
+from .server.api import serve
 from .text.tagger import Part
 from .types.transcript import Notice, NoticeKind, Segment, Transcript, Word
 
 __all__ = [
     "AudioError",
     "Augmentation",
+    "Evaluation",
     "FileError",
     "LanguageError",
     "LanguageModel",
@@ -29,17 +30,22 @@ __all__ = [
     "ModelError",
     "Notice",
     "NoticeKind",
+    "Options",
     "Part",
     "PlaitError",
     "Recognizer",
+    "Result",
     "Score",
     "Segment",
+    "Transcriber",
     "Transcript",
     "Transcription",
     "Update",
     "UsageError",
     "Word",
     "align",
+    "convert",
+    "evaluate",
     "live",
     "load",
     "load_lm",
@@ -47,7 +53,9 @@ __all__ = [
     "render",
     "save",
     "score",
+    "serve",
     "stream",
     "transcribe",
+    "transcribe_many",
     "translate",
 ]

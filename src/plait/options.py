@@ -1,1 +1,130 @@
-"""The options of a transcription."""
+"""The options of a transcription, from which every interface takes its settings."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from plait.audio import SAMPLE_RATE
+from plait.audio.pcm import Encoding
+from plait.errors import UsageError
+from plait.settings import setting, settings_of
+from plait.text.chinese import ChineseScript
+from plait.text.languages import language_codes
+
+DEFAULT_MODEL = "turbo"
+LIVE_MODEL = "small"  # the largest that keeps up on two CPU cores
+ALIGNING_MODEL = "small"
+
+# Groups of options that some interfaces leave out.
+RUNTIME = ("device", "threads")  # they do not change the result
+MODELS = ("model", "tagger", "lm", "lm_weight", "translator")  # a server's client cannot choose
+FOR_FILES = ("channels", "track")
+TRANSLATION = ("translate_to", "translator")
+
+
+class Channels(StrEnum):
+    MIX = "mix"
+    SEPARATE = "separate"
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+def _strings(value: object) -> list[str]:
+    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not all(item is None or isinstance(item, str) for item in items):
+        raise ValueError("should be a string or a list of strings")
+    return [str(item) for item in items if item]
+
+
+def _keywords(value: object) -> tuple[str, ...]:
+    pieces = (piece for text in _strings(value) for piece in re.split("[,，、\n]", text))
+    return tuple(dict.fromkeys(filter(None, (" ".join(piece.split()) for piece in pieces))))
+
+
+_LANGUAGES = BeforeValidator(lambda value: language_codes(_strings(value)))
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_NAME = BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)
+_FILE = BeforeValidator(lambda value: value or None)
+
+
+@dataclass(frozen=True)
+class Options:
+    """They are plain values, so they can be compared, recorded and sent to a worker."""
+
+    model: Annotated[str, _NAME] = setting(
+        DEFAULT_MODEL,
+        flags=("--model", "-m"),
+        help="The recognizer: tiny, base, small, turbo, a Hugging Face name, a folder or a server.",
+    )
+    languages: Annotated[tuple[str, ...], _LANGUAGES] = setting(
+        (),
+        flags=("--languages", "-l"),
+        metavar="zh,en",
+        help="The codes or names of the languages. Without them, plait finds the languages.",
+    )
+    keywords: Annotated[tuple[str, ...], BeforeValidator(_keywords)] = setting(
+        (), flags=("--keywords", "-k"), metavar="A,B", help="Names and terms to spell as given."
+    )
+    prompt: str = setting("", help="Text in the style of the speech, or what was said before it.")
+    verbatim: bool = setting(False, help="Keep fillers and repetitions, as they were said.")
+    tagger: Annotated[Path | None, _FILE] = setting(
+        None, help="A word-language tagger from `plait tag --train`."
+    )
+    lm: Path | None = setting(None, help="A language model's file, to guide the search.")
+    lm_weight: float | None = setting(
+        None, min=0, max=10, help="The language model's weight, from `plait lm tune`."
+    )
+    translate_to: str | None = setting(
+        None, flags=("--translate-to", "-t"), metavar="en", help="Add a translation."
+    )
+    translator: Annotated[str | None, _NAME] = setting(
+        None, help="The translator: google, or a translation model's name or folder."
+    )
+    chinese: Annotated[ChineseScript, _ANY_CASE] = setting(
+        ChineseScript.SIMPLIFIED, help="The characters that Chinese is written in."
+    )
+    channels: Annotated[Channels, _ANY_CASE] = setting(
+        Channels.MIX, help="Mix the channels, or keep them separate, as for the sides of a call."
+    )
+    track: int | None = setting(
+        None, min=1, help="The audio track to read, from 1. Without it, the default one."
+    )
+    device: Annotated[Device, _ANY_CASE] = setting(Device.AUTO, help="Where the model runs.")
+    threads: int = setting(0, min=0, max=1024, help="The CPU threads to use; 0 takes up to four.")
+
+    def __post_init__(self) -> None:
+        if self.lm_weight is not None and not self.lm:
+            raise UsageError("a language model's weight needs a language model")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Those that can change a result and differ from the default, as values for JSON."""
+        return {
+            field.name: list(value) if isinstance(value, tuple) else _plain(value)
+            for field in settings_of(self, RUNTIME)
+            if (value := getattr(self, field.name)) != field.default
+        }
+
+
+@dataclass(frozen=True)
+class RawFormat:
+    """The format of live audio, which has no header to give it."""
+
+    rate: int = setting(SAMPLE_RATE, help="The sample rate of audio on standard input.")
+    encoding: Annotated[Encoding, _ANY_CASE] = setting(
+        Encoding.S16LE, help="The encoding of audio on standard input."
+    )
+    channels: int = setting(1, help="The number of channels on standard input. They are mixed.")
+
+
+def _plain(value: object) -> object:
+    return str(value) if isinstance(value, Path | StrEnum) else value

@@ -1,6 +1,7 @@
 """Settings are frozen dataclasses. Each field says once what the API and the command line show."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, Field, field, fields
@@ -40,7 +41,7 @@ def validated(
         settings: _Settings = _adapter(cast(Any, kind)).validate_python(given)
     except ValidationError as error:
         [first, *_] = error.errors()
-        name, cause = first["loc"][0], first["msg"].replace("Input should", "should", 1)
+        name, cause = first["loc"][0], re.sub("^(Input|Value error,) ", "", first["msg"])
         raise SettingError(f"{name}: {cause}, not {given.get(str(name))!r:.80}") from None
     for name, option in known.items():
         value, least, most = getattr(settings, name), option.get("min"), option.get("max")
@@ -49,6 +50,12 @@ def validated(
         if value is not None and most is not None and not value <= most:
             raise SettingError(f"{name}: should be at most {most}, not {value}")
     return settings
+
+
+def refuse_settings(given: Mapping[str, Any], names: Collection[str]) -> None:
+    """For a function that takes only some of a kind of settings."""
+    if unknown := given.keys() & names:
+        raise SettingError(f"unknown setting {min(unknown)!r}")
 
 
 def takes_settings(kind: Any, without: Collection[str] = ()) -> Callable[[_Function], _Function]:

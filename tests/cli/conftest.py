@@ -1,7 +1,7 @@
 import pytest
 from builders import Loudness
 
-from plait.cli import models
+from plait.pipeline.loading import last_model
 
 
 @pytest.fixture
@@ -9,8 +9,10 @@ def use(monkeypatch):
     """Makes commands use a given recognizer, and until then a quick stand-in."""
 
     def use(recognizer):
-        monkeypatch.setattr(models, "load_model", lambda *arguments, **settings: recognizer)
+        monkeypatch.setattr("plait.engines.loading.load_recognizer", lambda *arguments: recognizer)
+        last_model.clear()
         return recognizer
 
     use(Loudness())
-    return use
+    yield use
+    last_model.clear()

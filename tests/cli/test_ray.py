@@ -16,10 +16,9 @@ import psutil
 import pytest
 from builders import EXAMPLE, RATE, samples_of, write_wav
 
-from plait.batch.cluster import Pool
-from plait.batch.setup import Setup
+from plait.batch.cluster import WorkerPool
 from plait.errors import ClusterError
-from plait.pipeline.api import Device
+from plait.options import Device, Options
 
 MODEL = ["-m", "tiny", "-l", "es,en"]
 
@@ -195,16 +194,16 @@ def test_cluster_that_cannot_be_reached(cli):
 @pytest.mark.parametrize(
     ("nodes", "settings", "expected"),
     [
-        ([(2, 0)], {}, Pool(2, 1, 0)),
-        ([(64, 0), (16, 0)], {}, Pool(20, 4, 0)),
-        ([(3, 0), (3, 0)], {"threads": 2}, Pool(2, 2, 0)),
-        ([(16, 8), (32, 0)], {}, Pool(8, 2, 1)),
-        ([(16, 8)], {"device": Device.CPU}, Pool(4, 4, 0)),
+        ([(2, 0)], {}, WorkerPool(2, 1, 0)),
+        ([(64, 0), (16, 0)], {}, WorkerPool(20, 4, 0)),
+        ([(3, 0), (3, 0)], {"threads": 2}, WorkerPool(2, 2, 0)),
+        ([(16, 8), (32, 0)], {}, WorkerPool(8, 2, 1)),
+        ([(16, 8)], {"device": Device.CPU}, WorkerPool(4, 4, 0)),
     ],
 )
 def test_pool_fits_the_nodes(nodes, settings, expected):
     nodes = [{"Resources": {"CPU": cpus, "GPU": gpus}} for cpus, gpus in nodes]
-    assert Pool.on(nodes, Setup("tiny", **settings)) == expected
-    assert Pool.on(nodes, Setup("tiny", **settings), most=1).size == 1
+    assert WorkerPool.on(nodes, Options("tiny", **settings)) == expected
+    assert WorkerPool.on(nodes, Options("tiny", **settings), most=1).size == 1
     with pytest.raises(ClusterError, match="--threads 99"):
-        Pool.on(nodes, Setup("tiny", threads=99))
+        WorkerPool.on(nodes, Options("tiny", threads=99))

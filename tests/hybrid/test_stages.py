@@ -19,7 +19,7 @@ from plait.engines.ctc.alphabet import transcription
 from plait.engines.hybrid import acoustic
 from plait.engines.hybrid.folder import Kind
 from plait.engines.hybrid.kaldi import Kaldi, KaldiError
-from plait.pipeline.progress import Options
+from plait.pipeline.step import Options
 
 pytestmark = [pytest.mark.kaldi, pytest.mark.model]
 

@@ -66,7 +66,7 @@ def test_a_recognizer_can_ask_for_more_sound_before_speech():
 
 
 def sliding(flags):
-    packer = SlidingPacker(window=5, step=1, patience=lambda held: 0.4)
+    packer = SlidingPacker(window=5, step=1, pause_threshold=lambda held: 0.4)
     return [chunk for frame in frames(flags) for chunk in packer.push(frame)] + packer.flush()
 
 

@@ -155,7 +155,7 @@ def test_each_translation_is_of_one_final_segment_which_is_a_sentence_with_its_s
             sounds.extend([time_of(samples), time_of(samples[-FRAME:])])
             return segment.text.upper()
 
-    monkeypatch.setattr("plait.pipeline.api._translator", lambda *_, **__: Translator())
+    monkeypatch.setattr("plait.pipeline.translators.Translators.to", lambda *_: Translator())
     said = script(2, sentence=30)
     transcript, updates = play(Scripted(said), translate_to="es")
     finals = [segment for _, update in updates for segment in update.final]

@@ -6,9 +6,9 @@ import pytest
 from builders import EXAMPLE, RATE, Loudness, samples_of, segment, silence, transcript, write_wav
 
 import plait
+from plait import Transcriber
 from plait.audio.arrays import AudioArray
-from plait.pipeline.longform import Transcription
-from plait.pipeline.progress import Channels, Options
+from plait.options import Channels
 from plait.pipeline.segments import in_one_script, sentences
 from plait.text.chinese import ChineseScript
 
@@ -44,12 +44,13 @@ def test_separate_channels_come_in_order_of_time(call):
 @pytest.mark.parametrize("channels", Channels)
 @pytest.mark.parametrize("interrupt_at", [1, 2, 3])
 def test_resumed_run_equals_an_unbroken_one(call, channels, interrupt_at):
-    audio, options = AudioArray(call, RATE), Options(channels=channels)
-    expected = Transcription(audio, unbroken := Loudness(), options).finish()
-    run = Transcription(audio, Loudness(interrupt_at), options)
+    audio = AudioArray(call, RATE)
+    expected = Transcriber(unbroken := Loudness(), channels=channels).start(audio).finish()
+    run = Transcriber(Loudness(interrupt_at), channels=channels).start(audio)
     with pytest.raises(KeyboardInterrupt):
         run.finish()
-    assert Transcription(audio, resumed := Loudness(), options, run.progress).finish() == expected
+    transcriber = Transcriber(resumed := Loudness(), channels=channels)
+    assert transcriber.start(audio, run.progress).finish() == expected
     assert resumed.calls == unbroken.calls - (interrupt_at - 1)
 
 

@@ -5,10 +5,10 @@ import pytest
 from builders import EXAMPLE, RATE, Loudness, samples_of, write_wav
 
 import plait
-from plait.batch.runs import outcomes
+from plait import Transcriber
+from plait.batch.runs import results_of
 from plait.corpus.manifest import Utterance, read_manifest
 from plait.engines import Recognition
-from plait.pipeline.progress import Options
 
 
 class Swayed(Loudness):
@@ -52,14 +52,14 @@ def test_files_share_batches_and_keep_their_own_errors(tmp_path):
     paths = [write_wav(tmp_path / f"{n}.wav", samples[n * RATE :][: 3 * RATE]) for n in range(6)]
     paths[2].write_bytes(paths[2].read_bytes()[:44])  # it opens, and then has no sound
     rows, batching = [Utterance(path.stem, "", path) for path in paths], InBatches()
-    found = [outcome for _, outcome in outcomes(rows, batching, Options())]
-    assert found == [outcome for _, outcome in outcomes(rows, Swayed(), Options())]
-    assert [bool(outcome.failure) for outcome in found] == [n == 2 for n in range(6)]
+    found = list(results_of(rows, Transcriber(batching)))
+    assert found == list(results_of(rows, Transcriber(Swayed())))
+    assert [bool(outcome.error) for outcome in found] == [n == 2 for n in range(6)]
     assert batching.sizes == [3, 2]
 
 
 @pytest.mark.parametrize("languages", [("zh", "en"), ()])
 def test_whisper_transcript_does_not_depend_on_its_batch(tiny, data, languages):
     rows = read_manifest(data / "zh-en/test.tsv")[:6]
-    together = [outcome.transcript for _, outcome in outcomes(rows, tiny, Options(languages))]
+    together = [r.transcript for r in results_of(rows, Transcriber(tiny, languages=languages))]
     assert together == [plait.transcribe(r.path, model=tiny, languages=languages) for r in rows]

@@ -7,7 +7,7 @@ from plait import Notice, NoticeKind, Word
 from plait.audio.speech import FRAME_SECONDS
 from plait.engines import Recognition, Speech
 from plait.pipeline.chunks import Chunk
-from plait.pipeline.progress import Options, Progress, advance
+from plait.pipeline.step import Progress, advance
 
 UNTRANSCRIBED, LOW = NoticeKind.UNTRANSCRIBED_SPEECH, NoticeKind.LOW_CONFIDENCE
 
@@ -28,7 +28,9 @@ def words(start, end, confidences=None):
 def noticed(*steps):
     done = Progress()
     for chunk, *result in steps:
-        done = advance(done, chunk, Recognition.of(result[0], (), tuple(result[1:])), Options())
+        done = advance(
+            done, chunk, Recognition.of(result[0], (), tuple(result[1:])), plait.Transcriber()
+        )
     return [(notice.kind, notice.start, notice.end) for notice in done.notices]
 
 
@@ -93,7 +95,7 @@ def test_words_in_an_undeclared_language_get_no_second_notice():
 def test_each_channel_has_its_own_notices():
     done = Progress()
     for channel in (1, 2):
-        done = advance(done, chunk_of((0, 4)), Recognition.of(()), Options(), channel)
+        done = advance(done, chunk_of((0, 4)), Recognition.of(()), plait.Transcriber(), channel)
     assert [notice.message[:9] for notice in done.notices] == ["channel 1", "channel 2"]
 
 

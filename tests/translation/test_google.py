@@ -8,7 +8,7 @@ from servers import serving
 
 import plait
 from plait.batch.cluster import Cluster
-from plait.batch.setup import Setup
+from plait.options import Options
 
 MIXED = transcript(
     segment('我想book a room & "pay"'),
@@ -138,10 +138,10 @@ def test_ray_says_it_before_connecting_and_needs_the_key_here(google, caplog, mo
         raise InterruptedError
 
     monkeypatch.setattr("plait.batch.cluster.connected", connect)
-    setup = Setup("tiny", translate_to="ms")
+    options = Options("tiny", translate_to="ms")
     with pytest.raises(InterruptedError):
-        next(Cluster("local").outcomes([None], setup))
+        next(Cluster("local").results([None], options))
     assert caplog.text.count("sent to Google") == 1
     monkeypatch.delenv("PLAIT_GOOGLE_API_KEY")
     with pytest.raises(plait.UsageError, match="PLAIT_GOOGLE_API_KEY"):
-        next(Cluster("local").outcomes([None], setup))
+        next(Cluster("local").results([None], options))

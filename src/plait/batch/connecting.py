@@ -24,7 +24,7 @@ _OBJECT_STORE = 1 << 28  # bytes; only paths and transcripts go through it
 
 def check_address(address: str) -> None:
     """Ray itself would go on trying for minutes."""
-    require_extra("ray", "--ray", ["ray", "pyarrow"])
+    require_extra("ray", "--ray", ["ray"])
     if address in (LOCAL, AUTO):
         return
     parts, port = urlsplit(f"//{address}"), None

@@ -1,23 +1,28 @@
 """Decide which of a batch's transcripts are still to be written, and write them."""
 
+import logging
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from plait.batch.setup import Setup
+from plait.batch.identity import Identities
 from plait.corpus.manifest import Utterance
 from plait.errors import FileError
 from plait.files import check_writable, encoded, is_occupied, numbered
 from plait.formats import render
+from plait.options import Options
 from plait.pipeline import ledger
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.ledger import State
 from plait.pipeline.outputs import Destination, Targets, write_partial, write_transcript
-from plait.pipeline.progress import Progress
+from plait.pipeline.step import Progress
 from plait.pipeline.translate import is_failure
 from plait.types.transcript import Transcript, clock
+
+logger = logging.getLogger(__name__)
 
 _PROGRESS = TypeAdapter(Progress)
 
@@ -25,11 +30,11 @@ _PROGRESS = TypeAdapter(Progress)
 class Job:
     """A recording, with the identity of its audio and settings, and its checkpoint."""
 
-    def __init__(self, recording: Utterance, setup: Setup) -> None:
+    def __init__(self, recording: Utterance, identity: str) -> None:
         assert recording.path
         self.recording = recording
         self.audio = recording.path
-        self.identity = setup.identity(recording)
+        self.identity = identity
         self.checkpoint = Checkpoint(self.identity, _PROGRESS)
 
     def __str__(self) -> str:
@@ -45,9 +50,12 @@ class Job:
 @dataclass(frozen=True)
 class Delivery:
     destination: Destination
-    setup: Setup
+    options: Options
     overwrite: bool
     resume: bool
+
+    def job(self, recording: Utterance) -> Job:
+        return Job(recording, self._identities(recording))
 
     def wanted(self, job: Job) -> Targets:
         """The outputs that are still to be written. Raises if one of them cannot be."""
@@ -73,16 +81,19 @@ class Delivery:
         job.checkpoint.discard()
         return kept + written
 
-    def write_interrupted(self, job: Job, transcript: Transcript) -> list[Path]:
+    def write_interrupted(self, job: Job, transcript: Transcript) -> None:
         """Every format gets a partial name, so that nothing that is there is replaced."""
-        return [
-            write_partial(path, encoded(render(transcript, kind, path.parent)), job.audio)
-            for path, kind in self._targets(job).items()
-        ]
+        for path, kind in self._targets(job).items():
+            content = encoded(render(transcript, kind, path.parent))
+            logger.info("Wrote %s", write_partial(path, content, job.audio))
 
     def is_whole(self, transcript: Transcript) -> bool:
         is_translated = transcript.translated_to and not any(map(is_failure, transcript.notices))
-        return not transcript.partial and bool(is_translated or not self.setup.translate_to)
+        return not transcript.partial and bool(is_translated or not self.options.translate_to)
+
+    @cached_property
+    def _identities(self) -> Identities:
+        return Identities(self.options)
 
     def _targets(self, job: Job) -> Targets:
         return self.destination.targets(job.recording.id, job.audio)
@@ -119,4 +130,5 @@ def _keep_copy(path: Path) -> Path:
         shutil.copy2(path, copy)
     except OSError as error:
         raise FileError(f"{copy}: cannot write: {error.strerror}") from error
+    logger.info("Wrote %s", copy)
     return copy

@@ -25,6 +25,7 @@ _NOT_IN_A_NAME = re.compile(r'^\.|[/\\:*?"<>|\x00-\x1f]')
 class Inputs:
     """A recording's `id` is the path of its outputs below their folder, without an extension."""
 
+    given: Sequence[Path]
     recordings: list[Utterance] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)  # in folders, by suffix
@@ -32,32 +33,34 @@ class Inputs:
     @classmethod
     def find(cls, paths: Sequence[Path]) -> "Inputs":
         """Beside other inputs a folder or manifest keeps its name. What is given twice is one."""
-        found = cls()
+        inputs = cls(paths)
         unique: dict[object, Utterance] = {}
         for path in paths:
             try:
-                for own in found._recordings(path, has_company=len(paths) > 1):
-                    assert own.path
-                    place = str(own.path.parent.resolve() / own.path.name)
-                    unique.setdefault((place, own.start, own.end, own.channel), own)
+                for recording in inputs._recordings(path, has_company=len(paths) > 1):
+                    assert recording.path
+                    place = str(recording.path.parent.resolve() / recording.path.name)
+                    unique.setdefault(
+                        (place, recording.start, recording.end, recording.channel), recording
+                    )
             except FileError as error:
-                found.problems.append(str(error))
+                inputs.problems.append(str(error))
             except OSError as error:
-                found.problems.append(f"{path}: {error.strerror}")
-        found.recordings = _with_distinct_names(list(unique.values()))
-        return found
+                inputs.problems.append(f"{path}: {error.strerror}")
+        inputs.recordings = _with_distinct_names(list(unique.values()))
+        return inputs
 
     def _recordings(self, path: Path, *, has_company: bool) -> Iterable[Utterance]:
         if path.is_dir():
-            found, name = self._in_folder(path), _absolute(path).name
+            recordings, name = self._in_folder(path), _absolute(path).name
         elif _is_manifest(path):
-            found, name = _in_manifest(path), name_of(path)
+            recordings, name = _in_manifest(path), name_of(path)
         else:
             return [Utterance(name_of(path), "", path)]
         return (
-            (replace(own, id=f"{name}/{own.id}") for own in found)
+            (replace(recording, id=f"{name}/{recording.id}") for recording in recordings)
             if has_company and name
-            else found
+            else recordings
         )
 
     def _in_folder(self, root: Path) -> Iterator[Utterance]:
@@ -130,12 +133,12 @@ def _absolute(path: Path) -> Path:
 def _with_distinct_names(recordings: list[Utterance]) -> list[Utterance]:
     """Names are lengthened where they collide: by the extension, by folders, or by a number."""
 
-    def key(own: Utterance) -> str:  # many file systems ignore case and Unicode form
-        return unicodedata.normalize("NFC", own.id).casefold()
+    def key(recording: Utterance) -> str:  # many file systems ignore case and Unicode form
+        return unicodedata.normalize("NFC", recording.id).casefold()
 
     def colliding() -> list[int]:
         counts = Counter(map(key, recordings))
-        return [index for index, own in enumerate(recordings) if counts[key(own)] > 1]
+        return [index for index, recording in enumerate(recordings) if counts[key(recording)] > 1]
 
     files = (index for index in colliding() if not recordings[index].is_stretch)
     parts = {index: Path(str(recordings[index].path)).resolve().parts[1:] for index in files}

@@ -2,36 +2,27 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
+from plait.batch.result import Result
 from plait.corpus.manifest import Utterance
 from plait.corpus.sounds import Sounds
-from plait.engines import Recognizer
 from plait.errors import AudioError
 from plait.pipeline.longform import Transcription
 from plait.pipeline.lookahead import BATCH_SECONDS
-from plait.pipeline.progress import Options
-from plait.pipeline.translate import translations, with_translations
-from plait.translation import Translator
+from plait.pipeline.transcriber import Transcriber
 from plait.types.transcript import Segment, Transcript
 
 _Item = TypeVar("_Item")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """Damaged audio gives both a partial transcript and a failure."""
-
-    transcript: Transcript | None = None
-    failure: str | None = None
+_Run = Transcription | AudioError | None
 
 
 def in_turn(
-    items: Iterable[_Item], start: Callable[[_Item], Transcription]
-) -> Iterator[tuple[_Item, Transcription | AudioError]]:
-    """The caller finishes each run before it takes the next."""
-    ahead: deque[tuple[_Item, Transcription | AudioError]] = deque()
+    items: Iterable[_Item], start: Callable[[_Item], Transcription | None]
+) -> Iterator[tuple[_Item, _Run]]:
+    """The caller finishes each run before it takes the next. An item may need none."""
+    ahead: deque[tuple[_Item, _Run]] = deque()
 
     def runs() -> list[Transcription]:
         return [run for _, run in ahead if isinstance(run, Transcription)]
@@ -40,7 +31,7 @@ def in_turn(
         seconds = sum(run.audio.duration or 0 for run in runs()[1:])
         return len(ahead) >= size or seconds > 2 * BATCH_SECONDS  # not all of it is speech
 
-    def first() -> tuple[_Item, Transcription | AudioError]:
+    def first() -> tuple[_Item, _Run]:
         item, run = ahead.popleft()
         if isinstance(run, Transcription):
             run.batch_with(runs())
@@ -50,7 +41,7 @@ def in_turn(
     for item in items:
         try:
             ahead.append((item, run := start(item)))
-            size = run.batch_size
+            size = run.batch_size if run else size
         except AudioError as error:
             ahead.append((item, error))
         while is_full():
@@ -59,28 +50,22 @@ def in_turn(
         yield first()
 
 
-def outcomes(
-    recordings: Iterable[Utterance],
-    recognizer: Recognizer,
-    options: Options,
-    translator: Translator | None = None,
-) -> Generator[tuple[Utterance, Outcome]]:
+def results_of(recordings: Iterable[Utterance], transcriber: Transcriber) -> Generator[Result]:
     """In the order given. A file is decoded once for stretches of it that follow each other."""
-    sounds = Sounds(options.track)
-    runs = in_turn(recordings, lambda own: Transcription(sounds.open(own), recognizer, options))
-    for recording, run in runs:
+    loader = Sounds(transcriber.options.track)
+    for recording, run in in_turn(recordings, lambda row: transcriber.start(loader.open(row))):
         try:
             if isinstance(run, AudioError):
                 raise run
-            transcript = run.finish()
+            assert run
+            yield result_of(recording, run.finish(), run)
         except AudioError as error:
-            yield recording, Outcome(failure=str(error))
-            continue
-        if translator:
-            results = translations(transcript, run.audio, translator)
-            transcript = with_translations(transcript, translator.target, results)
-        damage = str(run.damage) if run.damage else None
-        yield recording, Outcome(in_recording(transcript, recording), damage)
+            yield Result(str(recording.path), error=str(error))
+
+
+def result_of(recording: Utterance, transcript: Transcript, run: Transcription) -> Result:
+    error = str(run.damage) if run.damage else None
+    return Result(str(recording.path), in_recording(transcript, recording), error)
 
 
 def in_recording(transcript: Transcript, recording: Utterance) -> Transcript:
@@ -93,12 +78,10 @@ def in_recording(transcript: Transcript, recording: Utterance) -> Transcript:
         return round(seconds + recording.start, 3)
 
     def moved(segment: Segment) -> Segment:
-        words = (replace(own, start=later(own.start), end=later(own.end)) for own in segment.words)
+        words = (replace(w, start=later(w.start), end=later(w.end)) for w in segment.words)
         return replace(segment, words=tuple(words), channel=recording.channel or segment.channel)
 
-    notices = (
-        replace(own, start=later(own.start), end=later(own.end)) for own in transcript.notices
-    )
+    notices = (replace(n, start=later(n.start), end=later(n.end)) for n in transcript.notices)
     return replace(
         transcript,
         duration=later(transcript.duration),

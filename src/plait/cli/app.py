@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from plait.cli.terminal import WarningHandler, complain, emit
+from plait.cli.terminal import MessageHandler, complain, emit
 from plait.errors import PlaitError, UsageError
 from plait.files import command_scope
 
@@ -73,7 +73,9 @@ def run(arguments: list[str] | None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = sys.argv[1:] if arguments is None else arguments
     app = application(next((word for word in given if not word.startswith("-")), None))
-    logging.getLogger("plait").handlers = [WarningHandler()]
+    logger = logging.getLogger("plait")
+    logger.handlers = [MessageHandler()]
+    logger.setLevel(logging.INFO)
     try:
         with command_scope():
             app(arguments, prog_name="plait")

@@ -1,20 +1,15 @@
-"""Loading a model, and choosing where it runs."""
+"""What the commands that run a model share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from plait.batch.cluster import Cluster
-from plait.batch.connecting import check_address
-from plait.cli.terminal import messages, progress_bar
-from plait.engines import Recognizer
+from plait.cli.terminal import stage_bars
 from plait.engines.allocator import reuse_memory
-from plait.errors import UsageError
-from plait.files import is_stream
-from plait.pipeline.api import Device, load_model
+from plait.options import Device
+from plait.types.progress import OnProgress
 
 DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Ray = Annotated[
@@ -26,33 +21,9 @@ Workers = Annotated[
 ]
 
 
-def open_model(name: str, device: Device, threads: int) -> Recognizer:
-    reuse_memory()
-    with conversion_bar(name) as on_conversion:
-        return load_model(name, device=device, threads=threads, on_conversion=on_conversion)
-
-
-def open_cluster(address: str | None, workers: int, inputs: Iterable[Path]) -> Cluster | None:
-    if address is None:
-        if workers:
-            raise UsageError("--workers needs --ray")
-        return None
-    check_address(address)
-    if pipe := next(filter(is_stream, inputs), None):
-        raise UsageError(f"{pipe}: Ray's workers cannot read a pipe; give a file")
-    return Cluster(address, workers)
-
-
 @contextmanager
-def conversion_bar(name: str) -> Iterator[Callable[[float], None]]:
-    announced = False
-    with progress_bar(f"Converting {name}") as update:
-
-        def on_conversion(fraction: float) -> None:
-            nonlocal announced
-            if not announced:
-                messages.print(f"Converting {name}; this is needed only once.", style="dim")
-                announced = True
-            update(fraction)
-
-        yield on_conversion
+def running_models() -> Iterator[OnProgress]:
+    """Set up the process's memory for Whisper, and yield the callback that draws progress."""
+    reuse_memory()
+    with stage_bars() as on_progress:
+        yield on_progress

@@ -14,13 +14,17 @@ _Command = Callable[..., None]
 
 
 def with_settings(
-    kind: Any, without: Collection[str] = (), **defaults: Any
+    kind: Any, without: Collection[str] = (), *, only: Collection[str] = (), **defaults: Any
 ) -> Callable[[_Command], _Command]:
     """The command's `**settings` get their values, ready to be passed to the library."""
 
     def decorate(command: _Command) -> _Command:
         signature, types = inspect.signature(command), get_type_hints(kind)
-        options = [_option(f, types[f.name]) for f in settings_of(kind, without)]
+        options = [
+            _option(f, types[f.name])
+            for f in settings_of(kind, without)
+            if f.name in (only or types)
+        ]
         options = [o.replace(default=defaults.get(o.name, o.default)) for o in options]
         parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
 

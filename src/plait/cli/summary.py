@@ -8,7 +8,7 @@ from statistics import fmean
 from plait.cli.terminal import complain, messages
 from plait.types.transcript import Transcript, clock
 
-_MAX_FAILURES, _MAX_DOUBTFUL = 20, 10
+_MAX_FAILURES, _MAX_LEAST_CONFIDENT = 20, 10
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Summary:
     _silent: int = 0
     _seconds: float = 0.0
     _failures: list[str] = field(default_factory=list)
-    _doubtful: list[tuple[float, str]] = field(default_factory=list)
+    _least_confident: list[tuple[float, str]] = field(default_factory=list)
 
     @property
     def count(self) -> int:
@@ -33,8 +33,10 @@ class Summary:
         self._transcribed += 1
         self._seconds += seconds
         if words := transcript.words:
-            own = fmean(word.confidence for word in words), label
-            self._doubtful = heapq.nsmallest(_MAX_DOUBTFUL, [*self._doubtful, own])
+            entry = fmean(word.confidence for word in words), label
+            self._least_confident = heapq.nsmallest(
+                _MAX_LEAST_CONFIDENT, [*self._least_confident, entry]
+            )
         else:
             self._silent += 1
 
@@ -63,7 +65,7 @@ class Summary:
                 messages.print(f"  {cause}", style="red")
             if hidden := self.failed - len(self._failures):
                 messages.print(f"  and {hidden} more, each reported above")
-        if len(self._doubtful) > 1:
+        if len(self._least_confident) > 1:
             messages.print("Least confident, by the mean of their words:")
-            for confidence, label in self._doubtful:
+            for confidence, label in self._least_confident:
                 messages.print(f"  {confidence:.2f}  {label}")

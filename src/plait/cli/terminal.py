@@ -96,9 +96,14 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     return built
 
 
-class WarningHandler(logging.Handler):
+class MessageHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        messages.print(f"plait: {record.getMessage()}", style="yellow")
+        if record.levelno < logging.WARNING:
+            messages.print(record.getMessage(), style="dim")
+        elif record.levelno < logging.ERROR:
+            messages.print(f"plait: {record.getMessage()}", style="yellow")
+        else:
+            complain(record.getMessage())
 
 
 @contextmanager
@@ -141,5 +146,8 @@ def stage_bars() -> Iterator[Callable[[str, float], None]]:
                 bars.clear()
                 bars[stage] = stack.enter_context(progress_bar(stage))
             bars[stage](fraction)
+            if fraction >= 1:
+                stack.close()
+                bars.clear()
 
         yield on_progress

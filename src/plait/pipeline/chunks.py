@@ -57,18 +57,18 @@ class _Kept:
 class Packer:
     """Makes chunks of at most `max_seconds`, cut at the longest pause late enough in each.
 
-    `patience` says how long a silence ends a chunk early, given the seconds that it holds.
+    `pause_threshold` says how long a silence ends a chunk early, given the seconds that it holds.
     `lead` asks for that many seconds before speech, if that is more than the usual margin.
     """
 
     def __init__(
         self,
         max_seconds: float,
-        patience: Callable[[float], float] = lambda held: _LONG_SILENCE,
+        pause_threshold: Callable[[float], float] = lambda held: _LONG_SILENCE,
         lead: float = 0.0,
     ) -> None:
         self._limit = int(max_seconds / FRAME_SECONDS)
-        self._patience = patience
+        self._pause_threshold = pause_threshold
         self._lead = max(_MARGIN, round(lead / FRAME_SECONDS))
         self._held: list[_Kept] = []
         self._silence: list[_Kept] = []  # since the margin after the last speech
@@ -105,7 +105,7 @@ class Packer:
             self._silence = [*self._silence[1 - self._lead :], kept]
 
     def _is_over(self) -> bool:
-        return self.pause + FRAME_SECONDS > self._patience(len(self._held) * FRAME_SECONDS)
+        return self.pause + FRAME_SECONDS > self._pause_threshold(len(self._held) * FRAME_SECONDS)
 
 
 class SlidingPacker(Packer):
@@ -118,10 +118,10 @@ class SlidingPacker(Packer):
         self,
         window: float,
         step: float,
-        patience: Callable[[float], float],
+        pause_threshold: Callable[[float], float],
         lead: float = 0.0,
     ) -> None:
-        super().__init__(window, patience, lead)
+        super().__init__(window, pause_threshold, lead)
         self._step = round(step / FRAME_SECONDS)
         self._due = 0  # the index of the frame that ends the next step
         self._latest: Chunk | None = None  # of this utterance

@@ -99,8 +99,8 @@ def force(
         raise AudioError(f"{path or 'the audio'}: has no speech to align the text to")
     owners = _owners(audio, words, recognizer) if chunks > 1 else [0] * len(words)
     shares = {
-        owner: [w for _, w in own]
-        for owner, own in groupby(zip(owners, words, strict=True), lambda pair: pair[0])
+        owner: [w for _, w in pairs]
+        for owner, pairs in groupby(zip(owners, words, strict=True), lambda pair: pair[0])
     }
 
     segments: list[Segment] = []
@@ -173,7 +173,7 @@ def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list
     """The chunk of each word: where it turns up in what is recognised."""
     spoken = {piece.language for word in words for piece in word.parts or [word]}
     hints = Hints(tuple(code for code in recognizer.capabilities.languages if code in spoken))
-    heard = [
+    recognised = [
         " ".join(_tokens(word) for word in recognizer.recognize([(chunk.speech, hints)])[0].words)
         for chunk in _chunks(audio)
     ]
@@ -184,17 +184,22 @@ def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list
             for index, text in enumerate(texts)
             for token in text.split()
         ]
-        for texts in ([_tokens(word) for word in words], heard)
+        for texts in ([_tokens(word) for word in words], recognised)
     ]
-    said, found = (np.array(side, np.intp).reshape(-1, 2) for side in sides)
+    reference, hypothesis = (np.array(side, np.intp).reshape(-1, 2) for side in sides)
     partners = align(
-        said[:, 0], np.array([0, len(said)]), found[:, 0], np.array([0, len(found)])
+        reference[:, 0],
+        np.array([0, len(reference)]),
+        hypothesis[:, 0],
+        np.array([0, len(hypothesis)]),
     ).of_reference
     is_paired = partners != GAP
     if not is_paired.any():
-        return [index * len(heard) // len(words) for index in range(len(words))]
+        return [index * len(recognised) // len(words) for index in range(len(words))]
     # A word that was not heard goes with the nearer of those that were.
-    owners = np.interp(np.arange(len(words)), said[is_paired, 1], found[partners[is_paired], 1])
+    owners = np.interp(
+        np.arange(len(words)), reference[is_paired, 1], hypothesis[partners[is_paired], 1]
+    )
     return [int(owner) for owner in np.maximum.accumulate(owners.round())]
 
 

@@ -1,42 +1,51 @@
 """Transcribe a recording of any length, a chunk at a time, in constant memory."""
 
+import asyncio
 import heapq
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import detect_speech
-from plait.engines import Recognizer
 from plait.errors import DamagedAudioError
-from plait.files import is_stream
+from plait.options import Channels
 from plait.pipeline.chunks import Chunk, pack
 from plait.pipeline.lookahead import Lookahead
-from plait.pipeline.progress import Channels, Options, Progress, advance
+from plait.pipeline.step import Progress, advance
 from plait.types.transcript import Notice, NoticeKind, Segment, Transcript
+
+if TYPE_CHECKING:
+    from plait.pipeline.transcriber import Transcriber
 
 
 class Transcription:
     """A run over one recording. Iterate to decode it and get segments in order of time."""
 
     def __init__(
-        self, audio: Audio, recognizer: Recognizer, options: Options, done: Progress | None = None
+        self, audio: Audio, transcriber: "Transcriber", done: Progress | None = None
     ) -> None:
-        recognizer.capabilities.check(options.hints())
+        self._stages = transcriber.stages
+        transcriber.check()
+        recognizer, options = transcriber.recognizer, transcriber.options
         self.audio = audio
         # Replaced whole after each chunk, so that an interrupt never finds it half updated.
         self.progress = done or Progress()
+        self.stage = "Transcribing"  # what its progress is reported as
         self.damage: DamagedAudioError | None = None
         self.batch_size = recognizer.capabilities.batch_size
         self._recognizer = recognizer
-        self._options = options
+        self._transcriber = transcriber
+        self._result: Transcript | None = None
         self._samples_read = 0
         self.is_finished = False
         self._is_separate = options.channels == Channels.SEPARATE and audio.channels > 1
         self._ahead = Lookahead(
-            self._remaining(), recognizer, lambda: options.hints(self.progress.heard)
+            self._remaining(), recognizer, lambda: transcriber.hints(self.progress.heard)
         )
         self._segments = self._run()
 
@@ -46,18 +55,31 @@ class Transcription:
     def __next__(self) -> Segment:
         return next(self._segments)
 
+    async def __aiter__(self) -> AsyncIterator[Segment]:
+        """The segments, decoded in another thread."""
+        while segment := await asyncio.to_thread(next, self, None):
+            yield segment
+
     def batch_with(self, later: Iterable["Transcription"]) -> None:
         """Fill this run's batches from runs with the same recognizer, which keep the results."""
         self._ahead.others = [other._ahead for other in later]
 
     def finish(self) -> Transcript:
-        for _ in self:
-            pass
-        return self.transcript
+        """Decode what is left, and then run the stages that need the whole, such as translation."""
+        if not self._result:
+            for _ in self:
+                pass
+            transcript = self.transcript
+            for stage in self._stages:
+                transcript = stage(transcript, self.audio)
+            self._result = transcript
+        return self._result
 
     @property
     def transcript(self) -> Transcript:
         """What has been decoded so far. It is marked partial until the run is complete."""
+        if self._result:
+            return self._result
         duration = self._samples_read / SAMPLE_RATE
         notices = self.progress.notices
         if not self.is_finished:
@@ -69,14 +91,18 @@ class Transcription:
             segments=tuple(sorted(self.progress.segments, key=_start)),
             notices=notices,
             partial=not self.is_finished or self.damage is not None,
+            provenance=self._transcriber.provenance,
         )
-        return with_source(transcript, self.audio, self._options.track)
+        return with_source(transcript, self.audio, self._transcriber.options.track)
 
     def _run(self) -> Iterator[Segment]:
         waiting = sorted(self.progress.segments, key=_start)
+        on_progress, duration = self._transcriber.on_progress, self.audio.duration or math.inf
+        on_progress(self.stage, 0.0)
         for chunk, channel, result in self._ahead:
+            on_progress(self.stage, min(chunk.end / duration, 0.99))
             done = self.progress
-            self.progress = advance(done, chunk, result, self._options, channel)
+            self.progress = advance(done, chunk, result, self._transcriber, channel)
             while waiting and waiting[0].start <= chunk.start:
                 yield waiting.pop(0)
             waiting = sorted([*waiting, *self.progress.segments[len(done.segments) :]], key=_start)
@@ -84,6 +110,7 @@ class Transcription:
                 yield from waiting
                 waiting = []
         self.is_finished = True
+        on_progress(self.stage, 1.0)
         yield from waiting
 
     def _remaining(self) -> Iterator[tuple[Chunk, int | None]]:
@@ -116,8 +143,7 @@ def with_source(transcript: Transcript, audio: Audio, chosen_track: int | None) 
     if audio.track_notice and not chosen_track:
         notice = Notice(0, transcript.duration, audio.track_notice, NoticeKind.OTHER_TRACKS)
         transcript = replace(transcript, notices=(notice, *transcript.notices))
-    path = None if is_stream(audio.path) else audio.path
-    return replace(transcript, audio=path, track=audio.track if audio.tracks > 1 else None)
+    return replace(transcript, audio=audio.file, track=audio.track if audio.tracks > 1 else None)
 
 
 def _start(segment: Segment) -> float:

@@ -45,9 +45,9 @@ class Lookahead:
         while first := self._peek(0):
             if first.heard != self._hints().heard:
                 self._recognize()
-            own, self._has_begun = self._waiting.popleft(), True
-            assert own.result
-            yield own.chunk, own.channel, own.result
+            waiting, self._has_begun = self._waiting.popleft(), True
+            assert waiting.result
+            yield waiting.chunk, waiting.channel, waiting.result
         self.others = ()
         if self._error:
             raise self._error
@@ -56,21 +56,21 @@ class Lookahead:
         batch: list[tuple[Waiting, Hints]] = []
         for pair in chain.from_iterable(source._stale() for source in (self, *self.others)):
             batch.append(pair)
-            seconds = sum(own.chunk.speech.duration for own, _ in batch)
+            seconds = sum(waiting.chunk.speech.duration for waiting, _ in batch)
             if len(batch) == self._recognizer.capabilities.batch_size or seconds >= BATCH_SECONDS:
                 break
-        asked = [(own.chunk.speech, hints) for own, hints in batch]
-        for (own, hints), result in zip(batch, self._recognizer.recognize(asked), strict=True):
-            own.result, own.heard = result, hints.heard
+        asked = [(waiting.chunk.speech, hints) for waiting, hints in batch]
+        for (waiting, hints), result in zip(batch, self._recognizer.recognize(asked), strict=True):
+            waiting.result, waiting.heard = result, hints.heard
 
     def _stale(self) -> Iterator[tuple[Waiting, Hints]]:
         """A first chunk tells the rest their languages, and its text should not wait for them."""
         hints = self._hints()
         for place in count() if self._has_begun else [0]:
-            if not (own := self._peek(place)):
+            if not (waiting := self._peek(place)):
                 return
-            if own.heard != hints.heard:
-                yield own, hints
+            if waiting.heard != hints.heard:
+                yield waiting, hints
 
     def _peek(self, place: int) -> Waiting | None:
         try:

@@ -1,17 +1,32 @@
 """Name and write a run's outputs, so that none is lost and no part passes for the whole."""
 
+import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count, takewhile
+from os import PathLike
 from pathlib import Path
 
 from plait.errors import UsageError
-from plait.files import STDIN, encoded, is_occupied, is_stream, numbered, partial_path, write_bytes
+from plait.files import (
+    STDIN,
+    check_outputs,
+    encoded,
+    is_occupied,
+    is_stream,
+    numbered,
+    partial_path,
+    write_bytes,
+)
 from plait.formats import Format, render
 from plait.pipeline import ledger
 from plait.types.transcript import Transcript
 
+logger = logging.getLogger(__name__)
+
 Targets = dict[Path, Format]
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]] | None
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,21 @@ class Destination:
     formats: tuple[Format, ...] = ()
     files: tuple[Path, ...] = ()
     folder: Path | None = None
+
+    @classmethod
+    def of(
+        cls, formats: str | Iterable[str] | None, files: Paths, folder: str | PathLike[str] | None
+    ) -> "Destination":
+        """From the values of `--format`, `--output` and `--output-dir`."""
+        listed = formats if isinstance(formats, str) else ",".join(formats or ())
+        names = list(filter(None, map(str.strip, listed.split(","))))
+        chosen = tuple(Format if "all" in names else dict.fromkeys(map(Format.named, names)))
+        if files and folder:
+            raise UsageError("give either --output or --output-dir")
+        if len(chosen) > 1 and not folder:
+            raise UsageError("several formats need --output-dir, or an --output for each")
+        paths = [files] if isinstance(files, str | PathLike) else files or ()
+        return cls(chosen, tuple(map(Path, paths)), Path(folder) if folder else None)
 
     @property
     def format(self) -> Format:
@@ -38,6 +68,21 @@ class Destination:
             return {Path(f"{stem}{kind.extension}"): kind for kind in self.formats or [Format.TXT]}
         return {file: self._format_of(file) for file in self.files}
 
+    def free_targets(
+        self, name: str, audio: Path | None, overwrite: bool, *, is_partial: bool = False
+    ) -> Targets:
+        """The names that the outputs will have, once they are known to be free and writable."""
+        targets = self.targets(name, audio)
+        if is_partial:
+            targets = {p if k.marks_partial else partial_path(p): k for p, k in targets.items()}
+        check_outputs(targets, [audio], overwrite=overwrite)
+        return targets
+
+    def marks_partial(self, targets: Targets) -> bool:
+        """Whether a partial transcript shows as one everywhere. A pipe has no name to mark."""
+        streamed = [self.printed, *(kind for path, kind in targets.items() if is_stream(path))]
+        return all(kind.marks_partial for kind in streamed if kind)
+
     def _format_of(self, file: Path) -> Format:
         if file.is_dir() or not (file.suffix or self.formats or is_stream(file)):
             raise UsageError(f"{file}: give a file such as talk.srt, or use --output-dir")
@@ -50,7 +95,11 @@ def name_of(source: Path) -> str:
 
 
 def write_transcript(
-    transcript: Transcript, targets: Targets, identity: str = ledger.UNFINISHED
+    transcript: Transcript,
+    targets: Targets,
+    identity: str = ledger.UNFINISHED,
+    *,
+    quietly: bool = False,
 ) -> list[Path]:
     """Returns the paths written. A partial transcript's say so, unless its format can."""
     written = []
@@ -62,6 +111,8 @@ def write_transcript(
             written.append(_write(target, content, identity, transcript.audio))
             if not transcript.partial:
                 remove_partials(target, transcript.audio)
+        if not quietly:
+            logger.info("Wrote %s", written[-1])
     return written
 
 

@@ -16,29 +16,30 @@ from plait.formats.translated import without_translation
 from plait.pipeline.chunks import AROUND
 from plait.translation import TemporaryError, Translator, source_language
 from plait.translation.tags import code_of, in_script
+from plait.types.progress import OnProgress, ignore_progress
 from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, with_notice
 
 _FIRST_PAUSE = 0.5  # seconds before a retry; each pause is twice the last
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     seconds: float  # the longest that one segment waits for a retry
     failures: int  # of segments in a row, after which the translator is taken to be down
     rest: float  # the seconds for which it is then left alone
 
 
-FOR_FILES = Patience(seconds=130.0, failures=2, rest=60.0)
-FOR_LIVE = Patience(seconds=2.0, failures=1, rest=15.0)  # the captions wait meanwhile
+FOR_FILES = RetryPolicy(seconds=130.0, failures=2, rest=60.0)
+FOR_LIVE = RetryPolicy(seconds=2.0, failures=1, rest=15.0)  # the captions wait meanwhile
 
 
 class Translation:
     """A translator with exponential back-off and a circuit breaker. Failures become notices."""
 
-    def __init__(self, translator: Translator, patience: Patience = FOR_FILES) -> None:
+    def __init__(self, translator: Translator, policy: RetryPolicy = FOR_FILES) -> None:
         self.target = code_of(translator.target)
         self._translator = translator
-        self._patience = patience
+        self._policy = policy
         self._failures = 0
         self._cause = ""
         self._resting_until = -math.inf
@@ -62,7 +63,7 @@ class Translation:
                 return self._translator.translate(segment, samples)
             except TemporaryError as error:
                 pause = max(back_off, error.retry_after)
-                if monotonic() - started + pause > min(error.duration, self._patience.seconds):
+                if monotonic() - started + pause > min(error.duration, self._policy.seconds):
                     raise
             sleep(pause)
             back_off *= 2
@@ -70,9 +71,37 @@ class Translation:
     def _note(self, error: Exception) -> None:
         self._cause = " ".join(str(error).split()) or type(error).__name__
         self._failures += isinstance(error, TranslatorDownError)
-        rest = self._patience.rest if self._failures >= self._patience.failures else 0.0
+        rest = self._policy.rest if self._failures >= self._policy.failures else 0.0
         asked = error.retry_after if isinstance(error, TemporaryError) else 0.0
         self._resting_until = monotonic() + max(rest, asked)
+
+
+class TranslationInterrupted(KeyboardInterrupt):
+    """Ctrl-C while translating. It carries the transcript, with the translations made so far."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+
+
+def translated(
+    transcript: Transcript,
+    audio: Audio | None,
+    translator: Translator,
+    on_progress: OnProgress = ignore_progress,
+) -> Transcript:
+    """The stage that translates a whole transcript."""
+    results: dict[int, Segment | Notice] = {}
+    try:
+        for index, result in translations(transcript, audio, translator):
+            results[index] = result
+            on_progress("Translating", len(results) / len(transcript.segments))
+    except KeyboardInterrupt:
+        for index, segment in enumerate(transcript.segments):
+            results.setdefault(index, failure(segment, "stopped"))
+        raise TranslationInterrupted(
+            with_translations(transcript, translator.target, results.items())
+        ) from None
+    return with_translations(transcript, translator.target, results.items())
 
 
 def translations(
@@ -82,9 +111,9 @@ def translations(
     translation = Translation(translator)
     ordered = sorted(enumerate(transcript.segments), key=lambda pair: pair[1].start)
     for channel in dict.fromkeys(segment.channel for segment in transcript.segments):
-        own = [(index, segment) for index, segment in ordered if segment.channel == channel]
-        sounds = _sounds(_blocks(audio, channel), [segment for _, segment in own])
-        for (index, segment), samples in zip(own, sounds, strict=True):
+        spoken = [(index, segment) for index, segment in ordered if segment.channel == channel]
+        pieces = _samples_of(_blocks(audio, channel), [segment for _, segment in spoken])
+        for (index, segment), samples in zip(spoken, pieces, strict=True):
             yield index, translation.attempt(segment, samples)
 
 
@@ -119,7 +148,7 @@ def _blocks(audio: Audio | None, channel: int | None) -> Iterator[Samples]:
             yield from mono(audio.blocks(), channel)
 
 
-def _sounds(blocks: Iterator[Samples], segments: Iterable[Segment]) -> Iterator[Samples]:
+def _samples_of(blocks: Iterator[Samples], segments: Iterable[Segment]) -> Iterator[Samples]:
     """The sound of each segment, in one pass, holding little more than one segment."""
     held = np.zeros(0, np.float32)
     read = 0

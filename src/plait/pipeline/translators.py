@@ -9,12 +9,14 @@ import langcodes
 from plait.engines import Recognizer
 from plait.engines.whisper.names import stock_model
 from plait.errors import ModelError, UsageError
+from plait.pipeline.loading import converting
 from plait.text.chinese import ChineseScript
 from plait.text.languages import language_name
 from plait.translation import Translator, google
 from plait.translation.model import ModelTranslator, TextModel
 from plait.translation.speech import SpeechTranslator
 from plait.translation.tags import code_of, han_script, language_tag, region_of
+from plait.types.progress import OnProgress, ignore_progress
 
 logger = logging.getLogger(__name__)
 
@@ -51,13 +53,13 @@ class Translators:
         recognizer: Callable[[], Recognizer],
         load: Callable[[str], Recognizer],
         threads: int = 0,
-        on_conversion: Callable[[float], None] = lambda fraction: None,
+        on_progress: OnProgress = ignore_progress,
     ) -> None:
         self._name = name
         self._recognizer = recognizer
         self._load = load
         self._threads = threads
-        self._on_conversion = on_conversion
+        self._on_progress = on_progress
         self._warn_once = lru_cache(logger.warning)
 
     def to(self, language: str, chinese: ChineseScript = ChineseScript.SIMPLIFIED) -> Translator:
@@ -114,7 +116,8 @@ class Translators:
     def text_model(self) -> TextModel | None:
         if not self._name or self._name.lower() == GOOGLE:
             return None
-        return TextModel(self._name, self._threads, self._on_conversion)
+        with converting(self._name, self._on_progress) as on_conversion:
+            return TextModel(self._name, self._threads, on_conversion)
 
 
 def _refuse(name: str) -> Recognizer:

@@ -1,26 +1,12 @@
-"""From the utterances of a manifest to transcripts, and back."""
+"""From transcripts to the utterances of a manifest."""
 
 from itertools import accumulate
 
 from plait.corpus.manifest import NEUTRAL, Utterance
-from plait.corpus.sounds import Sounds
 from plait.corpus.utterance import PARTIAL
-from plait.engines import Recognizer
 from plait.pipeline.chunks import AROUND
-from plait.pipeline.longform import Transcription
-from plait.pipeline.progress import Options
 from plait.text.languages import UNDETERMINED
 from plait.types.transcript import Transcript
-
-
-def transcribe_utterance(
-    utterance: Utterance, recognizer: Recognizer, options: Options, sounds: Sounds
-) -> Transcript:
-    run = Transcription(sounds.open(utterance), recognizer, options)
-    transcript = run.finish()
-    if run.damage:
-        raise run.damage
-    return transcript
 
 
 def as_hypothesis(name: str, transcript: Transcript) -> Utterance:

@@ -1,28 +1,28 @@
 """Read what a request asks for, and the audio that it brings."""
 
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import Field as DataclassField
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any, Self, TypeVar, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, get_origin, get_type_hints
 
 from fastapi import Depends, Request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.decode import AudioFile
 from plait.errors import DamagedAudioError
-from plait.pipeline.api import split_keywords
-from plait.pipeline.progress import Options
+from plait.options import FOR_FILES, MODELS, RUNTIME, Channels, Options
 from plait.server.errors import ApiError
 from plait.server.service import Served
 from plait.server.turns import Client
-from plait.text.chinese import ChineseScript
-from plait.text.languages import language_codes
+from plait.settings import settings_of
 
 _Item = TypeVar("_Item")
 _MAX_FIELDS = 1200  # each of 1,000 keywords may come as a field
 _MAX_FIELD_BYTES = 64_000
+_CLIENT_OPTIONS = settings_of(Options, without=[*MODELS, *RUNTIME, *FOR_FILES])
 
 Name = Annotated[str, Field(max_length=200)]
 
@@ -41,23 +41,36 @@ class Fields(BaseModel):
         return cls.model_validate(values)
 
 
-class SpeechFields(Fields):
-    languages: list[Name] = []
-    keywords: list[str] = []
-    prompt: str = ""
-    verbatim: bool = False
-    chinese: ChineseScript = ChineseScript.SIMPLIFIED
+def _field(kind: Any, setting: DataclassField[Any]) -> Any:
+    """A list may be repeated in a form, and a short text must be short."""
+    if get_origin(kind) is tuple:
+        return list[Name] if setting.name == "languages" else list[str], []
+    return (Name | None if kind == str | None else kind), setting.default
+
+
+if TYPE_CHECKING:
+    _OptionFields = Fields
+else:
+    _OptionFields = create_model(
+        "_OptionFields",
+        __base__=Fields,
+        **{s.name: _field(get_type_hints(Options)[s.name], s) for s in _CLIENT_OPTIONS},
+    )
+
+
+class SpeechFields(_OptionFields):
+    """The options that a client may set, whether it sends a file or live audio."""
 
     @property
-    def options(self) -> Options:
-        languages, keywords = language_codes(self.languages), split_keywords(self.keywords)
-        return Options(
-            languages, keywords, self.chinese, prompt=self.prompt, verbatim=self.verbatim
-        )
+    def settings(self) -> dict[str, Any]:
+        """Those that it did set."""
+        given = self.model_dump(include={s.name for s in _CLIENT_OPTIONS}, exclude_unset=True)
+        return {name: value for name, value in given.items() if value != []}
 
 
 class _AudioFields(Fields):
     track: Annotated[int, Field(ge=1)] | None = None
+    channels: Channels = Channels.MIX
 
 
 @dataclass(frozen=True)
@@ -86,9 +99,9 @@ class Upload:
     max_minutes: float
 
     @property
-    def track(self) -> int | None:
-        """Which of the file's audio tracks is asked for, if not the default one."""
-        return _AudioFields.read(self.form).track
+    def settings(self) -> dict[str, Any]:
+        """The options that only a file has, as far as they were set."""
+        return _AudioFields.read(self.form).model_dump(exclude_unset=True)
 
     def file(self, field: str) -> tuple[Path, UploadFile]:
         """With the last part of the name that the client gave it."""
@@ -101,7 +114,7 @@ class Upload:
     def audio(self, *, may_be_damaged: bool = False, start: float = 0.0) -> AudioFile:
         """Decoded once before any work, since a header may lack the length, or lie about it."""
         name, file = self.file("file")
-        header = AudioFile.open(name, file.file, self.track)
+        header = AudioFile.open(name, file.file, self.settings.get("track"))
         audio = _ClientsAudio(**vars(header), client=self.client)
         self._check_length(name, header.duration or 0)
         samples = 0

@@ -1,18 +1,18 @@
 """OpenAI's audio API."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from pydantic import Field
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
+from plait.engines import Hints
 from plait.errors import UsageError
 from plait.formats import render
 from plait.formats.translated import translation_only
 from plait.pipeline.longform import Transcription
-from plait.pipeline.progress import Progress
+from plait.pipeline.step import Progress
 from plait.pipeline.translate import failure, translations, with_translations
 from plait.server import openai_shapes
 from plait.server.errors import ApiError
@@ -28,7 +28,7 @@ router = APIRouter(prefix="/v1")
 _ALIASES = ("whisper-1", "gpt-transcribe", "gpt-4o-transcribe", "gpt-4o-mini-transcribe")
 
 
-class _Fields(SpeechFields):
+class _OpenAiFields(SpeechFields):
     model: Name = "whisper-1"
     language: Name = ""
     response_format: Literal["json", "text", "srt", "verbose_json", "vtt"] = "json"
@@ -40,7 +40,7 @@ class _Fields(SpeechFields):
 
 @router.post("/audio/transcriptions")
 def transcribe(upload: Uploaded, service: Served) -> Response:
-    fields = _Fields.read(upload.form)
+    fields = _OpenAiFields.read(upload.form)
     run = _start(fields, upload, service)
     if fields.stream:
         return event_stream(openai_shapes.streamed(run))
@@ -49,12 +49,13 @@ def transcribe(upload: Uploaded, service: Served) -> Response:
 
 @router.post("/audio/translations")
 def translate(upload: Uploaded, service: Served) -> Response:
-    fields = _Fields.read(upload.form)
-    interpreter = service.interpreter(upload.client, fields.prompt)
+    fields = _OpenAiFields.read(upload.form)
+    translator = service.speech_translator(upload.client, fields.settings.get("prompt", ""))
     # The prompt is in English. While transcribing, it would draw the speech into English too.
-    run = _start(fields.model_copy(update={"prompt": "", "stream": False}), upload, service)
+    plain = fields.model_copy(update={"prompt": "", "translate_to": None, "stream": False})
+    run = _start(plain, upload, service)
     transcript = run.finish()
-    results = _all_or_error(translations(transcript, run.audio, interpreter))
+    results = _all_or_error(translations(transcript, run.audio, translator))
     english = translation_only(with_translations(transcript, "en", results))
     return _answer(english, "translate", fields)
 
@@ -77,7 +78,7 @@ def _check_model(name: str, service: Service) -> None:
         raise ApiError(404, message, "model_not_found", "model")
 
 
-def _start(fields: _Fields, upload: Upload, service: Service) -> Transcription:
+def _start(fields: _OpenAiFields, upload: Upload, service: Service) -> Transcription:
     _check_model(fields.model, service)
     if fields.include:
         raise UsageError("include is not supported; in verbose_json each word has a confidence")
@@ -85,15 +86,15 @@ def _start(fields: _Fields, upload: Upload, service: Service) -> Transcription:
         raise UsageError("timestamp_granularities needs the response_format verbose_json")
     # `language` can name only one, so it says what to expect and rules nothing out.
     expected = language_codes(fields.language)
-    options = replace(fields.options, track=upload.track)
-    recognizer = service.recognizer(upload.client)
-    recognizer.capabilities.check(replace(options, languages=expected, keywords=()).hints())
-    recognizer.capabilities.check(options.hints())
+    transcriber = service.transcriber(upload.client, **fields.settings, **upload.settings)
+    transcriber.recognizer.capabilities.check(Hints(expected))
+    if fields.stream and transcriber.translator:
+        raise UsageError("translate_to cannot be used with stream")
     # English is always expected. Saying so would only make the other language harder to find.
     heard = tuple(code for code in expected if code != LINGUA_FRANCA)
     # A stream can end by saying where the audio was damaged. Subtitles and plain text cannot.
     audio = upload.audio(may_be_damaged=fields.stream)
-    return Transcription(audio, recognizer, options, Progress(heard=heard))
+    return transcriber.start(audio, Progress(heard=heard))
 
 
 def _all_or_error(results: Iterable[tuple[int, Segment | Notice]]) -> Iterator[tuple[int, Segment]]:
@@ -106,7 +107,7 @@ def _all_or_error(results: Iterable[tuple[int, Segment | Notice]]) -> Iterator[t
         yield index, result
 
 
-def _answer(transcript: Transcript, task: str, fields: _Fields) -> Response:
+def _answer(transcript: Transcript, task: str, fields: _OpenAiFields) -> Response:
     match fields.response_format:
         case "json":
             return JSONResponse(openai_shapes.brief(transcript))

@@ -20,6 +20,8 @@ def brief(transcript: Transcript) -> dict[str, Any]:
         "languages": [{"code": code} for code in transcript.languages],
         "usage": {"type": "duration", "seconds": math.ceil(transcript.duration)},
     }
+    if transcript.translation:
+        answer["translation"] = transcript.translation
     if transcript.notices:
         answer["notices"] = list(map(asdict, transcript.notices))
     if transcript.partial:

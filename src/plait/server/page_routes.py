@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import threading
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,7 +21,6 @@ from plait.audio.channels import readable_mono
 from plait.corpus.manifest import render_manifest
 from plait.errors import FileError, UsageError
 from plait.formats import Format, json, render
-from plait.pipeline.longform import Transcription
 from plait.pipeline.translate import translations
 from plait.pipeline.utterances import as_utterances
 from plait.server.errors import ApiError
@@ -67,17 +67,16 @@ def settings(service: Served) -> dict[str, Any]:
 @router.get("/languages")
 def languages(request: Request, service: Served) -> tuple[str, ...]:
     """The codes for what was typed, if the model can write them."""
-    options = SpeechFields.read(request.query_params).options
-    service.check(options.hints())
-    return options.languages
+    settings = SpeechFields.read(request.query_params).settings
+    return service.transcriber(service.uploader(threading.Event()), **settings).options.languages
 
 
 @router.post("/transcribe")
 def transcribe(upload: Uploaded, service: Served) -> Response:
     fields = _Transcribe.read(upload.form)
     audio = upload.audio(may_be_damaged=True, start=fields.start)
-    options = replace(fields.options, track=upload.track)
-    run = Transcription(audio, service.recognizer(upload.client), options)
+    settings = fields.settings | upload.settings | {"translate_to": None}  # that has its own route
+    run = service.transcriber(upload.client, **settings).start(audio)
 
     def events() -> Iterator[Event]:
         yield {"type": "started", "duration": audio.duration}

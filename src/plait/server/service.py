@@ -4,17 +4,15 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from plait.audio import Samples
-from plait.engines import Recognizer
 from plait.pipeline.live.partials import warm_up
-from plait.pipeline.progress import Options
-from plait.pipeline.translators import Translators
+from plait.pipeline.loading import public_name
+from plait.pipeline.transcriber import Transcriber
 from plait.server.limits import Limits
 from plait.server.turns import Account, Client, RecognizerInTurn, TranslatorInTurn, Turns
 from plait.text.chinese import ChineseScript
@@ -36,28 +34,33 @@ class _Observed:
 
 
 class Service:
-    def __init__(
-        self, model: str, recognizer: Recognizer, translators: Translators, limits: Limits
-    ) -> None:
-        # Clients have no business knowing where a folder is.
-        folder = Path(model).expanduser()
-        self.model = folder.resolve().name if folder.is_dir() else model
-        self.languages = recognizer.capabilities.languages
-        self.check = recognizer.capabilities.check
-        self.translators = translators
+    def __init__(self, transcriber: Transcriber, limits: Limits) -> None:
+        self.model = public_name(transcriber.options.model)
+        self.languages = transcriber.recognizer.capabilities.languages
+        self.translators = transcriber.translators
+        self.translators.load_all()
         self.limits = limits
         self.started = int(time.time())
         self.streams = 0
-        self._recognizer = recognizer
+        self._transcriber = transcriber
         self._turns = Turns()
         self._uploads = Account()
-        warm_up(recognizer, Options())
+        warm_up(transcriber)
 
     def uploader(self, left: threading.Event) -> Client:
         return Client(self._uploads, left)
 
-    def recognizer(self, client: Client) -> Recognizer:
-        return RecognizerInTurn(self._recognizer, self._turns, client)
+    def transcriber(self, client: Client, **settings: Any) -> Transcriber:
+        """One that works in the client's turns. Its settings take the place of the server's."""
+        recognizer = self._transcriber.recognizer
+        if "prompt" not in recognizer.capabilities.options:
+            settings.pop("prompt", None)  # many of OpenAI's clients always send one
+        transcriber = self._transcriber.with_settings(**settings)
+        transcriber.recognizer = RecognizerInTurn(recognizer, self._turns, client)
+        target, chinese = transcriber.options.translate_to, transcriber.options.chinese
+        transcriber.translator = self.translator(client, target, chinese) if target else None
+        transcriber.check()
+        return transcriber
 
     def translator(
         self,
@@ -78,7 +81,7 @@ class Service:
             return _Observed(translator, lambda segment: client.check())
         return TranslatorInTurn(translator, self._turns, client)
 
-    def interpreter(self, client: Client, prompt: str) -> Translator:
+    def speech_translator(self, client: Client, prompt: str) -> Translator:
         english = replace(self.translators.english, prompt=prompt)
         return TranslatorInTurn(english, self._turns, client)
 

@@ -18,7 +18,7 @@ from plait.formats.json import segment_to_dict
 from plait.pipeline.live.transcription import LiveTranscription, Update
 from plait.server.errors import EXPECTED, ApiError
 from plait.server.events import Event
-from plait.server.forms import Name, SpeechFields
+from plait.server.forms import SpeechFields
 from plait.server.service import Served, Service
 from plait.server.turns import Account, Client
 from plait.types.transcript import Segment
@@ -31,13 +31,12 @@ _SLICE_SECONDS = 10  # of audio decoded at once; one frame can hold a quarter of
 _PROBE_SECONDS = 1.0
 
 
-class _Fields(SpeechFields):
+class _LiveFields(SpeechFields):
     model_config = ConfigDict(extra="forbid")
 
     sample_rate: int
     encoding: Encoding = Encoding.S16LE
     channels: int = 1
-    translate_to: Name = ""
 
 
 class _Command(BaseModel):
@@ -74,16 +73,14 @@ class _Stream:
     """One task listens while another works, so that the work always knows how far behind it is."""
 
     def __init__(self, socket: WebSocket, service: Service, client: Client) -> None:
-        fields = _Fields.read(socket.query_params)
+        fields = _LiveFields.read(socket.query_params)
         pcm = PcmDecoder(fields.sample_rate, fields.encoding, fields.channels)
-        target = fields.translate_to
-        translator = service.translator(client, target, fields.chinese) if target else None
-        self._live = LiveTranscription(service.recognizer(client), fields.options, pcm, translator)
+        self._live = LiveTranscription(service.transcriber(client, **fields.settings), pcm)
         self._frame_bytes = pcm.frame_bytes
         self._slice_bytes = _SLICE_SECONDS * fields.sample_rate * pcm.frame_bytes
         self._socket = socket
         self._client = client
-        self._patience = service.limits.idle_seconds
+        self._idle_seconds = service.limits.idle_seconds
         self._model = service.model
         self._flushes = 0  # asked for, and not yet answered
         self._is_feeding = False
@@ -122,10 +119,10 @@ class _Stream:
 
     async def _take(self) -> None:
         try:
-            with anyio.fail_after(self._patience):
+            with anyio.fail_after(self._idle_seconds):
                 frame = await self._receive()
         except TimeoutError:
-            raise ApiError(408, f"nothing came for {self._patience:g} s", "idle") from None
+            raise ApiError(408, f"nothing came for {self._idle_seconds:g} s", "idle") from None
         if isinstance(frame, bytes):
             if len(frame) % self._frame_bytes:
                 cause = f"{len(frame)} bytes are not whole samples of {self._frame_bytes} bytes"
@@ -188,11 +185,11 @@ class _Stream:
 
     async def _send(self, event: Event) -> None:
         try:
-            with anyio.fail_after(self._patience):
+            with anyio.fail_after(self._idle_seconds):
                 await self._socket.send_json(event)
         except TimeoutError:
             self._client.left.set()
-            raise ApiError(408, f"nothing was read for {self._patience:g} s", "idle") from None
+            raise ApiError(408, f"nothing was read for {self._idle_seconds:g} s", "idle") from None
         except WebSocketDisconnect:
             self._client.left.set()  # now, since the threads that work for it are waited for
             raise

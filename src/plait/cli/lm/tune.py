@@ -1,46 +1,34 @@
 """plait lm tune"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from plait.cli import models
 from plait.cli import options as shared
-from plait.cli.lm import common
-from plait.cli.terminal import console, emit_json, progress_bar, table
-from plait.corpus.manifest import read_manifest
-from plait.pipeline.api import DEFAULT_MODEL, Device, load_lm
-from plait.pipeline.progress import Options
-from plait.pipeline.tuning import best_weight, errors_by_weight
+from plait.cli.models import running_models
+from plait.cli.settings import with_settings
+from plait.cli.terminal import console, emit_json, table
+from plait.evaluation import tuning
+from plait.options import Options
 from plait.scoring.summary import percent
-from plait.text.languages import language_codes
 
 
+@with_settings(Options, without=tuning.NOT_FOR_TUNING)
 def tune(
-    lm: common.Model,
+    lm: Annotated[Path, typer.Argument(help="A language model's file.")],
     manifest: Annotated[Path, typer.Argument(help="Development speech: id, path and text.")],
-    languages: shared.Languages = None,
-    model: shared.Model = DEFAULT_MODEL,
     as_json: shared.Json = False,
-    device: models.DeviceOption = Device.AUTO,
-    threads: shared.Threads = 0,
+    **settings: Any,
 ) -> None:
     """Find the --lm-weight that gives the fewest errors on development speech."""
-    references, options = (
-        read_manifest(manifest, with_audio=True),
-        Options(language_codes(languages)),
-    )
-    rescoring, recognizer = load_lm(lm), models.open_model(model, device, threads)
-    with progress_bar(manifest.name) as update:
-        update(0)
-        counts = errors_by_weight(references, recognizer, options, rescoring, update)
-    best = best_weight(counts)
+    with running_models() as on_progress:
+        result = tuning.tune(manifest, lm, on_progress=on_progress, **settings)
     if as_json:
-        errors = {weight: own.errors for weight, own in counts.items()}
-        emit_json({"weight": best, "tokens": counts[best].tokens, "errors": errors})
+        emit_json(result.to_dict())
         return
-    rows = [(weight, own.errors, percent(own.mer)) for weight, own in counts.items()]
-    output = console(stderr=False)
-    output.print(table([">Weight", ">Errors", ">MER"], rows))
-    output.print(f"Use --lm-weight {best}" if best else "This model does not help here.")
+    rows = [(weight, total.errors, percent(total.mer)) for weight, total in result.counts.items()]
+    advice = (
+        f"Use --lm-weight {result.weight}" if result.weight else "This model does not help here."
+    )
+    console(stderr=False).print(table([">Weight", ">Errors", ">MER"], rows), advice, sep="\n")

@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from plait.engines import Recognition
 from plait.pipeline.chunks import Chunk
 from plait.pipeline.live.join import is_among, words_after
-from plait.pipeline.progress import Options, Progress, advance
 from plait.pipeline.segments import sentences
+from plait.pipeline.step import Progress, advance
 from plait.types.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, Word, with_notice
+
+if TYPE_CHECKING:
+    from plait.pipeline.transcriber import Transcriber
 
 # All in seconds.
 STEP = 1.0  # from the end of one window to the end of the next
@@ -44,9 +48,9 @@ class Finals:
         return words_after(overlap, [word for part in hypothesis.segments for word in part.words])
 
 
-def hypothesis_of(window: Chunk, result: Recognition, options: Options) -> Progress:
+def hypothesis_of(window: Chunk, result: Recognition, transcriber: "Transcriber") -> Progress:
     """All of a window as a transcript, so that tagging and Chinese conversion have context."""
-    return advance(Progress(), replace(window, is_cut=False), result, options)
+    return advance(Progress(), replace(window, is_cut=False), result, transcriber)
 
 
 def finalise(

@@ -27,11 +27,15 @@ def words_after(final: Sequence[Word], hypothesis: Sequence[Word]) -> list[Word]
         return list(hypothesis)
     end = final[-1].end
     written = b"".join(_letters(word.text) for word in final)[-_COMPARED:]
-    heard = [b"", *accumulate(_letters(word.text) for word in hypothesis)]
+    prefixes = [b"", *accumulate(_letters(word.text) for word in hypothesis)]
 
     def cost(cut: tuple[int, int]) -> float:
         index, offset = cut
-        text = heard[index] + _letters(hypothesis[index].text[:offset]) if offset else heard[index]
+        text = (
+            prefixes[index] + _letters(hypothesis[index].text[:offset])
+            if offset
+            else prefixes[index]
+        )
         length = min(len(text), len(written))
         # A window that starts with a new word has no text to compare.
         edits = Levenshtein.normalized_distance(text[-length:], written[-length:]) if length else 1

@@ -1,18 +1,21 @@
 """Partial results between two steps: a quick hypothesis for the window as it is."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from plait.audio import SAMPLE_RATE
-from plait.engines import Recognizer, Speech
+from plait.engines import Speech
 from plait.pipeline.chunks import Chunk, SlidingPacker
-from plait.pipeline.progress import Options
 from plait.text.chinese import to_script
 from plait.text.languages import LINGUA_FRANCA
 from plait.text.spelling import spelling
 from plait.text.words import split_words
 from plait.types.transcript import Word
+
+if TYPE_CHECKING:
+    from plait.pipeline.transcriber import Transcriber
 
 # All in seconds.
 _MIN_SPEECH = 0.55
@@ -37,11 +40,12 @@ class Partial:
         return None
 
 
-def warm_up(recognizer: Recognizer, options: Options) -> None:
+def warm_up(transcriber: "Transcriber") -> None:
     """Load the tables and dictionaries that would otherwise hold up the first words."""
-    recognizer.capabilities.check(options.hints())
+    transcriber.check()
+    options, hints = transcriber.options, transcriber.hints(is_partial=True)
     noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 2, np.float32)
-    recognizer.recognize([(Speech(noise, ((0.0, 0.5),)), options.hints(is_partial=True))])
+    transcriber.recognizer.recognize([(Speech(noise, ((0.0, 0.5),)), hints)])
     split_words(to_script("汉", options.chinese))
     for code in options.languages or [LINGUA_FRANCA]:
         spelling(code)

@@ -1,19 +1,21 @@
 """The streaming recogniser."""
 
+import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.pcm import PcmDecoder
 from plait.audio.speech import Frame, SpeechDetector
-from plait.engines import Hints, Recognition, Recognizer
+from plait.engines import Hints, Recognition
 from plait.errors import UsageError
 from plait.pipeline.chunks import Chunk, SlidingPacker
 from plait.pipeline.live.finals import (
@@ -28,13 +30,15 @@ from plait.pipeline.live.pace import Pace
 from plait.pipeline.live.partials import Partial
 from plait.pipeline.live.recent import RecentAudio
 from plait.pipeline.lookahead import Lookahead
-from plait.pipeline.progress import Options
 from plait.pipeline.translate import FOR_LIVE, Translation
-from plait.translation import Translator
 from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
+
+if TYPE_CHECKING:
+    from plait.pipeline.transcriber import Transcriber
 
 # All in seconds.
 MAX_BACKLOG = 300.0
+_MAX_WAIT = 0.2
 # The pause that ends an utterance, by its length. A few words alone are easily misheard.
 _LENGTHS, _PAUSES = (1.2, 2.2, 4.0), (0.8, 0.42, 0.35)
 
@@ -59,16 +63,11 @@ class LiveTranscription:
     partials.
     """
 
-    def __init__(
-        self,
-        recognizer: Recognizer,
-        options: Options,
-        pcm: PcmDecoder,
-        translator: Translator | None = None,
-    ) -> None:
-        recognizer.capabilities.check(options.hints())
-        self._recognizer = recognizer
-        self._options = options
+    def __init__(self, transcriber: "Transcriber", pcm: PcmDecoder) -> None:
+        translator = transcriber.translator
+        transcriber.check()
+        self._transcriber = transcriber
+        self._recognizer = recognizer = transcriber.recognizer
         self._translation = Translation(translator, FOR_LIVE) if translator else None
 
         self._input = threading.Condition()  # guards this group
@@ -76,7 +75,7 @@ class LiveTranscription:
         self._detector = SpeechDetector()
         window = min(WINDOW, recognizer.capabilities.max_seconds)
         lead = recognizer.capabilities.lead_seconds
-        self._packer = SlidingPacker(window, STEP, _patience, lead)
+        self._packer = SlidingPacker(window, STEP, _pause_threshold, lead)
         self._windows: deque[tuple[Chunk, float]] = deque()  # each with the time it was whole
         self._untranslated: deque[tuple[int, Samples]] = deque()  # by the index of the segment
         self._updates: deque[Update] = deque()
@@ -106,6 +105,7 @@ class LiveTranscription:
                 notices=self._finals.notices + self._gaps,
                 partial=not self._is_closed or bool(self._windows),
                 translated_to=self._translation.target if self._translation else None,
+                provenance=self._transcriber.provenance,
             )
 
     def feed(self, piece: bytes | np.ndarray) -> None:
@@ -142,13 +142,20 @@ class LiveTranscription:
 
     def __iter__(self) -> Iterator[Update]:
         """Do the work, and wait for audio when there is none."""
-        while True:
-            with self._input:
-                self._input.wait_for(lambda: self._updates or self._job() or self._is_closed)
-                was_closed = self._is_closed
+        was_closed = False
+        while not was_closed:
+            was_closed = self._wait()
             yield from self.poll()
-            if was_closed:
-                return
+
+    async def __aiter__(self) -> AsyncIterator[Update]:
+        """The same, with the work done in another thread."""
+        was_closed = False
+        while not was_closed:
+            # A thread cannot be cancelled, so it must not wait for long.
+            was_closed = await asyncio.to_thread(self._wait, _MAX_WAIT)
+            updates = self.poll()
+            while update := await asyncio.to_thread(next, updates, None):
+                yield update
 
     def poll(self) -> Iterator[Update]:
         """Do the work that is due, without waiting for more audio."""
@@ -160,6 +167,12 @@ class LiveTranscription:
         for _ in self:
             pass
         return self.transcript
+
+    def _wait(self, timeout: float | None = None) -> bool:
+        """Wait until there is work. Returns whether the input is closed."""
+        with self._input:
+            self._input.wait_for(lambda: self._updates or self._job() or self._is_closed, timeout)
+            return self._is_closed
 
     def _hear(self, samples: Samples) -> None:
         self._samples += len(samples)
@@ -228,12 +241,12 @@ class LiveTranscription:
         return window, result
 
     def _hints(self) -> Hints:
-        return self._options.hints(self._finals.heard)
+        return self._transcriber.hints(self._finals.heard)
 
     def _finalise(self) -> Update:
         started, first = time.monotonic(), len(self._finals.sentences)
         window, result = self._recognize_next()
-        hypothesis = hypothesis_of(window, result, self._options)
+        hypothesis = hypothesis_of(window, result, self._transcriber)
         finals, added = finalise(self._finals, window, hypothesis)
         ended = finals.sentences[first:]
         if self._translation:
@@ -263,10 +276,10 @@ class LiveTranscription:
         started = time.monotonic()
         hints = replace(self._hints(), is_partial=True)
         [result] = self._recognizer.recognize([(window.speech, hints)])
-        words = self._finals.following(window, hypothesis_of(window, result, self._options))
+        words = self._finals.following(window, hypothesis_of(window, result, self._transcriber))
         self._partial = Partial(tuple(words), window.end, time.monotonic() - started)
         return Update()
 
 
-def _patience(held: float) -> float:
+def _pause_threshold(held: float) -> float:
     return float(np.interp(held, _LENGTHS, _PAUSES))

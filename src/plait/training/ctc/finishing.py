@@ -18,7 +18,7 @@ from plait.errors import ModelError
 from plait.lm import store
 from plait.pipeline.api import load_model
 from plait.pipeline.longform import Transcription
-from plait.pipeline.progress import Options
+from plait.pipeline.step import Options
 from plait.pipeline.utterances import as_hypothesis
 from plait.scoring import comparison
 from plait.scoring.counts import Score

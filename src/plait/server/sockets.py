@@ -19,7 +19,7 @@ _MAX_FRAME_BYTES = 4_000_000
 _MAX_HEADER_BYTES = 256_000  # a WebSocket's URL may hold 1,000 keywords, percent-encoded
 
 
-class Listener:
+class ServerSocket:
     def __init__(self, host: str, port: int, certificate: Path | None, *, has_key: bool) -> None:
         if certificate:
             try:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from plait.batch.setup import Setup
+from plait.batch.identity import Identities
 from plait.corpus.manifest import Utterance
+from plait.options import Options
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.utterances import as_hypothesis
 from plait.types.transcript import Transcript
@@ -17,10 +18,11 @@ _SCHEMA = TypeAdapter(dict[str, tuple[str, tuple[str, ...]]])
 
 class Hypotheses:
     def __init__(
-        self, manifest: Path, references: Sequence[Utterance], setup: Setup, *, resume: bool
+        self, manifest: Path, references: Sequence[Utterance], options: Options, *, resume: bool
     ) -> None:
-        self._identities = {reference.id: setup.identity(reference) for reference in references}
-        self._checkpoint = Checkpoint(setup.identity(Utterance("", "", manifest)), _SCHEMA)
+        identity = Identities(options)
+        self._identities = {reference.id: identity(reference) for reference in references}
+        self._checkpoint = Checkpoint(identity(Utterance("", "", manifest)), _SCHEMA)
         self._done = (self._checkpoint.load() if resume else None) or {}
 
     def __contains__(self, reference: Utterance) -> bool:

@@ -1,0 +1,115 @@
+"""Transcribe many recordings, which then share the model's batches."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from plait.audio.inputs import AudioInput
+from plait.batch.cluster import Cluster
+from plait.batch.delivery import Delivery
+from plait.batch.identity import input_files, input_streams
+from plait.batch.inputs import Inputs
+from plait.batch.result import Result
+from plait.batch.runs import in_turn
+from plait.batch.transcribing import BatchRun, Observer
+from plait.errors import AudioError, SettingError, UsageError
+from plait.files import protect_inputs
+from plait.formats import Format
+from plait.options import DEFAULT_MODEL, Options
+from plait.pipeline.checkpoint import discard_old_checkpoints
+from plait.pipeline.loading import Model
+from plait.pipeline.outputs import Destination
+from plait.pipeline.transcriber import Transcriber
+from plait.settings import takes_settings
+from plait.types.progress import OnProgress, ignore_progress
+
+
+@takes_settings(Options, without=["model"])
+def transcribe_many(
+    recordings: Iterable[AudioInput],
+    *,
+    model: Model = DEFAULT_MODEL,
+    sample_rate: int | None = None,
+    output_dir: str | PathLike[str] | None = None,
+    formats: str | Iterable[str] | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    ray: str | None = None,
+    workers: int = 0,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> Iterator[Result]:
+    """Yield a result for each recording, in order. One that fails does not stop the rest.
+
+    recordings: Anything that `transcribe` takes, in any iterable, such as a dataset.
+    output_dir: Write the transcripts here, in `formats`, as `plait transcribe` does. The
+        recordings are then paths, which may be folders and manifests too, and `overwrite` and
+        `resume` say what to do about outputs that exist.
+    ray: "local", or a cluster's address, to spread paths over at most `workers` processes.
+        With `output_dir` too, the results come as they are finished.
+    """
+    if not isinstance(recordings, Iterable) or isinstance(recordings, str | bytes | Mapping):
+        raise SettingError(f"recordings: should be a list of them, not {recordings!r:.80}")
+    transcriber = Transcriber(model, on_progress=on_progress, **settings)
+    if not (output_dir or ray or workers):
+        if formats or resume:
+            raise UsageError("formats and resume need an output_dir")
+        return _in_memory(recordings, transcriber, sample_rate)
+    paths = list(map(_path, recordings))
+    inputs, destination = Inputs.find(paths), Destination.of(formats, None, output_dir)
+    run = prepared(inputs, transcriber, destination, overwrite, resume, ray, workers)
+    return chain((Result("", error=problem) for problem in inputs.problems), run)
+
+
+def prepared(
+    inputs: Inputs,
+    transcriber: Transcriber,
+    destination: Destination,
+    overwrite: bool,
+    resume: bool,
+    ray: str | None,
+    workers: int,
+    observer: Observer | None = None,
+) -> BatchRun:
+    """A run over files, once all that can be refused beforehand has been checked."""
+    discard_old_checkpoints()
+    options, recordings = transcriber.options, inputs.recordings
+    paths = [recording.path for recording in recordings if recording.path]
+    cluster = Cluster.at(ray, workers, transcriber, [*paths, *input_streams(options)])
+    if len(recordings) > 1:
+        if destination.files:
+            raise UsageError("--output takes one recording; for several use --output-dir")
+        if destination.printed not in (None, Format.TXT, Format.JSON, Format.CTM):
+            raise UsageError(f"several {destination.printed} transcripts need --output-dir")
+    protect_inputs(
+        [*inputs.given, *input_files(options), *paths],
+        (path for recording in recordings for path in destination.targets(recording.id)),
+    )
+    delivery = Delivery(destination, options, overwrite, resume)
+    return BatchRun(recordings, transcriber, delivery, cluster, observer or Observer())
+
+
+def _in_memory(
+    recordings: Iterable[AudioInput], transcriber: Transcriber, sample_rate: int | None
+) -> Iterator[Result]:
+    runs = in_turn(
+        enumerate(recordings), lambda item: transcriber.stream(item[1], sample_rate=sample_rate)
+    )
+    for (index, recording), run in runs:
+        name = str(recording if isinstance(recording, str | PathLike) else index)
+        try:
+            if isinstance(run, AudioError):
+                raise run
+            assert run
+            run.stage = name
+            yield Result(name, run.finish(), str(run.damage) if run.damage else None)
+        except AudioError as error:
+            yield Result(name, error=str(error))
+
+
+def _path(recording: AudioInput) -> Path:
+    if not isinstance(recording, str | PathLike):
+        raise SettingError("with output_dir or ray, the recordings should be paths")
+    return Path(recording)
