@@ -27,7 +27,7 @@ from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme
 from plait.scoring.comparison import Comparison
 from plait.scoring.measures import measure
-from plait.switching.learning import Examples, Kind, fit
+from plait.switching.learning import DetectorKind, Examples, fit
 from plait.text.tagger import SpellingTagger
 from plait.training.dqn import fit_dqn
 from plait.training.recurrent import train_recurrent
@@ -79,8 +79,8 @@ def main(folder, train, dev, test):
         best = min(options, key=lambda weights: dev.score(usual, weights, oracle=oracle).mer)
         show(f"Subwords, {name}, at {best.language}", test.score(usual, best, oracle=oracle))
 
-    for kind in Kind:
-        detector = fit_dqn(dev.examples) if kind == Kind.DQN else fit(kind, dev.examples)
+    for kind in DetectorKind:
+        detector = fit_dqn(dev.examples) if kind == DetectorKind.DQN else fit(kind, dev.examples)
         for name, found in (("dev", dev), ("test", test)):
             result = found.examples.measure(detector)
             print(

@@ -27,12 +27,12 @@ def wav(tmp_path, speech):
     return write_wav(tmp_path / "source.wav", speech)
 
 
-def delay_and_likeness(found, expected):
-    size = len(found) + len(expected)
-    products = np.fft.irfft(np.fft.rfft(found, size) * np.fft.rfft(expected, size).conj(), size)
+def delay_and_likeness(samples, expected):
+    size = len(samples) + len(expected)
+    products = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(expected, size).conj(), size)
     best = np.abs(products).argmax()
     delay = (best + len(expected)) % size - len(expected)
-    return delay / RATE, abs(products[best]) / np.linalg.norm(found) / np.linalg.norm(expected)
+    return delay / RATE, abs(products[best]) / np.linalg.norm(samples) / np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize(
@@ -52,8 +52,8 @@ def delay_and_likeness(found, expected):
     ],
 )
 def test_formats(tmp_path, wav, speech, name, options):
-    found = samples_of(ffmpeg("-i", wav, *options.split(), tmp_path / name))
-    delay, likeness = delay_and_likeness(found, speech)
+    samples = samples_of(ffmpeg("-i", wav, *options.split(), tmp_path / name))
+    delay, likeness = delay_and_likeness(samples, speech)
     assert abs(delay) < 0.1
     assert likeness > 0.9
 
@@ -66,9 +66,9 @@ def test_sound_that_starts_after_the_picture_stays_in_step(tmp_path, wav, speech
 
 @pytest.mark.parametrize("gains", [(1, -1), (0, 1), (1, 0), (0.5, -1), (0, 1, -1), (1, -1, -1, 1)])
 def test_odd_channels_keep_their_speech(tmp_path, speech, gains):
-    found = samples_of(write_wav(tmp_path / "a.wav", *(gain * speech for gain in gains)))
-    assert np.std(found) > 0.45 * np.std(speech)
-    assert delay_and_likeness(found, speech)[1] > 0.99
+    samples = samples_of(write_wav(tmp_path / "a.wav", *(gain * speech for gain in gains)))
+    assert np.std(samples) > 0.45 * np.std(speech)
+    assert delay_and_likeness(samples, speech)[1] > 0.99
 
 
 @pytest.mark.parametrize("length", [0, 2**32 - 1, 0x7FFF_F000, 2**31, 96_000])
@@ -226,10 +226,10 @@ def test_playlist_fetches_nothing(tmp_path):
 def test_array_of_integers_at_another_rate():
     tone = np.sin(2 * np.pi * 440 * np.arange(110_250) / 44_100)
     stereo = (np.stack([tone, tone], axis=1) * 16384).astype(np.int16)
-    found = np.concatenate(list(AudioArray.wrap(stereo, 44_100).blocks()), axis=1)
+    samples = np.concatenate(list(AudioArray.wrap(stereo, 44_100).blocks()), axis=1)
     expected = 0.5 * np.sin(2 * np.pi * 440 * np.arange(40_000) / RATE)
-    assert found.shape == (2, 40_000)
-    np.testing.assert_allclose(found[0, 99:-99], expected[99:-99], atol=0.01)
+    assert samples.shape == (2, 40_000)
+    np.testing.assert_allclose(samples[0, 99:-99], expected[99:-99], atol=0.01)
 
 
 @pytest.mark.parametrize(

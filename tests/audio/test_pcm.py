@@ -21,8 +21,8 @@ def test_agrees_with_ffmpeg(tmp_path, rate, encoding, channels):
     raw = ["-f", encoding, "-ar", rate, "-ac", channels]
     made = ffmpeg("-i", EXAMPLE, "-t", 2, *raw, tmp_path / "a.raw")
     expected = samples_of(ffmpeg(*raw, "-i", made, "-ar", 16000, tmp_path / "a.wav"))
-    found = decode([made.read_bytes()], rate, Encoding(encoding), channels)
-    assert found == pytest.approx(expected, abs=2e-3)
+    samples = decode([made.read_bytes()], rate, Encoding(encoding), channels)
+    assert samples == pytest.approx(expected, abs=2e-3)
 
 
 @given(st.lists(st.integers(0, 4000)), st.sampled_from([8000, 16000, 44100]), st.integers(1, 2))

@@ -21,8 +21,8 @@ def test_a_quiet_voice_is_heard_right_after_a_loud_one(data):
         loud, quiet = (x / np.abs(x).max() for x in (speech_of(first), speech_of(second)))
         before = np.concatenate([loud, silence(0.5)])
         frames = detect_speech([before, quiet[: 2 * RATE] / 200])
-        heard = [frame.is_speech for frame in frames][len(before) // 512 :]
-        assert np.mean(heard) > 0.7
+        detected = [frame.is_speech for frame in frames][len(before) // 512 :]
+        assert np.mean(detected) > 0.7
 
 
 @pytest.mark.parametrize("first", ["sys", pytest.param("torch", marks=pytest.mark.model)])

@@ -21,8 +21,10 @@ def random_pairs(count, longest):
 
 
 def compare(pairs):
-    references = [Utterance(str(index), said) for index, (said, _) in enumerate(pairs)]
-    hypotheses = {str(index): Utterance("", heard) for index, (_, heard) in enumerate(pairs)}
+    references = [Utterance(str(index), reference) for index, (reference, _) in enumerate(pairs)]
+    hypotheses = {
+        str(index): Utterance("", hypothesis) for index, (_, hypothesis) in enumerate(pairs)
+    }
     return Comparison.of(references, hypotheses)
 
 
@@ -36,10 +38,12 @@ def test_counts_equal_sclites(tmp_path):
     report = subprocess.check_output([program("sctk"), *options], cwd=tmp_path, text=True)
     expected = re.findall(r"Scores: \(#C #S #D #I\) (\d+) (\d+) (\d+) (\d+)", report)
 
-    found = compare(pairs)
-    correct, deleted = map(found.per_utterance, (found.is_correct, found.is_deleted))
-    substituted = found.reference.lengths - correct - deleted
-    ours = np.stack([correct, substituted, deleted, found.errors - substituted - deleted], axis=1)
+    comparison = compare(pairs)
+    correct, deleted = map(comparison.per_utterance, (comparison.is_correct, comparison.is_deleted))
+    substituted = comparison.reference.lengths - correct - deleted
+    ours = np.stack(
+        [correct, substituted, deleted, comparison.errors - substituted - deleted], axis=1
+    )
     assert ours.tolist() == np.array(expected, int).tolist()
 
 

@@ -21,16 +21,18 @@ texts = st.lists(st.sampled_from(TOKENS), max_size=12).map(" ".join)
 corpora = st.lists(st.tuples(texts, texts), max_size=5)
 
 
-def one(reference, hypothesis, languages=("zh", "en"), tags="", heard_tags=""):
-    said = Utterance("u", reference, tags=tuple(tags.split()))
+def one(reference, hypothesis, languages=("zh", "en"), tags="", hypothesis_tags=""):
+    tagged = Utterance("u", reference, tags=tuple(tags.split()))
     return score(
-        [said], {"u": Utterance("u", hypothesis, tags=tuple(heard_tags.split()))}, languages
+        [tagged], {"u": Utterance("u", hypothesis, tags=tuple(hypothesis_tags.split()))}, languages
     )
 
 
 def compare(pairs):
-    references = [Utterance(str(index), said) for index, (said, _) in enumerate(pairs)]
-    hypotheses = {str(index): Utterance("", heard) for index, (_, heard) in enumerate(pairs)}
+    references = [Utterance(str(index), reference) for index, (reference, _) in enumerate(pairs)]
+    hypotheses = {
+        str(index): Utterance("", hypothesis) for index, (_, hypothesis) in enumerate(pairs)
+    }
     return Comparison.of(references, hypotheses, ("zh", "en"))
 
 
@@ -52,7 +54,7 @@ def test_a_wrong_word_may_be_in_the_right_language():
 def test_the_right_word_is_in_the_wrong_language_only_if_it_is_tagged_so():
     arguments = "yo no sé", "yo no sé", ("es", "en"), "es en es"
     assert one(*arguments).language_accuracy == Rate(3, 3)
-    assert one(*arguments, heard_tags="es es es").language_accuracy == Rate(2, 3)
+    assert one(*arguments, hypothesis_tags="es es es").language_accuracy == Rate(2, 3)
 
 
 def test_neutral_words_make_no_switch():
@@ -62,8 +64,8 @@ def test_neutral_words_make_no_switch():
 
 
 def test_distance_from_a_switch():
-    found = one("一二三四五 a b", "一二三四 x b").by_distance
-    assert {place: rate for place, rate in found.items() if rate.total} == {
+    rates = one("一二三四五 a b", "一二三四 x b").by_distance
+    assert {place: rate for place, rate in rates.items() if rate.total} == {
         "≤−4": Rate(0, 2),
         "−3": Rate(0, 1),
         "−2": Rate(0, 1),
@@ -75,8 +77,8 @@ def test_distance_from_a_switch():
 
 
 def test_confusions():
-    found = plait.score(["a b c", "b d"], ["a x c z", "x"]).confusions
-    assert Counter((c.reference, c.hypothesis) for c in found)["", "z"] == 1
+    confusions = plait.score(["a b c", "b d"], ["a x c z", "x"]).confusions
+    assert Counter((c.reference, c.hypothesis) for c in confusions)["", "z"] == 1
     assert plait.score(["a b", "b"], ["a x", "x"]).confusions == (Confusion("b", "x", 2),)
 
 
@@ -103,11 +105,11 @@ def test_everything_adds_up(pairs):
     result = measure(compare(pairs))
     alone = [measure(compare([pair])) for pair in pairs]
     for code, counts in result.languages.items():
-        assert counts == sum((own.languages.get(code, Counts()) for own in alone), Counts())
+        assert counts == sum((one.languages.get(code, Counts()) for one in alone), Counts())
     total = result.total
     assert total.errors == compare(pairs).errors.sum()
     assert total.tokens == sum(rate.total for rate in result.by_distance.values())
-    assert total.tokens == sum(len(said.split()) for said, _ in pairs)
+    assert total.tokens == sum(len(reference.split()) for reference, _ in pairs)
     assert total.tokens - total.deletions + total.insertions == sum(
         len(h.split()) for _, h in pairs
     )
@@ -115,16 +117,16 @@ def test_everything_adds_up(pairs):
 
 @given(corpora)
 def test_insertions_fall_on_the_next_word_or_the_last(pairs):
-    found = compare(pairs)
-    expected = (~found.is_correct).astype(int)
+    comparison = compare(pairs)
+    expected = (~comparison.is_correct).astype(int)
     for index in range(len(pairs)):
-        own = [said for said, _ in found.steps(index)]
-        words = [said for said in own if said != GAP]
-        for place in (place for place, said in enumerate(own) if said == GAP and words):
-            expected[next((said for said in own[place:] if said != GAP), words[-1])] += 1
-    assert found.edits.tolist() == expected.tolist()
-    for side, tokens in enumerate((found.reference, found.hypothesis)):
-        walked = [s[side] for i in range(len(pairs)) for s in found.steps(i) if s[side] != GAP]
+        positions = [at for at, _ in comparison.steps(index)]
+        words = [at for at in positions if at != GAP]
+        for place in (place for place, at in enumerate(positions) if at == GAP and words):
+            expected[next((at for at in positions[place:] if at != GAP), words[-1])] += 1
+    assert comparison.edits.tolist() == expected.tolist()
+    for side, tokens in enumerate((comparison.reference, comparison.hypothesis)):
+        walked = [s[side] for i in range(len(pairs)) for s in comparison.steps(i) if s[side] != GAP]
         assert walked == list(range(len(tokens.ids)))
 
 
@@ -184,8 +186,8 @@ def test_what_counts_as_an_error(reference, hypothesis, errors):
 
 
 def test_other_script_is_forgiven_only_beside_the_strict_score():
-    found = plait.score(["आज meeting में लैपटॉप लाओ"], ["कल तो मीटिंग में laptop लाओ"], any_script=True)
-    assert (found.total.errors, found.any_script.errors) == (4, 2)
+    report = plait.score(["आज meeting में लैपटॉप लाओ"], ["कल तो मीटिंग में laptop लाओ"], any_script=True)
+    assert (report.total.errors, report.any_script.errors) == (4, 2)
 
 
 def test_bootstrap_agrees_with_drawing_utterances_one_by_one():
@@ -202,7 +204,7 @@ def test_pairing_finds_a_gain_that_the_two_intervals_hide():
     worse = np.random.default_rng(1).integers(1, 20, 200)
     better = worse - (np.arange(200) < 20)
     assert bootstrap.interval(better, totals)[1] > bootstrap.interval(worse, totals)[0]
-    found = bootstrap.difference(better, worse, totals)
-    assert found.value == -0.005
-    assert all(a < b for a, b in pairwise([*found.interval, 0, found.p_value, 0.01]))
+    gap = bootstrap.difference(better, worse, totals)
+    assert gap.value == -0.005
+    assert all(a < b for a, b in pairwise([*gap.interval, 0, gap.p_value, 0.01]))
     assert bootstrap.difference(worse, worse, totals).p_value == 1

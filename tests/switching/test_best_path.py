@@ -25,12 +25,12 @@ def test_many_sequences_at_once_equal_brute_force(lengths, seed):
     offsets = np.cumsum([0, *lengths])
     scores, transitions = random.normal(size=(offsets[-1], 3)), random.normal(size=(3, 3))
 
-    def best(own):
+    def best(rows):
         def total(path):
             steps = sum(transitions[pair] for pair in pairwise(path))
-            return steps + sum(row[label] for row, label in zip(own, path, strict=True))
+            return steps + sum(row[label] for row, label in zip(rows, path, strict=True))
 
-        return max(product(range(3), repeat=len(own)), key=total)
+        return max(product(range(3), repeat=len(rows)), key=total)
 
     expected = [label for first, last in pairwise(offsets) for label in best(scores[first:last])]
     assert best_paths(scores, offsets, transitions).tolist() == expected

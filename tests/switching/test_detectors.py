@@ -5,10 +5,13 @@ import pytest
 
 from plait.errors import FileError
 from plait.switching.detectors import Fixed, Policy, frame_labels, load_detector
-from plait.switching.learning import Examples, Kind, fit
+from plait.switching.learning import DetectorKind, Examples, fit
 from plait.switching.measures import measure
 
-KINDS = [pytest.param(kind, marks=pytest.mark.model) if kind == Kind.DQN else kind for kind in Kind]
+KINDS = [
+    pytest.param(kind, marks=pytest.mark.model) if kind == DetectorKind.DQN else kind
+    for kind in DetectorKind
+]
 
 
 def noisy(seed):
@@ -26,7 +29,7 @@ def noisy(seed):
 
 @cache
 def fitted(kind):
-    if kind != Kind.DQN:
+    if kind != DetectorKind.DQN:
         return fit(kind, noisy(0))
     pytest.importorskip("torch")
     from plait.training.dqn import fit_dqn
@@ -38,13 +41,13 @@ def fitted(kind):
 def test_each_beats_the_raw_frames_on_new_speech(kind, tmp_path):
     fitted(kind).save(tmp_path / "d.json")
     detector, test = load_detector(tmp_path / "d.json"), noisy(1)
-    found, raw = test.measure(detector), test.measure(Fixed(threshold=0))
+    detection, raw = test.measure(detector), test.measure(Fixed(threshold=0))
     assert detector.kind == kind
-    assert found.frame_error < 0.75 * raw.frame_error
-    assert found.f1 > 2 * raw.f1
+    assert detection.frame_error < 0.75 * raw.frame_error
+    assert detection.f1 > 2 * raw.f1
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != Kind.VITERBI])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != DetectorKind.VITERBI])
 def test_policies_do_not_look_ahead(kind):
     detector, episodes = fitted(kind), noisy(2).episodes[:5]
     assert isinstance(detector, Policy)
@@ -61,10 +64,19 @@ def test_measures():
     truth = np.repeat([0, 2, 1, 0, -1], [50, 10, 30, 40, 20])
     # One switch 100 ms late, one 300 ms late, and one where the truth is unknown.
     guess = np.repeat([0, 2, 0, 1, 0, 1], [50, 10, 5, 40, 30, 15])
-    found = measure([truth], [guess], silence=2, rate=50)
-    assert (found.frames, found.frame_error, found.commonest_error) == (130, 20 / 130, 40 / 130)
-    assert (found.speech_error, found.commonest_speech_error) == (20 / 120, 30 / 120)
-    assert (found.switches, found.precision, found.recall, found.delay) == (2, 0.5, 0.5, 0.1)
+    detection = measure([truth], [guess], silence=2, rate=50)
+    assert (detection.frames, detection.frame_error, detection.commonest_error) == (
+        130,
+        20 / 130,
+        40 / 130,
+    )
+    assert (detection.speech_error, detection.commonest_speech_error) == (20 / 120, 30 / 120)
+    assert (detection.switches, detection.precision, detection.recall, detection.delay) == (
+        2,
+        0.5,
+        0.5,
+        0.1,
+    )
 
 
 @pytest.mark.parametrize(

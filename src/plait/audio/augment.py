@@ -1,4 +1,4 @@
-"""Make other plausible recordings of the same speech: noise, pitch and speed."""
+"""Data augmentation: additive noise, pitch shift and speed perturbation."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,7 +25,7 @@ class Augmentation:
 
     def __post_init__(self) -> None:
         for name, (least, most) in _LIMITS.items():
-            if (own := getattr(self, name)) and not least <= own[0] <= own[1] <= most:
+            if (bounds := getattr(self, name)) and not least <= bounds[0] <= bounds[1] <= most:
                 raise UsageError(
                     f"{name} must lie between {least} and {most}, the lower value first"
                 )
@@ -75,7 +75,7 @@ def _filtered(samples: Samples, length: int, speed: float, *filters: tuple[str, 
     rate, graph = round(SAMPLE_RATE * speed), av.filter.Graph()
     graph.link_nodes(
         graph.add_abuffer(sample_rate=rate, format="flt", layout="mono"),
-        *(graph.add(*own) for own in [("aresample", str(SAMPLE_RATE)), *filters]),
+        *(graph.add(*step) for step in [("aresample", str(SAMPLE_RATE)), *filters]),
         graph.add("abuffersink"),
     ).configure()
     # The padding pushes the last of the sound through the filters.

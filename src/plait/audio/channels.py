@@ -1,4 +1,4 @@
-"""Turn blocks of several channels into one."""
+"""Downmix blocks of several channels to mono."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

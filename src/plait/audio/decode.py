@@ -84,30 +84,30 @@ class AudioFile:
     def blocks(self) -> Iterator[Samples]:
         """Yield [channels, samples]. Damage is raised last, after all that could be read."""
         with _opened(self.path, self.content, self.track) as (container, stream, file):
-            reader = _Reader(container, stream, self.channels)
+            decoder = _TimelineDecoder(container, stream, self.channels)
             pending: list[Samples] = []
             size = 0
-            for piece in reader.pieces():
+            for piece in decoder.pieces():
                 pending.append(piece)
                 size += piece.shape[1]
                 if size >= _BLOCK:
-                    _check_length(self.path, reader.position)
+                    _check_length(self.path, decoder.position)
                     offset = file.tell()
                     yield np.concatenate(pending, axis=1)
                     file.seek(offset)  # another reader of the same content may have moved it
                     pending, size = [], 0
             if pending:
                 yield np.concatenate(pending, axis=1)
-            lacks_time = _promised_seconds(container, stream) > reader.position + 0.5
+            lacks_time = _promised_seconds(container, stream) > decoder.position + 0.5
             cut_short = lacks_time or containers.is_cut_short(file)
 
-        end = reader.position
+        end = decoder.position
         if not end:
             raise AudioError(f"{self.path}: holds no sound that can be decoded")
-        if reader.stopped or cut_short:
+        if decoder.stopped or cut_short:
             raise DamagedAudioError(self.path, f"damaged or cut short; stopped at {end:.1f} s")
         # Tags and padding at either end are often taken for a bad packet.
-        if faults := [time for time in reader.faults if 0 < time < end - _MIN_GAP]:
+        if faults := [time for time in decoder.faults if 0 < time < end - _MIN_GAP]:
             raise DamagedAudioError(
                 self.path, f"damaged at {faults[0]:.1f} s; went on, and stopped at {end:.1f} s"
             )
@@ -134,7 +134,7 @@ def native_length(path: Path) -> NativeLength:
         return NativeLength(codec.sample_rate, samples, codec.channels)
 
 
-class _Reader:
+class _TimelineDecoder:
     """Decodes past bad packets, and fills gaps in the timestamps with silence."""
 
     def __init__(self, container: InputContainer, stream: av.AudioStream, channels: int) -> None:

@@ -1,4 +1,4 @@
-"""Turn raw audio that arrives in pieces into plait's samples."""
+"""Decode and resample raw PCM that arrives in pieces."""
 
 from enum import StrEnum
 

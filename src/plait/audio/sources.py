@@ -36,7 +36,7 @@ class Source:
             yield item
 
     def stop(self) -> None:
-        """What has been heard is still delivered. Safe to call from a signal handler."""
+        """What has been recorded is still delivered. Safe to call from a signal handler."""
         self._queue.put(None)
 
 

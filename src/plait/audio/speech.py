@@ -1,4 +1,4 @@
-"""Find speech in a stream of samples, with Silero's detector."""
+"""Voice activity detection over a stream of samples, with Silero's model."""
 
 import ctypes
 import sys
@@ -50,7 +50,7 @@ class SpeechDetector:
         return self.push(np.zeros(-len(self._rest) % FRAME, np.float32))
 
     def _judge(self, samples: Samples) -> Frame:
-        # The detector misses very quiet speech, so it hears the sound turned up.
+        # The detector misses very quiet speech, so its input is amplified.
         self._peaks.append(float(np.abs(samples).max()))
         if not self._speaking:
             self._forget_earlier_sound()

@@ -1,29 +1,23 @@
 """plait switches"""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from plait import switches
-from plait.audio.decode import AudioFile
-from plait.cli import models
 from plait.cli import options as shared
-from plait.cli.terminal import console, emit, emit_json, messages, progress_bar, table
-from plait.engines import Recognizer
-from plait.errors import require_extra
-from plait.files import check_outputs
-from plait.pipeline.api import Device
-from plait.scoring.bootstrap import difference
+from plait.cli.terminal import console, emit, emit_json, messages, stage_bars, table
+from plait.engines.allocator import reuse_memory
 from plait.scoring.summary import percent
-from plait.switching.detectors import load_detector
-from plait.switching.learning import DEFAULT_KIND, Examples, Kind, fit
+from plait.switching.learning import DEFAULT_KIND, DetectorKind
 
-app = typer.Typer(no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True, callback=reuse_memory)
 
 Model = Annotated[str, typer.Option("--model", "-m", help="A folder from `plait train`.")]
 Manifest = Annotated[Path, typer.Argument(help="Speech with spans, or with text to align.")]
+Kind = Annotated[DetectorKind, typer.Option(case_sensitive=False, help="The kind of detector.")]
+_DETECTOR = "A file from `plait switches train`, in place of the model's own detector."
 
 
 @app.command()
@@ -31,23 +25,23 @@ def train(
     manifest: Manifest,
     model: Model,
     output: Annotated[Path, typer.Option("--output", "-o", help="The JSON file to write.")],
-    kind: Annotated[Kind, typer.Option(case_sensitive=False)] = DEFAULT_KIND,
+    kind: Kind = DEFAULT_KIND,
     seed: shared.Seed = 0,
     threads: shared.Threads = 0,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Fit a detector, on speech that the model was not trained on."""
-    if kind == Kind.DQN:
-        require_extra("train", "training a DQN", ["torch"])
-    check_outputs([output], [manifest], overwrite=overwrite)
-    examples = _examples(manifest, models.open_model(model, Device.CPU, threads))
-    with messages.status("Training"):
-        if kind == Kind.DQN:
-            from plait.training.dqn import fit_dqn
-
-            fit_dqn(examples, seed).save(output)
-        else:
-            fit(kind, examples, seed).save(output)
+    """Fit a switch detector, on speech that the model was not trained on."""
+    with stage_bars() as bars:
+        switches.train(
+            manifest,
+            model=model,
+            output=output,
+            kind=kind,
+            seed=seed,
+            threads=threads,
+            overwrite=overwrite,
+            on_progress=bars,
+        )
     messages.print(f"Wrote {output}")
 
 
@@ -55,16 +49,14 @@ def train(
 def detect(
     audio: Annotated[Path, typer.Argument(help="An audio or video file.", readable=False)],
     model: Model,
-    detector: Annotated[Path | None, typer.Option(help="Else the model's own.")] = None,
+    detector: Annotated[Path | None, typer.Option(help=_DETECTOR)] = None,
     as_json: shared.Json = False,
     threads: shared.Threads = 0,
 ) -> None:
     """Print the spans of each language in a recording."""
-    source, chosen = AudioFile.open(audio), load_detector(detector) if detector else None
-    listener = switches.listener(recognizer := models.open_model(model, Device.CPU, threads))
-    spans = switches.language_spans(source, recognizer, chosen or listener.detector)
+    spans = switches.stream(audio, model=model, detector=detector, threads=threads)
     if as_json:
-        emit_json({"spans": list(map(asdict, spans))})
+        emit_json(switches.LanguageSpans(tuple(spans)).to_dict())
         return
     for span in spans:
         emit(f"{span.start:.2f}\t{span.end:.2f}\t{span.language}")
@@ -75,48 +67,33 @@ def evaluate(
     manifest: Manifest,
     model: Model,
     detector: Annotated[
-        list[Path] | None, typer.Option(help="One or more; else the model's own.")
+        list[Path] | None, typer.Option(help=f"{_DETECTOR} It may be repeated.")
     ] = None,
     as_json: shared.Json = False,
     threads: shared.Threads = 0,
 ) -> None:
     """Compare detectors on frame error, on switches found within 200 ms, and on delay."""
-    detectors = {str(path): load_detector(path) for path in detector or ()}
-    listener = switches.listener(recognizer := models.open_model(model, Device.CPU, threads))
-    examples = _examples(manifest, recognizer)
-    detectors = detectors or {listener.detector.kind: listener.detector}
-    results = {name: examples.measure(own) for name, own in detectors.items()}
-    first, *others = detectors
-    baseline, frames = examples.wrong_frames(detectors[first]), examples.scored_frames
-    gaps = {n: difference(examples.wrong_frames(detectors[n]), baseline, frames) for n in others}
+    with stage_bars() as bars:
+        scores = switches.evaluate(
+            manifest, model=model, detectors=detector, threads=threads, on_progress=bars
+        )
     if as_json:
-        found = {name: asdict(own) for name, own in results.items()}
-        for name, gap in gaps.items():
-            found[name]["difference"] = asdict(gap)
-        emit_json(found)
+        emit_json(scores.to_dict())
         return
     rows = [
-        [
-            name,
-            *map(percent, (own.frame_error, own.speech_error, own.precision, own.recall, own.f1)),
-            "-" if own.delay is None else f"{own.delay * 1000:z.0f} ms",
-        ]
-        for name, own in results.items()
+        [name, *map(percent, (d.frame_error, d.speech_error, d.precision, d.recall, d.f1)), delay]
+        for name, d in scores.detectors.items()
+        for delay in ["-" if d.delay is None else f"{d.delay * 1000:z.0f} ms"]
     ]
     headings = ["Detector", ">Frame error", ">In speech", ">Precision", ">Recall", ">F1", ">Delay"]
-    output, own = console(stderr=False), next(iter(results.values()))
+    output, (baseline, first) = console(stderr=False), next(iter(scores.detectors.items()))
     output.print(table(headings, rows))
     output.print(
-        f"{own.switches} switches in {own.frames:,} frames. Always guessing the commonest language "
-        f"is wrong in {percent(own.commonest_error)}, "
-        f"and in {percent(own.commonest_speech_error)} of those with speech."
+        f"{first.switches} switches in {first.frames:,} frames. Always guessing the commonest "
+        f"language is wrong in {percent(first.commonest_error)}, "
+        f"and in {percent(first.commonest_speech_error)} of those with speech."
     )
-    for name, gap in gaps.items():
+    for name, gap in scores.differences.items():
         if gap.interval:
-            low, high = (f"{100 * edge:+z.1f}" for edge in gap.interval)
-            output.print(f"{name} changes {first}'s frame error by {low} to {high} points (95%).")
-
-
-def _examples(manifest: Path, recognizer: Recognizer) -> Examples:
-    with progress_bar(manifest.name) as update:
-        return switches.examples(manifest, recognizer, update)
+            change = " to ".join(f"{100 * edge:+z.1f}" for edge in gap.interval)
+            output.print(f"{name} changes {baseline}'s frame error by {change} points (95%).")

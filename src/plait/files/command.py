@@ -44,8 +44,11 @@ _CURRENT: ContextVar[CommandFiles] = ContextVar("command_files")
 
 @contextmanager
 def command_scope() -> Iterator[None]:
-    """Inside it, every input is remembered, and a pipe can be opened more than once."""
-    token = _CURRENT.set(CommandFiles())
+    """Inside it, every input is remembered, and a pipe can be opened more than once.
+
+    A library function that opens a scope inside a command's shares that one.
+    """
+    token = _CURRENT.set(command_files())
     try:
         yield
     finally:
@@ -53,7 +56,7 @@ def command_scope() -> Iterator[None]:
 
 
 def command_files() -> CommandFiles:
-    """Outside a command, as in a library call, nothing is remembered."""
+    """Outside any scope, nothing is remembered."""
     return _CURRENT.get(CommandFiles())
 
 

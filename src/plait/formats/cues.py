@@ -100,18 +100,18 @@ def _lay_out(words: Sequence[Word], voice: str | None) -> list[Cue]:
             options.append((best[start][0] + _CUE_COST + cost + fleeting + 2 * breaks[end], bounds))
         best.append(min(options))
 
-    found = []
+    backwards = []
     end = len(words)
     while end:
         bounds = best[end][1]
         lines = tuple(text_of(words[a:b]) for a, b in pairwise(bounds))
-        found.append(Cue(words[bounds[0]].start, words[end - 1].end, lines, voice))
+        backwards.append(Cue(words[bounds[0]].start, words[end - 1].end, lines, voice))
         end = bounds[0]
-    return found[::-1]
+    return backwards[::-1]
 
 
 def _with_gloss(spoken: Sequence[Cue], gloss: Sequence[Word]) -> Iterator[Cue]:
-    """Put each cue's share of the translation on lines of its own, below what was said."""
+    """Put each cue's share of the translation on lines of its own, below the transcript."""
     edges = [-math.inf, *(cue.start for cue in spoken[1:]), math.inf]
     for cue, (first, last) in zip(spoken, pairwise(edges), strict=True):
         words = [word for word in gloss if first <= (word.start + word.end) / 2 < last]

@@ -9,8 +9,8 @@ from plait.types.transcript import Transcript
 
 
 def render(transcript: Transcript, folder: Path) -> str:
-    found = tiers(transcript)
-    last = max((tier[-1].end for tier in found.values() if tier), default=1)
+    by_name = tiers(transcript)
+    last = max((tier[-1].end for tier in by_name.values() if tier), default=1)
     extent = {"xmin": 0.0, "xmax": max(transcript.duration, last / 1000)}
     grid = extent | {
         "tiers": [
@@ -20,7 +20,7 @@ def render(transcript: Transcript, folder: Path) -> str:
                 "name": name,
                 "entries": [(start / 1000, end / 1000, label) for start, end, label in tier],
             }
-            for name, tier in found.items()
+            for name, tier in by_name.items()
         ]
     }
     return str(getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True))

@@ -11,13 +11,13 @@ from plait.errors import FileError
 from plait.types.transcript import Segment, Transcript, Word
 
 
-class Interval(NamedTuple):
+class TierEntry(NamedTuple):
     start: int  # milliseconds
     end: int
     label: str
 
 
-def tiers(transcript: Transcript) -> dict[str, list[Interval]]:
+def tiers(transcript: Transcript) -> dict[str, list[TierEntry]]:
     """Tiers of segments, words, the words' languages and any translation, for each voice."""
     by_name = {}
     for voice in dict.fromkeys(segment.voice for segment in transcript.segments) or [None]:
@@ -54,14 +54,14 @@ def _check_order(words: Sequence[Word]) -> None:
             )
 
 
-def _tier(stretches: Iterable[tuple[float, float, str]]) -> list[Interval]:
+def _tier(stretches: Iterable[tuple[float, float, str]]) -> list[TierEntry]:
     """An interval that runs into the next one ends where that starts."""
-    intervals: list[Interval] = []
+    intervals: list[TierEntry] = []
     for start, end, label in stretches:
         first = round(start * 1000)
         if intervals:
             last = intervals[-1]
             first = max(first, last.start + 1)
             intervals[-1] = last._replace(end=min(last.end, first))
-        intervals.append(Interval(first, max(round(end * 1000), first + 1), label))
+        intervals.append(TierEntry(first, max(round(end * 1000), first + 1), label))
     return intervals

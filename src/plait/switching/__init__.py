@@ -1,4 +1,4 @@
-"""From scores for each language over time or over words, to spans of one language."""
+"""Viterbi smoothing of language scores, over time or over words."""
 
 from dataclasses import dataclass
 from functools import reduce

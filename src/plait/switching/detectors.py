@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,28 +11,32 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 from plait.errors import FileError
 from plait.files import read_text, write_text
 from plait.switching import best_path
-from plait.switching.walk import FEATURES, STATES, Floats, Labels, Walk, cells
+from plait.switching.walk import FEATURES, STATES, Environment, Floats, Labels, table_states
 
 VERSION = 1
 
 
-class _Versioned(BaseModel):
+class _DetectorVersion(BaseModel):
     version: int = VERSION
 
 
-class Detector(_Versioned):
+class Detector(_DetectorVersion):
     kind: str
 
     @abstractmethod
     def detect(self, scores: Floats) -> Labels:
         """`scores` holds log probabilities as [frames, languages], of speech alone."""
 
+    def to_dict(self) -> dict[str, Any]:
+        """What its file holds."""
+        return self.model_dump()
+
     def save(self, path: Path) -> None:
         write_text(path, self.model_dump_json() + "\n")
 
 
 class Viterbi(Detector):
-    """The best path through the whole stretch. Unlike the others, it looks ahead."""
+    """Viterbi smoothing over the whole stretch. Unlike the others, it looks ahead."""
 
     kind: Literal["viterbi"] = "viterbi"
     cost: FiniteFloat = 4.0  # nats, for a switch
@@ -42,20 +46,20 @@ class Viterbi(Detector):
 
 
 class Policy(Detector):
-    """Decides at each frame, from the past alone, whether to switch to the strongest rival."""
+    """A causal policy, which decides at each frame whether to switch to the strongest rival."""
 
     @abstractmethod
     def switches(self, features: Floats) -> NDArray[np.bool_]:
-        """For many walks at once, given their features as `Walk` has them."""
+        """The action in each of many episodes, given the environment's features."""
 
     def detect(self, scores: Floats) -> Labels:
         return self.detect_all([scores])[0]
 
     def detect_all(self, episodes: list[Floats]) -> list[Labels]:
-        walk = Walk(episodes)
-        while walk.active:
-            walk.step(self.switches(walk.features()))
-        return walk.paths()
+        environment = Environment(episodes)
+        while environment.active:
+            environment.step(self.switches(environment.features()))
+        return environment.paths()
 
 
 class Fixed(Policy):
@@ -67,7 +71,7 @@ class Fixed(Policy):
 
 
 class Adaptive(Policy):
-    """The bar is lower the better the rival has done of late, and higher just after a switch."""
+    """An adaptive threshold, which falls while the rival does well and rises after a switch."""
 
     kind: Literal["adaptive"] = "adaptive"
     threshold: FiniteFloat = 0.2
@@ -84,11 +88,13 @@ class Tabular(Policy):
     advantages: list[FiniteFloat] = Field(min_length=STATES, max_length=STATES)  # of switching
 
     def switches(self, features: Floats) -> NDArray[np.bool_]:
-        return np.array([self.advantages[cell] > 0 for cell in cells(features).tolist()], bool)
+        return np.array(
+            [self.advantages[state] > 0 for state in table_states(features).tolist()], bool
+        )
 
 
 class Deep(Policy):
-    """A network of one hidden layer, which gives the advantage of switching."""
+    """A deep Q-network of one hidden layer, which gives the advantage of switching."""
 
     kind: Literal["dqn"] = "dqn"
     hidden: list[list[FiniteFloat]]  # [features + 1, width]: the last row holds the biases
@@ -113,7 +119,7 @@ _ANY: TypeAdapter[Detector] = TypeAdapter(
 def load_detector(path: Path) -> Detector:
     text = read_text(path)
     try:
-        if _Versioned.model_validate_json(text).version > VERSION:
+        if _DetectorVersion.model_validate_json(text).version > VERSION:
             raise FileError(f"{path}: made by a newer plait; upgrade plait to use it")
         return _ANY.validate_json(text)
     except ValidationError as error:
@@ -123,13 +129,13 @@ def load_detector(path: Path) -> Detector:
 def speech_of(scores: NDArray[np.floating]) -> tuple[Floats, NDArray[np.bool_]]:
     """What a detector is given, and which frames those are. The last column is for silence."""
     is_speech = scores[:, -1] < np.log(0.5)
-    own = scores[is_speech, :-1].astype(np.float64)
-    return own - np.logaddexp.reduce(own, axis=1, keepdims=True), is_speech
+    languages = scores[is_speech, :-1].astype(np.float64)
+    return languages - np.logaddexp.reduce(languages, axis=1, keepdims=True), is_speech
 
 
 def frame_labels(detector: Detector, scores: NDArray[np.floating]) -> Labels:
     """Indices into the columns of `scores`."""
-    own, is_speech = speech_of(scores)
+    speech, is_speech = speech_of(scores)
     labels = np.full(len(scores), scores.shape[1] - 1)
-    labels[is_speech] = detector.detect(own)
+    labels[is_speech] = detector.detect(speech)
     return labels

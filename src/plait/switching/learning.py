@@ -1,4 +1,4 @@
-"""Fit switch detectors to frames whose languages are known."""
+"""Fit switch detectors to labelled frames, by grid search, Q-learning or SARSA."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from plait.switching.detectors import Adaptive, Detector, Fixed, Policy, Tabular, Viterbi, speech_of
 from plait.switching.measures import UNKNOWN, Detection, measure
-from plait.switching.walk import STATES, Floats, Labels, Walk, cells
+from plait.switching.walk import STATES, Environment, Floats, Labels, table_states
 
 DISCOUNT = 0.9
 _FALSE_SWITCH = 3.0  # against a reward of 1 for each frame that is right
 _PASSES = 12
 
 
-class Kind(StrEnum):
+class DetectorKind(StrEnum):
     FIXED = "fixed"
     ADAPTIVE = "adaptive"
     VITERBI = "viterbi"
@@ -27,7 +27,7 @@ class Kind(StrEnum):
     DQN = "dqn"
 
 
-DEFAULT_KIND = Kind.VITERBI
+DEFAULT_KIND = DetectorKind.VITERBI
 
 
 class Examples:
@@ -36,42 +36,44 @@ class Examples:
     def __init__(
         self, scores: Sequence[NDArray[np.floating]], truths: Sequence[Labels], rate: float
     ) -> None:
-        self.episodes = [speech_of(own)[0] for own in scores]
-        self._is_speech = [speech_of(own)[1] for own in scores]
+        self.episodes = [speech_of(utterance)[0] for utterance in scores]
+        self._is_speech = [speech_of(utterance)[1] for utterance in scores]
         self._truths, self._rate, self.silence = truths, rate, scores[0].shape[1] - 1
         self.targets = np.concatenate(truths)[np.concatenate(self._is_speech)]
 
     def measure(self, detector: Detector) -> Detection:
-        return measure(self._truths, self._guesses(detector), self.silence, self._rate)
+        return measure(self._truths, self._predictions(detector), self.silence, self._rate)
 
     def wrong_frames(self, detector: Detector) -> NDArray[np.int64]:
         """For each utterance."""
-        pairs = zip(self._truths, self._guesses(detector), strict=True)
-        return np.array([(truth != guess)[truth != UNKNOWN].sum() for truth, guess in pairs])
+        pairs = zip(self._truths, self._predictions(detector), strict=True)
+        return np.array(
+            [(truth != prediction)[truth != UNKNOWN].sum() for truth, prediction in pairs]
+        )
 
     @property
     def scored_frames(self) -> NDArray[np.int64]:
         return np.array([(truth != UNKNOWN).sum() for truth in self._truths])
 
-    def _guesses(self, detector: Detector) -> list[Labels]:
+    def _predictions(self, detector: Detector) -> list[Labels]:
         if isinstance(detector, Policy):
             paths = detector.detect_all(self.episodes)
         else:
             paths = [detector.detect(scores) for scores in self.episodes]
-        guesses = [np.full(len(truth), self.silence) for truth in self._truths]
-        for guess, is_speech, path in zip(guesses, self._is_speech, paths, strict=True):
-            guess[is_speech] = path
-        return guesses
+        predictions = [np.full(len(truth), self.silence) for truth in self._truths]
+        for prediction, is_speech, path in zip(predictions, self._is_speech, paths, strict=True):
+            prediction[is_speech] = path
+        return predictions
 
     def best(self, detectors: Sequence[Detector]) -> Detector:
         """By the F1 of its switches, less its frame error."""
-        found = [self.measure(detector) for detector in detectors]
-        return detectors[int(np.argmax([(own.f1 or 0) - own.frame_error for own in found]))]
+        results = [self.measure(detector) for detector in detectors]
+        return detectors[int(np.argmax([(r.f1 or 0) - r.frame_error for r in results]))]
 
 
 @dataclass(frozen=True)
-class Steps:
-    """One frame of every episode that still runs. Those that go on come first."""
+class Transitions:
+    """One transition of every episode that still runs. Those that go on come first."""
 
     features: Floats
     actions: Labels  # 1 to switch
@@ -83,24 +85,25 @@ class Steps:
 def explore(
     examples: Examples,
     values: Callable[[Floats], Floats],
-    daring: float,
+    epsilon: float,
     random: np.random.Generator,
-) -> Iterator[Steps]:
-    """Follow the better action by `values`, as [walks, 2], and now and then the other."""
+) -> Iterator[Transitions]:
+    """Epsilon-greedy exploration. `values` gives the Q-values, as [episodes, 2]."""
 
     def act(features: Floats) -> Labels:
-        return np.asarray(values(features).argmax(axis=1) ^ (random.random(len(features)) < daring))
+        greedy = values(features).argmax(axis=1)
+        return np.asarray(greedy ^ (random.random(len(features)) < epsilon))
 
-    walk = Walk(examples.episodes)
-    features = walk.features()
+    environment = Environment(examples.episodes)
+    features = environment.features()
     actions = act(features)
-    while walk.active:
-        truth = examples.targets[walk.positions]
-        is_right = walk.step(actions == 1) == truth
+    while environment.active:
+        truth = examples.targets[environment.positions]
+        is_right = environment.step(actions == 1) == truth
         is_known = (truth >= 0) & (truth != examples.silence)
         rewards = is_right - _FALSE_SWITCH * actions * (is_known & ~is_right)
-        following = walk.features()
-        yield Steps(features, actions, rewards, following, next_actions := act(following))
+        following = environment.features()
+        yield Transitions(features, actions, rewards, following, next_actions := act(following))
         features, actions = following, next_actions
 
 
@@ -108,29 +111,31 @@ def daring_at(done: float) -> float:
     return 0.1 * (1 - done) + 0.005
 
 
-def fit(kind: Kind, examples: Examples, seed: int = 0) -> Detector:
+def fit(kind: DetectorKind, examples: Examples, seed: int = 0) -> Detector:
     """Any kind but the DQN, which needs PyTorch."""
     match kind:
-        case Kind.FIXED:
+        case DetectorKind.FIXED:
             return examples.best([Fixed(threshold=t) for t in (0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9)])
-        case Kind.ADAPTIVE:
+        case DetectorKind.ADAPTIVE:
             grid = product((0, 0.2, 0.4), (0.2, 0.5, 0.8), (0, 0.3))
             return examples.best([Adaptive(threshold=t, memory=m, settling=s) for t, m, s in grid])
-        case Kind.VITERBI:
+        case DetectorKind.VITERBI:
             return examples.best([Viterbi(cost=cost) for cost in (1, 2, 4, 6, 9, 14, 24, 40)])
-    return _tabular("sarsa" if kind == Kind.SARSA else "q-learning", examples, seed)
+    return _tabular("sarsa" if kind == DetectorKind.SARSA else "q-learning", examples, seed)
 
 
 def _tabular(kind: Literal["q-learning", "sarsa"], examples: Examples, seed: int) -> Detector:
     random, table, visits = np.random.default_rng(seed), np.zeros((STATES, 2)), np.zeros(2 * STATES)
     passes = max(_PASSES, 300_000 // max(3000, len(examples.targets)))
     for done in np.arange(passes) / passes:
-        for steps in explore(examples, lambda own: table[cells(own)], daring_at(done), random):
-            ahead = table[cells(steps.following)]
+        for steps in explore(
+            examples, lambda rows: table[table_states(rows)], daring_at(done), random
+        ):
+            ahead = table[table_states(steps.following)]
             chosen = steps.next_actions if kind == "sarsa" else ahead.argmax(axis=1)
             targets = steps.rewards.copy()
             targets[: len(ahead)] += DISCOUNT * ahead[np.arange(len(ahead)), chosen]
-            entries = 2 * cells(steps.features) + steps.actions
+            entries = 2 * table_states(steps.features) + steps.actions
             counts = np.bincount(entries, minlength=table.size)
             errors = np.bincount(entries, targets - table.flat[entries], table.size)
             visits += counts

@@ -1,4 +1,4 @@
-"""How well frames were given their languages, and switches found."""
+"""Frame error of language ID, and the precision, recall and delay of switch detection."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,30 +27,31 @@ class Detection:
 
 
 def measure(
-    truths: Sequence[Labels], guesses: Sequence[Labels], silence: int, rate: float
+    truths: Sequence[Labels], predictions: Sequence[Labels], silence: int, rate: float
 ) -> Detection:
-    truth, guess = np.concatenate(truths), np.concatenate(guesses)
-    truth, guess = truth[truth != UNKNOWN], guess[truth != UNKNOWN]
+    truth, predicted = np.concatenate(truths), np.concatenate(predictions)
+    truth, predicted = truth[truth != UNKNOWN], predicted[truth != UNKNOWN]
     is_speech = truth != silence
     commonest = np.bincount(truth[is_speech], minlength=1).argmax()
-    delays, real, claimed = [], 0, 0
-    for own, other in zip(truths, guesses, strict=True):
+    delays, real, claimed, reach = [], 0, 0, TOLERANCE * rate
+    for reference, hypothesis in zip(truths, predictions, strict=True):
         # Where the truth is unknown, no switch is a false one.
-        wanted, found = (
-            _switches(np.where(own == UNKNOWN, silence, x), silence) for x in (own, other)
+        wanted, detected = (
+            _switches(np.where(reference == UNKNOWN, silence, labels), silence)
+            for labels in (reference, hypothesis)
         )
-        real, claimed = real + len(wanted), claimed + len(found)
+        real, claimed = real + len(wanted), claimed + len(detected)
         for frame, language in wanted:
-            near = [f for f in found if f[1] == language and abs(f[0] - frame) <= TOLERANCE * rate]
+            near = [s for s in detected if s[1] == language and abs(s[0] - frame) <= reach]
             if near:
-                found.remove(nearest := min(near, key=lambda switch: abs(switch[0] - frame)))
+                detected.remove(nearest := min(near, key=lambda switch: abs(switch[0] - frame)))
                 delays.append((nearest[0] - frame) / rate)
     speech = max(1, int(is_speech.sum()))
     return Detection(
         frames=len(truth),
-        frame_error=int((truth != guess).sum()) / max(1, len(truth)),
+        frame_error=int((truth != predicted).sum()) / max(1, len(truth)),
         commonest_error=int((truth != commonest).sum()) / max(1, len(truth)),
-        speech_error=int((truth != guess)[is_speech].sum()) / speech,
+        speech_error=int((truth != predicted)[is_speech].sum()) / speech,
         commonest_speech_error=int((truth[is_speech] != commonest).sum()) / speech,
         switches=real,
         precision=len(delays) / claimed if claimed else None,
@@ -74,6 +75,6 @@ def span_labels(
     labels = np.full(frames, UNKNOWN)
     for span in spans:
         if span.language in languages:
-            own = slice(round(span.start * rate), round(span.end * rate))
-            labels[own] = languages.index(span.language)
+            within = slice(round(span.start * rate), round(span.end * rate))
+            labels[within] = languages.index(span.language)
     return labels

@@ -1,4 +1,4 @@
-"""The world of a causal detector: many utterances, followed side by side a frame at a time."""
+"""The reinforcement-learning environment of a causal detector: an utterance is an episode."""
 
 from collections.abc import Sequence
 
@@ -16,8 +16,8 @@ _SHAPE = tuple(len(edges) + 1 for edges in _EDGES)
 STATES = int(np.prod(_SHAPE))
 
 
-class Walk:
-    """Episodes are kept longest first, so those that still run are the first `active`."""
+class Environment:
+    """Steps all episodes at once. They are kept longest first, so the first `active` still run."""
 
     def __init__(self, episodes: Sequence[Floats]) -> None:
         lengths = np.array([len(scores) for scores in episodes])
@@ -60,7 +60,7 @@ class Walk:
         return np.asarray(others.argmax(axis=1))
 
 
-def cells(features: Floats) -> Labels:
-    """Each row's state in a table."""
-    bins = [np.searchsorted(edges, own) for edges, own in zip(_EDGES, features.T, strict=True)]
+def table_states(features: Floats) -> Labels:
+    """Discretise each row of features to its state in a Q-table."""
+    bins = [np.searchsorted(edges, row) for edges, row in zip(_EDGES, features.T, strict=True)]
     return np.asarray(np.ravel_multi_index(bins, _SHAPE))

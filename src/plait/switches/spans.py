@@ -1,6 +1,6 @@
-"""Language spans from the frame scores of a trained model, for recordings of any length."""
+"""Language spans from a model's frame-level language ID, for recordings of any length."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -22,13 +22,14 @@ from plait.switching.detectors import Detector, frame_labels
 from plait.switching.learning import Examples
 from plait.switching.measures import span_labels
 from plait.text.tokens import scoring_tokens
+from plait.types.progress import OnProgress
 
 _MAX_PAUSE = 1.0  # seconds inside a span
 _SILENT = 0.001  # of the peak
 _MAX_ALIGNED = 120  # seconds; alignment takes memory by the square of the length
 
 
-def listener(recognizer: Recognizer) -> FrameLanguageId:
+def language_id_of(recognizer: Recognizer) -> FrameLanguageId:
     if not recognizer.capabilities.language_id:
         raise UsageError(
             "this model has no language scores for its frames; use one from `plait train` "
@@ -52,29 +53,30 @@ def language_spans(audio: Audio, model: Recognizer, detector: Detector) -> Itera
         yield last
 
 
-def examples(manifest: Path, model: Recognizer, on_progress: Callable[[float], None]) -> Examples:
-    """Each utterance's frame scores, and its true languages: from its spans, or by alignment."""
-    utterances = sorted(read_manifest(manifest, with_audio=True), key=lambda own: str(own.path))
-    languages, rate, sounds = model.capabilities.languages, listener(model).language_rate, Sounds()
+def labelled_frames(manifest: Path, model: Recognizer, on_progress: OnProgress) -> Examples:
+    """Each utterance's language-ID posteriors and true languages, from spans or by alignment."""
+    language_id, languages, sounds = language_id_of(model), model.capabilities.languages, Sounds()
+    utterances = sorted(read_manifest(manifest, with_audio=True), key=lambda row: str(row.path))
+    rate, truths = language_id.language_rate, []
     scores: list[NDArray[np.float32]] = []
-    truths = []
     for utterance in utterances:
-        on_progress(len(scores) / len(utterances))
+        on_progress(manifest.name, len(scores) / len(utterances))
         samples = sounds.samples(utterance)
         is_short = len(samples) <= _MAX_ALIGNED * SAMPLE_RATE
         if not (utterance.spans or (is_short and scoring_tokens(utterance.text))):
             raise FileError(
                 f"{manifest}: {utterance.id} needs spans, or text and at most {_MAX_ALIGNED} s"
             )
-        scores.append(own := listener(model).language_scores(samples))
+        scores.append(language_id.language_scores(samples))
         if utterance.spans:
-            truths.append(span_labels(utterance.spans, languages, len(own), rate))
+            truths.append(span_labels(utterance.spans, languages, len(scores[-1]), rate))
         else:
-            truths.append(listener(model).aligned_languages(samples, utterance))
-    found = Examples(scores, truths, rate)
-    if not ((found.targets >= 0) & (found.targets < len(languages))).any():
+            truths.append(language_id.aligned_languages(samples, utterance))
+    on_progress(manifest.name, 1)
+    examples = Examples(scores, truths, rate)
+    if not ((examples.targets >= 0) & (examples.targets < len(languages))).any():
         raise FileError(f"{manifest}: the model hears no speech in {', '.join(languages)} in it")
-    return found
+    return examples
 
 
 def _silent_seconds(speech: Speech) -> float:
@@ -83,9 +85,10 @@ def _silent_seconds(speech: Speech) -> float:
 
 
 def _runs(audio: Audio, model: Recognizer, detector: Detector) -> Iterator[Span]:
-    rate, frames = listener(model).language_rate, detect_speech(mono(audio.blocks()))
+    language_id = language_id_of(model)
+    rate, frames = language_id.language_rate, detect_speech(mono(audio.blocks()))
     for chunk in pack(frames, model.capabilities.max_seconds, model.capabilities.lead_seconds):
-        labels = frame_labels(detector, listener(model).language_scores(chunk.speech.samples))
+        labels = frame_labels(detector, language_id.language_scores(chunk.speech.samples))
         # What is kept before the speech may hold a word. If it is silent, it cannot.
         labels[: int(_silent_seconds(chunk.speech) * rate)] = len(model.capabilities.languages)
         first = 0

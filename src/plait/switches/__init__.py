@@ -1,0 +1,5 @@
+"""Find where the language changes, by sound alone: train, run and evaluate switch detectors."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
