@@ -10,8 +10,8 @@ from builders import RATE, samples_of, silence, speak, write_wav
 from plait import FileError, Word
 from plait.corpus.manifest import Utterance, read_manifest, write_manifest
 from plait.corpus.sounds import Sounds
-from plait.corpus.splicing.sources import Source
-from plait.corpus.splicing.splicer import Pool, splice
+from plait.corpus.splicing.sources import AlignedSource
+from plait.corpus.splicing.splicer import SourcePool, splice
 from plait.corpus.splicing.strategies import Strategy
 
 TEXTS = {
@@ -55,7 +55,7 @@ def run(tmp_path):
                 tmp_path / f"{code}.wav", np.concatenate([silence(1), tones(text, level)])
             )
             own = [Utterance(f"{code}-{n}", text, path, start=1) for n in [*range(4), "bad"]]
-            pools.append(Pool(Path(code), code, own, align, min_tokens=3))
+            pools.append(SourcePool(Path(code), code, own, align, min_tokens=3))
         return list(splice(tuple(pools), Strategy(strategy), count, tmp_path / "out", seed))
 
     return run
@@ -91,7 +91,7 @@ def test_parts_of_speech_go_before_word_lists():
     pos = ("NUM", "NUM", "NUM", "PUNCT", "SCONJ", "NOUN", *["NUM"] * 6)
     utterance = Utterance("u", TEXTS["en"].replace("three", "three )"), pos=pos)
     words = align(Utterance("u", TEXTS["en"]), "en", None)
-    source = Source.of(utterance, "en", words, tones(TEXTS["en"], 1), min_tokens=1)
+    source = AlignedSource.of(utterance, "en", words, tones(TEXTS["en"], 1), min_tokens=1)
     assert [words[cut.word].text for cut in source.cuts if cut.is_syntactic] == ["four"]
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plait.corpus.manifest import Utterance, read_manifest
-from plait.corpus.split import split
+from plait.corpus.splitting import split
 
 SHARES = {"train": 0.8, "dev": 0.1, "test": 0.1}
 

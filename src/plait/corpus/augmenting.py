@@ -7,10 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from plait.audio import Samples
 from plait.audio.augment import Augmentation
+from plait.audio.decode import AUDIO_SUFFIXES
 from plait.audio.encode import write_wav
+from plait.corpus.exchange.folder import files_in
 from plait.corpus.manifest import Utterance
 from plait.corpus.sounds import Sounds
+from plait.errors import AudioError
+
+_MAX_NOISE_SAMPLES = 576_000_000  # ten hours, and 2.3 GB
 
 
 def augment(
@@ -39,3 +45,15 @@ def augment(
                 channel=None,
                 spans=tuple(spans),
             )
+
+
+def load_noises(path: Path) -> list[Samples]:
+    """Decode a file of noise, or those in a folder. Silent ones are left out."""
+    noises: list[Samples] = []
+    for file in files_in(path, AUDIO_SUFFIXES) if path.is_dir() else [path]:
+        noises.append(Sounds().samples(Utterance("", "", file)))
+        if sum(map(len, noises)) > _MAX_NOISE_SAMPLES:
+            raise AudioError(f"{path}: holds over ten hours of noise; give a part of it")
+    if not (noises := [noise for noise in noises if noise.any()]):
+        raise AudioError(f"{path}: holds no noise")
+    return noises

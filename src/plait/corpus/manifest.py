@@ -2,26 +2,32 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+from plait.corpus.arguments import StrPath, as_path
 from plait.corpus.cells import NEUTRAL as NEUTRAL
 from plait.corpus.cells import render_spans
 from plait.corpus.columns import COLUMNS, HEAD_LINES, manifest_header, text_header
 from plait.corpus.table import Header, Row, parse_rows, stream_lines
 from plait.corpus.utterance import RowParser
 from plait.corpus.utterance import Utterance as Utterance
-from plait.errors import FileError, LanguageError
+from plait.errors import FileError, LanguageError, SettingError, UsageError
 from plait.files import folder_of, relative_link, write_text
+from plait.text.languages import language_codes
 
 _MAX_PROBLEMS_SHOWN = 20
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 
-def read_manifest(path: Path, *, with_audio: bool = False) -> list[Utterance]:
-    """Read every row, and report all that is wrong with them at once."""
+def read_manifest(path: StrPath, *, with_audio: bool = False) -> list[Utterance]:
+    """Read every row, and report all that is wrong with them at once.
+
+    `with_audio` also requires that every row's audio file exists.
+    """
+    path = as_path("path", path)
     header, lines = _read_table(path, ["path", "text"] if with_audio else ["text"])
     return _parse(path, header, lines, Path.is_file if with_audio else None)
 
@@ -153,6 +159,26 @@ def _without_doubtful_path(header: Header, rows: Sequence[Row], folder: Path) ->
     if header.headings[index].lower() == "path" or any(os.path.isfile(folder / n) for n in names):  # noqa: PTH113
         return header
     return replace(header, names=tuple("" if name == "path" else name for name in header.names))
+
+
+def checked(utterances: Iterable[Utterance]) -> list[Utterance]:
+    """Refuse a program's utterances if their manifest could not be read back."""
+    rows: dict[str, Utterance] = {}
+    for row in utterances if isinstance(utterances, Iterable) else [utterances]:
+        if not (
+            isinstance(row, Utterance) and isinstance(row.id, str) and isinstance(row.text, str)
+        ):
+            raise SettingError(f"utterances: should be Utterances with text, not {row!r:.80}")
+        try:
+            if not row.id.strip() or row.id in rows:
+                raise ValueError("its id is empty or repeated")
+            row.check()
+            languages = language_codes(row.languages)
+        except ValueError as error:
+            raise UsageError(f"the utterance {row.id!r}: {error}") from error
+        path = as_path("path", row.path) if row.path else None
+        rows[row.id] = replace(row, path=path, languages=languages)
+    return list(rows.values())
 
 
 def render_manifest(utterances: Sequence[Utterance], folder: Path) -> str:

@@ -1,8 +1,10 @@
 """How much a corpus holds of each language, and how they mix."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +54,10 @@ class Statistics:
     i_index: float | None
     switch_bigrams: Bigrams
     other_bigrams: Bigrams
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `plait corpus stats --json` prints, so the histograms have strings for keys."""
+        return dict(json.loads(json.dumps(asdict(self))))
 
 
 def describe(

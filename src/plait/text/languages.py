@@ -6,7 +6,7 @@ from functools import cache
 
 import langcodes
 
-from plait.errors import LanguageError
+from plait.errors import LanguageError, SettingError
 from plait.text.language_names import NameParser
 from plait.text.mixed_examples import MIXED_EXAMPLES
 
@@ -283,7 +283,11 @@ def relatives_of(code: str) -> tuple[Language, ...]:
 
 def language_codes(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """Turn `"zh,English"`, `"zh-en"`, `"Hinglish"` or a list of such into distinct codes."""
-    codes = _PARSER.codes(names if isinstance(names, str) else ",".join(names or ()))
+    given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    listed = [name for name in given if isinstance(name, str)]
+    if names is not None and len(listed) < len(given):
+        raise SettingError(f"languages: should be a string or a list of them, not {names!r:.80}")
+    codes = _PARSER.codes(",".join(listed))
     return tuple(dict.fromkeys(_BY_NAME[code].code if code in _BY_NAME else code for code in codes))
 
 

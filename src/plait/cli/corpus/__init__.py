@@ -1,10 +1,111 @@
 """plait corpus"""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
-from plait.cli.corpus import augment, exchange, splice, split, stats
+from plait import corpus
+from plait.cli import models
+from plait.cli import options as shared
+from plait.cli.corpus.statistics import print_statistics
+from plait.cli.settings import with_settings
+from plait.cli.terminal import complain, emit_json, messages, stage_bars
+from plait.corpus import settings as kinds
+from plait.engines.allocator import reuse_memory
+from plait.pipeline.api import ALIGNING_MODEL, Device
+from plait.text.listing import first_few
 
 app = typer.Typer(no_args_is_help=True)
-app.command("import")(exchange.import_)
-for command in (exchange.export, stats.stats, split.split, splice.splice, augment.augment):
-    app.command()(command)
+
+Manifest = Annotated[Path, typer.Argument(help="Read this table of id, path and text columns.")]
+Folder = Annotated[Path, typer.Option("--output", "-o", help="Write to this folder.")]
+
+
+@app.command("import")
+@with_settings(kinds.ImportSettings)
+def import_corpus(
+    source: Annotated[Path, typer.Argument(help="Read this folder, table or annotation file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="Write the manifest here.")],
+    **settings: Any,
+) -> None:
+    """Make a manifest from another layout, and list what is left out. The audio is not moved."""
+    result = corpus.import_corpus(source, output, **settings)
+    _report_written(result)
+    if result.problems:
+        complain(f"{source}: the manifest is incomplete; problems listed: {len(result.problems)}")
+        raise typer.Exit(1)
+
+
+@app.command()
+@with_settings(kinds.ExportSettings)
+def export(manifest: Manifest, output: Folder, **settings: Any) -> None:
+    """Write a manifest for Kaldi, Lhotse or NeMo."""
+    with stage_bars() as on_progress:
+        result = corpus.export(manifest, output, on_progress=on_progress, **settings)
+    _report_removed(result.removed)
+    _report_written(result)
+
+
+@app.command()
+def stats(
+    manifest: Annotated[Path, typer.Argument(help="Read a manifest, or one utterance a line.")],
+    languages: shared.Languages = None,
+    tagger: shared.TaggerFile = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Count hours, tokens and switches, and measure how the languages mix."""
+    statistics = corpus.stats(manifest, languages=languages, tagger=tagger)
+    if as_json:
+        emit_json(statistics.to_dict())
+    else:
+        print_statistics(statistics)
+
+
+@app.command()
+@with_settings(kinds.SplitSettings)
+def split(manifest: Manifest, output: Folder, **settings: Any) -> None:
+    """Divide a manifest into train.tsv, dev.tsv and test.tsv that share no speaker."""
+    result = corpus.split(manifest, output, **settings)
+    for part in result.parts.values():
+        _report_written(part)
+    _report_removed(result.removed)
+    sharing = "; a speaker may be in several" if result.by == kinds.SplitUnit.RECORDING else ""
+    messages.print(f"No {result.by} is in two parts{sharing}.")
+
+
+@app.command()
+@with_settings(kinds.SpliceSettings)
+def splice(
+    first: Annotated[Path, typer.Argument(help="This manifest has speech in one language.")],
+    second: Annotated[Path, typer.Argument(help="This manifest has speech in the other.")],
+    output: Folder,
+    model: shared.Model = ALIGNING_MODEL,
+    device: models.DeviceOption = Device.AUTO,
+    threads: shared.Threads = 0,
+    **settings: Any,
+) -> None:
+    """Make mixed speech: join the start of a sentence to the end of one in another language."""
+    reuse_memory()
+    settings |= {"model": model, "device": device, "threads": threads}
+    with stage_bars() as on_progress:
+        result = corpus.splice(first, second, output, on_progress=on_progress, **settings)
+    _report_written(result)
+
+
+@app.command()
+@with_settings(kinds.AugmentSettings)
+def augment(manifest: Manifest, output: Folder, **settings: Any) -> None:
+    """Write copies with noise, another pitch or another speed. Each takes a value or a range."""
+    with stage_bars() as on_progress:
+        result = corpus.augment(manifest, output, on_progress=on_progress, **settings)
+    _report_written(result)
+
+
+def _report_written(result: corpus.WrittenManifest | corpus.ExportResult) -> None:
+    messages.print(f"Wrote {result.path}: {len(result.utterances)} utterances")
+
+
+def _report_removed(paths: list[Path]) -> None:
+    if paths:
+        messages.print(f"Removed what an earlier run wrote: {first_few(list(map(str, paths)))}")

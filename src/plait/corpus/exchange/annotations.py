@@ -9,13 +9,14 @@ import regex
 
 from plait.audio.decode import AUDIO_SUFFIXES
 from plait.corpus.cells import folded
-from plait.corpus.exchange.collector import Choices, Collector
+from plait.corpus.exchange.collector import Collector
 from plait.corpus.exchange.elan import parse_elan
 from plait.corpus.exchange.folder import files_in
 from plait.corpus.exchange.language_tiers import labels_during, with_languages
 from plait.corpus.exchange.textgrid import parse_textgrid
 from plait.corpus.exchange.tiers import Annotated, Tier
 from plait.corpus.manifest import Utterance
+from plait.corpus.settings import ImportSettings
 from plait.files import folder_of
 from plait.text.tokens import scoring_tokens
 
@@ -63,9 +64,9 @@ def _add_turns(
     *,
     is_one_of_many: bool,
 ) -> None:
-    choices = collector.choices
-    language_tiers = _matching(annotated.tiers, choices.language_tiers)
-    tiers = _speech_tiers([t for t in annotated.tiers if t not in language_tiers], choices.tiers)
+    settings = collector.settings
+    language_tiers = _matching(annotated.tiers, settings.language_tier)
+    tiers = _speech_tiers([t for t in annotated.tiers if t not in language_tiers], settings.tier)
     turns = sorted(
         _Turn(start, end, index, " ".join(text.split()))
         for index, tier in enumerate(tiers)
@@ -74,7 +75,7 @@ def _add_turns(
     )
     for _ in range(sum(len(tier.intervals) + tier.unplaced for tier in tiers) - len(turns)):
         collector.skip("without times")
-    unclear = {turn for turn in turns if _is_unintelligible(turn.text, choices.unintelligible)}
+    unclear = {turn for turn in turns if _is_unintelligible(turn.text, settings.unclear_marks)}
     spoken = [turn for turn in turns if turn in unclear or scoring_tokens(turn.text)]
     for turn in sorted(set(turns) - set(spoken)):
         collector.skip("without words", f"{path}: at {turn.start:.2f} s")
@@ -89,7 +90,7 @@ def _add_turns(
                 recording,
                 id=f"{recording.id}-{number:04}",
                 text=turn.text,
-                speaker=_speaker(tier, recording.id, choices, is_one_of_many),
+                speaker=_speaker(tier, recording.id, settings, is_one_of_many),
                 start=turn.start + annotated.offset,
                 end=turn.end + annotated.offset,
             )
@@ -99,11 +100,11 @@ def _add_turns(
             collector.add(utterance)
 
 
-def _speaker(tier: Tier, recording: str, choices: Choices, is_one_of_many: bool) -> str:
+def _speaker(tier: Tier, recording: str, settings: ImportSettings, is_one_of_many: bool) -> str:
     """A participant is a person. A tier's name may be only a part in that one recording."""
     is_named = bool(tier.participant) or "@" in tier.name
     is_local = _LOCAL_LABEL.fullmatch(tier.speaker) or (is_one_of_many and not is_named)
-    return f"{recording}/{tier.speaker}" if is_local and not choices.shared_tiers else tier.speaker
+    return f"{recording}/{tier.speaker}" if is_local and not settings.shared_tiers else tier.speaker
 
 
 def _speech_tiers(tiers: Sequence[Tier], patterns: tuple[str, ...]) -> list[Tier]:

@@ -3,37 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-import regex
 from pydantic import ValidationError
 
 from plait.corpus.manifest import Utterance, report_problems
+from plait.corpus.settings import ImportSettings
 from plait.corpus.utterance import PARTIAL, ClipIds
 from plait.errors import FileError, LanguageError
-from plait.files import read_text
+from plait.files import is_stream, partial_path, read_text
 from plait.text.languages import language_codes
 
 NO_TRANSCRIPT = "with no transcript"
-_PARTIAL_NAME = regex.compile(r"\.partial(-\d+)?$")  # as in talk.partial.eaf
-
-
-@dataclass(frozen=True)
-class Choices:
-    languages: tuple[str, ...] = ()  # for every utterance, in place of the corpus's own
-    tiers: tuple[str, ...] = ()  # names, or patterns such as `text@*`
-    language_tiers: tuple[str, ...] = ()
-    shared_tiers: bool = False  # a tier's name is the same speaker in every file
-    unintelligible: tuple[str, ...] = ()  # marks beyond the usual ones
-    columns: dict[str, str] = field(default_factory=dict)  # the table's names, by ours
 
 
 class Collector:
     """`problems` are inputs that failed. `skipped` holds what is no use for a corpus by design."""
 
-    def __init__(self, choices: Choices) -> None:
-        self.choices = choices
+    def __init__(self, settings: ImportSettings) -> None:
+        self.settings = settings
         self.utterances: list[Utterance] = []
         self.problems: list[str] = []
         self.skipped: dict[str, list[str]] = defaultdict(list)  # places, by the reason
@@ -69,14 +58,14 @@ class Collector:
             self.problems.append(f"{place}: {error}")
 
     def languages(self, names: str | list[str] | None) -> tuple[str, ...]:
-        return self.choices.languages or language_codes(names)
+        return self.settings.languages or language_codes(names)
 
     def add(self, utterance: Utterance) -> None:
         utterance.check()
         if utterance.id in self._places:
             raise ValueError(f"the id {utterance.id!r} is also at {self._places[utterance.id]}")
         self._places[utterance.id] = self._place
-        languages = self.choices.languages or utterance.languages
+        languages = self.settings.languages or utterance.languages
         self.utterances.append(replace(utterance, languages=languages))
 
     def skip(self, reason: str, place: str = "") -> None:
@@ -84,7 +73,8 @@ class Collector:
 
     def partial_mark(self, path: Path, *, is_marked: bool = False) -> tuple[tuple[str, str], ...]:
         """List a transcript that covers only part of its audio, and give its rows' extra column."""
-        if not (is_marked or _PARTIAL_NAME.search(path.stem)):
+        has_partial_name = not is_stream(path) and partial_path(path) == path  # talk.partial.eaf
+        if not (is_marked or has_partial_name):
             return ()
         self.problems.append(f"{path}: is marked partial; the rest of its recording is left out")
         return PARTIAL

@@ -18,8 +18,10 @@ from plait.corpus.exchange.collector import NO_TRANSCRIPT, Collector, find_audio
 from plait.corpus.exchange.commands import Decoded, parse_command
 from plait.corpus.exchange.records import custom_fields, end_within, with_custom_fields
 from plait.corpus.manifest import Utterance
+from plait.corpus.progress import tracked
 from plait.errors import FileError
 from plait.files import replacing_folder, write_text
+from plait.types.progress import OnProgress
 
 logger = logging.getLogger(__name__)
 
@@ -110,13 +112,13 @@ def _segment(entry: str) -> _Segment:
     )
 
 
-def write(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
+def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress) -> list[Path]:
     """Kaldi reads only WAV, so the audio is written again, as 16 kHz mono."""
     rows = _named(utterances)
     recordings: dict[tuple[Path | None, int | None], tuple[str, float]] = {}
     segments = []
     with replacing_folder(folder / "wav") as draft:
-        for utterance in utterances:
+        for utterance in tracked(utterances, len(utterances), "Exporting", on_progress):
             if utterance.path and (key := (utterance.path, utterance.channel)) not in recordings:
                 name = f"r{len(recordings) + 1:06}-{_token(utterance.path.stem)[:60]}"
                 blocks = mono(AudioFile.open(utterance.path).blocks(), utterance.channel)

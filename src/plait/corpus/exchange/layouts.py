@@ -1,34 +1,17 @@
 """Tell the layouts apart, and import or export by name."""
 
 from collections.abc import Callable, Sequence
-from enum import StrEnum
 from pathlib import Path
 
 from plait.corpus.exchange import annotations, folder, kaldi, lhotse, nemo, spreadsheet
-from plait.corpus.exchange.collector import Choices, Collector
+from plait.corpus.exchange.collector import Collector
 from plait.corpus.manifest import Utterance
+from plait.corpus.settings import ExportLayout, ImportSettings, Layout
 from plait.errors import FileError, UsageError
 from plait.files import is_stream
+from plait.types.progress import OnProgress
 
 Reader = Callable[[Path, Collector], None]
-
-
-class Layout(StrEnum):
-    KALDI = "kaldi"
-    LHOTSE = "lhotse"
-    NEMO = "nemo"
-    COMMONVOICE = "commonvoice"
-    TABLE = "table"
-    FOLDER = "folder"
-    ELAN = "elan"
-    PRAAT = "praat"
-    TRANSCRIPT = "transcript"
-
-
-class Exportable(StrEnum):
-    KALDI = "kaldi"
-    LHOTSE = "lhotse"
-    NEMO = "nemo"
 
 
 _READERS: dict[Layout, Reader] = {
@@ -42,9 +25,9 @@ _READERS: dict[Layout, Reader] = {
     Layout.PRAAT: annotations.read,
 }
 _WRITERS = {
-    Exportable.KALDI: (kaldi.write, kaldi.FILES, kaldi.FILE_PATTERNS),
-    Exportable.LHOTSE: (lhotse.write, lhotse.FILES, ()),
-    Exportable.NEMO: (nemo.write, nemo.FILES, ()),
+    ExportLayout.KALDI: (kaldi.write, kaldi.FILES, kaldi.FILE_PATTERNS),
+    ExportLayout.LHOTSE: (lhotse.write, lhotse.FILES, ()),
+    ExportLayout.NEMO: (nemo.write, nemo.FILES, ()),
 }
 _SIGNS = {
     "wav.scp": Layout.KALDI,
@@ -54,39 +37,39 @@ _SIGNS = {
 }
 
 
-def import_corpus(
-    source: Path, layout: Layout | None, choices: Choices, read_transcripts: Reader
-) -> Collector:
-    """What is good, and what was left out. It is an error only if nothing is good.
+def read_layout(source: Path, settings: ImportSettings, read_transcripts: Reader) -> Collector:
+    """Collect the good utterances, and list the rest. It is an error only if nothing is good.
 
-    The reader of plait's own transcripts is passed in, as their format is in a layer above.
+    The reader of plait's transcripts is passed in, as their format is in a layer above.
     """
     if not (source.exists() or is_stream(source)):
         raise FileError(f"{source}: no such file or folder")
     if source.name == "wav.scp":
         source = source.parent
-    collector = Collector(choices)
-    reader = _READERS.get(layout or _detect(source, collector), read_transcripts)
-    is_for_tiers = choices.tiers or choices.language_tiers or choices.unintelligible
-    if (is_for_tiers or choices.shared_tiers) and reader != annotations.read:
+    collector = Collector(settings)
+    reader = _READERS.get(settings.format or _detect(source, collector), read_transcripts)
+    is_for_tiers = settings.tier or settings.language_tier or settings.unclear_marks
+    if (is_for_tiers or settings.shared_tiers) and reader != annotations.read:
         raise UsageError(f"{source}: the tier options and --unintelligible are for ELAN and Praat")
-    if choices.columns and reader != spreadsheet.read:
+    if settings.column and reader != spreadsheet.read:
         raise UsageError(f"{source}: --column is for tables")
     reader(source, collector)
     collector.check_not_empty(source)
     return collector
 
 
-def exported_files(layout: Exportable, output: Path) -> list[Path]:
+def exported_files(layout: ExportLayout, output: Path) -> list[Path]:
     """The files that an export may write, with those that an earlier one has left."""
     _, names, patterns = _WRITERS[layout]
     earlier = [path for pattern in patterns for path in sorted(output.glob(pattern))]
     return list(dict.fromkeys([*(output / name for name in names), *earlier]))
 
 
-def export_corpus(utterances: Sequence[Utterance], layout: Exportable, output: Path) -> list[Path]:
-    """Returns the files that were written."""
-    return _WRITERS[layout][0](utterances, output)
+def write_layout(
+    utterances: Sequence[Utterance], layout: ExportLayout, output: Path, on_progress: OnProgress
+) -> list[Path]:
+    """Export the utterances, and return the files that were written."""
+    return _WRITERS[layout][0](utterances, output, on_progress)
 
 
 def _detect(source: Path, collector: Collector) -> Layout:

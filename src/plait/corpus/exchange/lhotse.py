@@ -17,8 +17,10 @@ from plait.corpus.exchange.records import (
     with_custom_fields,
 )
 from plait.corpus.manifest import Utterance
+from plait.corpus.progress import tracked
 from plait.errors import FileError
 from plait.files import folder_of, write_text
+from plait.types.progress import OnProgress
 
 FILES = ("recordings.jsonl", "supervisions.jsonl")
 FILE_PATTERNS = ("*supervisions*.json*", "*cuts*.json*")
@@ -147,9 +149,10 @@ def _audio(recording: _Recording, channel: int | list[int]) -> Decoded:
     return decoded
 
 
-def write(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
+def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress) -> list[Path]:
     recordings: dict[Path | None, dict[str, Any]] = {}
-    for path in dict.fromkeys(u.path for u in utterances if u.path):
+    paths = dict.fromkeys(u.path for u in utterances if u.path)
+    for path in tracked(paths, len(paths), "Exporting", on_progress):
         rate, samples, channels = native_length(path)
         numbers = list(range(channels))
         recordings[path] = {

@@ -18,7 +18,9 @@ from plait.corpus.exchange.records import (
     with_custom_fields,
 )
 from plait.corpus.manifest import Utterance
+from plait.corpus.progress import tracked
 from plait.files import folder_of, write_text
+from plait.types.progress import OnProgress
 
 FILES = ("manifest.jsonl",)
 
@@ -74,7 +76,7 @@ def _utterance(entry: _Entry, folder: Path, collector: Collector) -> Utterance:
     return with_custom_fields(utterance, entry.model_extra or {})
 
 
-def write(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
+def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress) -> list[Path]:
     length = cache(native_length)
 
     def entry(utterance: Utterance) -> dict[str, Any]:
@@ -91,5 +93,6 @@ def write(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
             "channel_selector": utterance.channel - 1 if utterance.channel else None,
         } | custom_fields(utterance, _Entry.model_fields)
 
-    write_text(folder / FILES[0], json_lines(map(entry, utterances)))
+    entries = map(entry, tracked(utterances, len(utterances), "Exporting", on_progress))
+    write_text(folder / FILES[0], json_lines(entries))
     return [folder / FILES[0]]

@@ -30,7 +30,7 @@ def read(source: Path, collector: Collector) -> None:
 
 
 def _read_table(path: Path, collector: Collector) -> None:
-    chosen = collector.choices.columns
+    chosen = collector.settings.headings
     lines = io.StringIO(collector.text(path)).readlines()
     required = dict.fromkeys(["path", "text", *chosen])
     header = find_header(lines, required, ALIASES | {ours: [n] for ours, n in chosen.items()})
@@ -41,7 +41,7 @@ def _read_table(path: Path, collector: Collector) -> None:
         )
     # Spontaneous Speech names its language in full, and many of those names are not in CLDR.
     locale = _SPONTANEOUS.fullmatch(path.name)
-    languages = ",".join(collector.choices.languages) or (locale[1] if locale else "")
+    languages = ",".join(collector.settings.languages) or (locale[1] if locale else "")
     folders = [folder_of(path) / name for name in _AUDIO_FOLDERS]
     rows = list(parse_rows(lines, header, path))
     parse_row = RowParser(header, rows)

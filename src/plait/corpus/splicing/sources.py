@@ -22,13 +22,12 @@ _REACH = 0.03  # how far from the aligned boundary the quietest moment may lie
 _QUIET = 0.03
 _MIN_WORD = 0.06  # a shorter one has been squeezed, so its edges are not to be trusted
 
-MIN_TOKENS = 5  # a shorter piece is often not understood alone, however well it is cut
 _OPENS_PHRASE = {"CCONJ", "SCONJ"}  # Universal Dependencies' parts of speech
 
 
 @dataclass(frozen=True)
 class Piece:
-    source: "Source"
+    source: "AlignedSource"
     words: tuple[Word, ...]
     start: float  # in the source's utterance
     end: float
@@ -55,7 +54,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Source:
+class AlignedSource:
     utterance: Utterance
     language: str
     words: tuple[Word, ...]
@@ -71,7 +70,7 @@ class Source:
         words: Sequence[Word],
         samples: Samples,
         min_tokens: int,
-    ) -> "Source":
+    ) -> "AlignedSource":
         # Like the words, these leave out punctuation that stands alone.
         given = zip(without_event_marks(utterance.text).split(), utterance.pos, strict=False)
         parts = [pos for text, pos in given if scoring_tokens(text) for _ in split_words(text)]

@@ -12,9 +12,10 @@ from plait.audio.encode import write_wav
 from plait.corpus.manifest import Utterance
 from plait.corpus.sounds import Sounds
 from plait.corpus.splicing.joining import FADE, join
-from plait.corpus.splicing.sources import Piece, Source
+from plait.corpus.splicing.sources import AlignedSource, Piece
 from plait.corpus.splicing.strategies import Strategy
-from plait.errors import AudioError, FileError
+from plait.corpus.tokens import usual_languages
+from plait.errors import AudioError, FileError, UsageError
 from plait.switching import Span
 from plait.text.tokens import scoring_tokens
 from plait.types.transcript import Word
@@ -30,7 +31,16 @@ _MISALIGNED = "that align badly"
 _MAX_DROPPED = 100  # of those, before any is usable
 
 
-class Pool:
+def source_language(manifest: Path, utterances: Sequence[Utterance]) -> str:
+    """Find a monolingual manifest's language, from its `languages`, its tags or its script."""
+    declared = Counter(code for utterance in utterances for code in utterance.languages)
+    codes = [code for code, _ in declared.most_common(1)] or usual_languages(utterances)
+    if len(codes) != 1:
+        raise UsageError(f"{manifest}: does not say what its language is; give --languages")
+    return codes[0]
+
+
+class SourcePool:
     """One language's sources, in a shuffled order. Each is aligned when it is first drawn."""
 
     def __init__(
@@ -50,12 +60,12 @@ class Pool:
         self._min_tokens = min_tokens
         self._is_clean: dict[tuple[str, float, float], bool] = {}
 
-    def draws(self, strategy: Strategy, random: Random) -> Iterator[Source]:
+    def draws(self, strategy: Strategy, random: Random) -> Iterator[AlignedSource]:
         """Without end: no source comes again until all have come."""
         usable = []
         for utterance in random.sample(self._utterances, len(self._utterances)):
             found = self._source(utterance, strategy)
-            if isinstance(found, Source):
+            if isinstance(found, AlignedSource):
                 usable.append(found)
                 yield found
                 continue
@@ -81,7 +91,7 @@ class Pool:
             self._is_clean[piece.key] = kept >= least * piece.words[edge].confidence
         return self._is_clean[piece.key]
 
-    def _source(self, utterance: Utterance, strategy: Strategy) -> Source | str:
+    def _source(self, utterance: Utterance, strategy: Strategy) -> AlignedSource | str:
         if len(scoring_tokens(utterance.text)) <= self._min_tokens:
             return "with too few words"
         try:
@@ -91,7 +101,7 @@ class Pool:
             return "without usable sound"
         if not words:
             return _MISALIGNED
-        source = Source.of(utterance, self.language, words, samples, self._min_tokens)
+        source = AlignedSource.of(utterance, self.language, words, samples, self._min_tokens)
         can_be_cut = any(strategy.candidates(source, is_head=is_head) for is_head in (True, False))
         return source if can_be_cut else "with nowhere to cut"
 
@@ -103,7 +113,7 @@ class Spliced:
 
 
 def splice(
-    pools: tuple[Pool, Pool], strategy: Strategy, count: int, folder: Path, seed: int
+    pools: Sequence[SourcePool], strategy: Strategy, count: int, folder: Path, seed: int
 ) -> Iterator[Spliced]:
     """The languages take turns to come first, and no utterance is made twice."""
     random = Random(seed)
@@ -131,7 +141,7 @@ def splice(
 
 def _choose(
     strategy: Strategy,
-    pools: tuple[Pool, Pool],
+    pools: tuple[SourcePool, SourcePool],
     candidates: tuple[list[Piece], list[Piece]],
     lead: float,
     random: Random,

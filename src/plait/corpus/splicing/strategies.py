@@ -4,7 +4,7 @@ from enum import StrEnum
 from itertools import product
 from random import Random
 
-from plait.corpus.splicing.sources import Piece, Source
+from plait.corpus.splicing.sources import AlignedSource, Piece
 
 
 class Strategy(StrEnum):
@@ -13,7 +13,7 @@ class Strategy(StrEnum):
     BALANCED = "balanced"
     SYNTACTIC = "syntactic"
 
-    def candidates(self, source: Source, *, is_head: bool) -> list[Piece]:
+    def candidates(self, source: AlignedSource, *, is_head: bool) -> list[Piece]:
         pieces = source.pieces(is_head=is_head)
         if self is Strategy.MIDPOINT and source.cuts:
             middle = min(

@@ -1,16 +1,22 @@
-"""Import plait's own transcripts as a corpus."""
+"""Import plait's transcripts as a corpus."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from plait.corpus.exchange.collector import NO_TRANSCRIPT, Collector
 from plait.corpus.exchange.folder import files_in
-from plait.formats.json import parse
-from plait.pipeline.utterances import as_utterances
+from plait.corpus.manifest import Utterance
+from plait.types.transcript import Transcript
 
 
-def read(source: Path, collector: Collector) -> None:
-    """A segment is an utterance. Speakers are numbered anew in each transcript."""
+def read(
+    parse: Callable[[str, Path], Transcript],
+    as_utterances: Callable[[Transcript], list[Utterance]],
+    source: Path,
+    collector: Collector,
+) -> None:
+    """Make an utterance of each segment. Speakers are numbered anew in each transcript."""
     for path in files_in(source, (".json",)) if source.is_dir() else [source]:
         name = "-".join(path.relative_to(source).with_suffix("").parts) if source.is_dir() else ""
         with collector.at(path):

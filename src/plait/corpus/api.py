@@ -1,0 +1,225 @@
+"""A function for each `plait corpus` command, with the command's options and guards."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from functools import partial
+from os import PathLike
+from typing import Any
+
+from plait.audio import Samples
+from plait.audio.augment import Augmentation
+from plait.corpus import augmenting, outputs, splitting
+from plait.corpus.arguments import StrPath, as_path
+from plait.corpus.exchange import layouts, transcripts
+from plait.corpus.manifest import Utterance, checked, read_corpus, read_manifest, read_texts
+from plait.corpus.outputs import AUDIO, MANIFEST
+from plait.corpus.progress import tracked
+from plait.corpus.results import (
+    ExportResult,
+    ImportResult,
+    SpliceResult,
+    SplitResult,
+    WrittenManifest,
+)
+from plait.corpus.settings import (
+    AugmentSettings,
+    ExportSettings,
+    ImportSettings,
+    SpliceSettings,
+    SplitSettings,
+)
+from plait.corpus.sounds import duration
+from plait.corpus.splicing import splicer
+from plait.corpus.statistics import Statistics, describe
+from plait.corpus.tokens import taggers_for, tokenise
+from plait.engines import Recognizer
+from plait.errors import FileError, PlaitError, SettingError, UsageError
+from plait.files import check_outputs, command_scope, is_stream
+from plait.formats.json import parse as parse_transcript
+from plait.pipeline.api import ALIGNING_MODEL, load_model
+from plait.pipeline.forced import trusted_words
+from plait.pipeline.utterances import as_utterances
+from plait.settings import takes_settings, validated
+from plait.text.languages import language_codes
+from plait.text.listing import first_few
+from plait.text.loading import load_tagger
+from plait.text.tagger import Tagger
+from plait.types.progress import OnProgress, ignore_progress
+from plait.types.transcript import Word
+
+logger = logging.getLogger(__name__)
+
+
+def write_manifest(
+    path: StrPath, utterances: Iterable[Utterance], *, overwrite: bool = False
+) -> WrittenManifest:
+    """Write utterances as a manifest, with their audio's paths relative to it."""
+    path, rows = as_path("path", path), checked(utterances)
+    check_outputs([path], {row.path for row in rows}, overwrite=overwrite)
+    return outputs.save_manifest(path, rows)
+
+
+@takes_settings(ImportSettings)
+@command_scope()
+def import_corpus(source: StrPath, output: StrPath, **settings: Any) -> ImportResult:
+    """Make a manifest from another toolkit's layout. The audio is not moved.
+
+    `output` is the manifest, or a folder for `manifest.tsv`. What is left out is logged, and
+    listed in the result. It is an error only if nothing can be imported.
+    """
+    options = validated(ImportSettings, settings)
+    source, output = as_path("source", source), as_path("output", output)
+    if output.is_dir() or not (output.suffix or is_stream(output)):
+        output /= MANIFEST
+    check_outputs([output], [source], overwrite=options.overwrite)
+    read_transcripts = partial(transcripts.read, parse_transcript, as_utterances)
+    imported = layouts.read_layout(source, options, read_transcripts)
+    check_outputs([output], {u.path for u in imported.utterances}, overwrite=options.overwrite)
+    outputs.save_manifest(output, imported.utterances)
+    for problem in imported.problems:
+        logger.warning("%s", problem)
+    for reason, places in imported.skipped.items():
+        examples = first_few(list(dict.fromkeys(places)))
+        logger.warning("%s: left out %d %s (%s)", source, len(places), reason, examples)
+    return ImportResult(output, imported.utterances, imported.problems, dict(imported.skipped))
+
+
+@takes_settings(ExportSettings)
+@command_scope()
+def export(
+    manifest: StrPath,
+    output: StrPath,
+    *,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> ExportResult:
+    """Write a manifest to the folder `output`, in the layout of Kaldi, Lhotse or NeMo."""
+    options = validated(ExportSettings, settings)
+    manifest, output = as_path("manifest", manifest), as_path("output", output)
+    utterances = read_manifest(manifest, with_audio=True)
+    files = layouts.exported_files(options.format, output)
+    check_outputs(files, [manifest, *{u.path for u in utterances}], overwrite=options.overwrite)
+    written = layouts.write_layout(utterances, options.format, output, on_progress)
+    removed = outputs.remove_stale(sorted(set(files) - set(written)))
+    return ExportResult(output, utterances, written, removed)
+
+
+@command_scope()
+def stats(
+    manifest: StrPath,
+    *,
+    languages: str | Iterable[str] | None = None,
+    tagger: StrPath | Tagger | None = None,
+) -> Statistics:
+    """Count the hours, tokens and switches of a manifest or a text, and measure how it mixes."""
+    utterances = read_texts(manifest := as_path("manifest", manifest))
+    taggers = taggers_for(utterances, language_codes(languages), load_tagger(tagger))
+    tokens = tokenise(utterances, taggers)
+    if not len(tokens.ids):
+        raise FileError(f"{manifest}: has no words")
+    if not len(tokens.in_a_language):
+        raise UsageError(f"{manifest}: name its languages, as in --languages es,en")
+    return describe(utterances, tokens, [duration(utterance) for utterance in utterances])
+
+
+@takes_settings(SplitSettings)
+@command_scope()
+def split(manifest: StrPath, output: StrPath, **settings: Any) -> SplitResult:
+    """Divide a manifest into speaker-disjoint train.tsv, dev.tsv and test.tsv, in `output`."""
+    options = validated(SplitSettings, settings)
+    manifest, output = as_path("manifest", manifest), as_path("output", output)
+    if not options.dev + options.test < 1:
+        raise UsageError("--dev and --test leave nothing to train on")
+    utterances = read_corpus(manifest)
+    files = {name: output / f"{name}.tsv" for name in options.shares}
+    wanted = [files[name] for name, share in options.shares.items() if share]
+    unused = [path for path in files.values() if path not in wanted and path.is_file()]
+    stale = [path for path in unused if outputs.is_earlier_split(path, utterances)]
+    check_outputs([*wanted, *stale], [manifest], overwrite=options.overwrite)
+    try:
+        division = splitting.split(utterances, options.shares, options.seed, options.by)
+    except PlaitError as error:
+        raise FileError(f"{manifest}: {error}") from error
+    parts = {name: outputs.save_manifest(files[name], p) for name, p in division.parts.items()}
+    for path in unused:
+        if path not in stale:
+            logger.warning("%s: kept, as it holds other utterances", path)
+    return SplitResult(parts, str(division.by), outputs.remove_stale(stale))
+
+
+@takes_settings(SpliceSettings)
+@command_scope()
+def splice(
+    first: StrPath,
+    second: StrPath,
+    output: StrPath,
+    *,
+    model: StrPath | Recognizer = ALIGNING_MODEL,
+    device: str = "auto",
+    threads: int = 0,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> SpliceResult:
+    """Make code-switched speech by splicing sentences from two monolingual manifests.
+
+    `model` aligns their words. It is a name, a folder, or what `plait.load_model` returned.
+    """
+    options = validated(SpliceSettings, settings)
+    if not (isinstance(model, str | PathLike) or hasattr(model, "capabilities")):
+        raise SettingError(f"model: should be a name, a folder or a model, not {model!r:.80}")
+    paths, output = (as_path("first", first), as_path("second", second)), as_path("output", output)
+    corpora = [read_manifest(path, with_audio=True) for path in paths]
+    codes = options.languages or tuple(map(splicer.source_language, paths, corpora))
+    if len(set(codes)) != 2:
+        raise UsageError("splicing needs two different languages, one for each manifest")
+    manifest, pieces = output / MANIFEST, output / "pieces.tsv"
+    check_outputs([manifest, pieces, output / AUDIO], paths, overwrite=options.overwrite)
+    outputs.check_holds_no_source(output / AUDIO, [*corpora[0], *corpora[1]])
+    if isinstance(model, str | PathLike):
+        converting = partial(on_progress, f"Converting {model}")
+        model = load_model(model, device=device, threads=threads, on_conversion=converting)
+    recognizer = model
+
+    def align(utterance: Utterance, language: str, samples: Samples) -> Sequence[Word] | None:
+        return trusted_words(utterance, language, samples, recognizer, options.min_confidence)
+
+    sources = zip(paths, codes, corpora, strict=True)
+    pools = [splicer.SourcePool(*source, align, options.min_tokens) for source in sources]
+    with outputs.drafting_audio(output) as draft:
+        splices = splicer.splice(pools, options.strategy, options.count, draft, options.seed)
+        made = list(tracked(splices, options.count, "Splicing", on_progress))
+    record = outputs.save_manifest(pieces, [piece for spliced in made for piece in spliced.pieces])
+    utterances = outputs.with_final_paths((spliced.utterance for spliced in made), output)
+    outputs.save_manifest(manifest, utterances)
+    for pool in pools:
+        if counts := [f"{count} {reason}" for reason, count in pool.dropped.most_common()]:
+            logger.warning("%s: left out %s", pool.name, ", ".join(counts))
+    return SpliceResult(manifest, utterances, record, {p.language: dict(p.dropped) for p in pools})
+
+
+@takes_settings(AugmentSettings)
+@command_scope()
+def augment(
+    manifest: StrPath,
+    output: StrPath,
+    *,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> WrittenManifest:
+    """Write copies of a manifest's speech with noise, pitch shifts or speed perturbation.
+
+    `snr`, `pitch` and `speed` each take a number, or a range such as `(5, 20)` or `"5:20"`.
+    """
+    options = validated(AugmentSettings, settings)
+    manifest, output = as_path("manifest", manifest), as_path("output", output)
+    if not (options.snr or options.pitch or options.speed) or (options.noise and not options.snr):
+        raise UsageError("give --snr, --pitch or --speed; --noise needs --snr")
+    utterances = read_manifest(manifest, with_audio=True)
+    check_outputs([output / MANIFEST, output / AUDIO], [manifest], overwrite=options.overwrite)
+    outputs.check_holds_no_source(output / AUDIO, utterances)
+    noises = augmenting.load_noises(options.noise) if options.noise else ()
+    augmentation = Augmentation(options.snr, options.pitch, options.speed, noises)
+    with outputs.drafting_audio(output) as draft:
+        copies = augmenting.augment(utterances, augmentation, draft, options.copies, options.seed)
+        made = list(tracked(copies, len(utterances) * options.copies, "Augmenting", on_progress))
+    return outputs.save_manifest(output / MANIFEST, outputs.with_final_paths(made, output))
