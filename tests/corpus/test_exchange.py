@@ -45,8 +45,8 @@ def corpus(cli, tmp_path):
 def imported(cli, source, *options, status=0):
     outcome = cli("corpus", "import", source, "-o", "new/m.tsv", "--overwrite", *options)
     assert outcome.status == status, outcome.err
-    found = read_manifest(Path("new/m.tsv"), with_audio=True)
-    return [replace(u, path=u.path.resolve()) for u in found], outcome.err
+    rows = read_manifest(Path("new/m.tsv"), with_audio=True)
+    return [replace(u, path=u.path.resolve()) for u in rows], outcome.err
 
 
 def refused(cli, source, *options):
@@ -96,9 +96,9 @@ def test_lhotse_itself_reads_ours_and_we_read_its_cuts(cli, corpus, stock_conver
     script = """if True:
         import lhotse
         recordings = lhotse.load_manifest("out/recordings.jsonl")
-        said = lhotse.load_manifest("out/supervisions.jsonl")
-        lhotse.validate_recordings_and_supervisions(recordings, said, read_data=True)
-        cuts = lhotse.CutSet.from_manifests(recordings, said)
+        supervisions = lhotse.load_manifest("out/supervisions.jsonl")
+        lhotse.validate_recordings_and_supervisions(recordings, supervisions, read_data=True)
+        cuts = lhotse.CutSet.from_manifests(recordings, supervisions)
         cuts.trim_to_supervisions(keep_overlapping=False).to_file("cuts.jsonl.gz")
         lhotse.load_manifest("cuts.jsonl.gz").to_file("cuts.json")
     """
@@ -126,11 +126,11 @@ def test_commands_are_never_run_and_all_problems_are_listed(cli):
     ]
     Path("new/m.tsv").unlink()
     source = {"type": "command", "channels": [0], "source": "touch ran"}
-    said = {"id": "u", "recording_id": "r", "start": 0, "duration": 1, "text": "a"}
+    supervision = {"id": "u", "recording_id": "r", "start": 0, "duration": 1, "text": "a"}
     cut = {
         "start": 0,
         "recording": {"id": "r", "sources": [source], "duration": 1},
-        "supervisions": [said],
+        "supervisions": [supervision],
     }
     Path("cuts.jsonl.gz").write_bytes(gzip.compress(json.dumps(cut).encode()))
     assert "line 1: the audio of 'r' is a command" in refused(cli, "cuts.jsonl.gz")
@@ -157,12 +157,12 @@ def test_table_with_its_own_column_names(cli):
             "t.csv": "File name;Text;Frase\na/1.wav;no;sí\nb\\1.wav;no;ya\na/1.wav;;\n",
         }
     )
-    found, said = imported(cli, "t.csv", "--column", "text=Frase", "-l", "Spanish")
-    assert [(u.id, u.text, u.languages) for u in found] == [
+    rows, messages = imported(cli, "t.csv", "--column", "text=Frase", "-l", "Spanish")
+    assert [(u.id, u.text, u.languages) for u in rows] == [
         ("1", "sí", ("es",)),
         ("b-1", "ya", ("es",)),
     ]
-    assert "1 with no transcript" in said
+    assert "1 with no transcript" in messages
 
 
 def test_folder(cli):
@@ -176,12 +176,12 @@ def test_folder(cli):
             "c/bo/2.wav": None,
         }
     )
-    found, said = imported(cli, "c")
-    assert [(u.id, u.text, u.speaker) for u in found] == [
+    rows, messages = imported(cli, "c")
+    assert [(u.id, u.text, u.speaker) for u in rows] == [
         ("ana-1", "hola there", "ana"),
         ("bo-1", "hi", "bo"),
     ]
-    assert "left out 1 with no transcript" in said
+    assert "left out 1 with no transcript" in messages
 
 
 TURNS = {
@@ -192,9 +192,11 @@ KEPT = [("hola", "Ana", 0, 2), ("hello", "Bo", 1.95, 3), ("sí", "Ana", 11, 13)]
 
 
 def check_turns(cli, source, *options):
-    found, said = imported(cli, source, *options)
-    assert [(u.text, u.speaker, u.start, u.end) for u in found] == KEPT
-    assert all(part in said for part in ("2 overlapping", "2 unintelligible", "1 without words"))
+    rows, messages = imported(cli, source, *options)
+    assert [(u.text, u.speaker, u.start, u.end) for u in rows] == KEPT
+    assert all(
+        part in messages for part in ("2 overlapping", "2 unintelligible", "1 without words")
+    )
 
 
 def test_elan_with_text_on_dependent_tiers(cli):

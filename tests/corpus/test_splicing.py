@@ -54,8 +54,8 @@ def run(tmp_path):
             path = write_wav(
                 tmp_path / f"{code}.wav", np.concatenate([silence(1), tones(text, level)])
             )
-            own = [Utterance(f"{code}-{n}", text, path, start=1) for n in [*range(4), "bad"]]
-            pools.append(SourcePool(Path(code), code, own, align, min_tokens=3))
+            sources = [Utterance(f"{code}-{n}", text, path, start=1) for n in [*range(4), "bad"]]
+            pools.append(SourcePool(Path(code), code, sources, align, min_tokens=3))
         return list(splice(tuple(pools), Strategy(strategy), count, tmp_path / "out", seed))
 
     return run
@@ -109,11 +109,11 @@ def test_more_than_the_sources_can_give(run):
 
 @pytest.mark.model
 def test_command_drops_a_source_with_the_wrong_text(cli, tmp_path, small):
-    said = {
+    sentences = {
         "en": "Good morning everyone, and thank you all for coming here today.",
         "es": "Hoy vamos a hablar del nuevo proyecto con todos los amigos.",
     }
-    for code, text in said.items():
+    for code, text in sentences.items():
         path = write_wav(
             tmp_path / f"{code}.wav", speak(text, tmp_path, {"en": "en-us"}.get(code, code))
         )

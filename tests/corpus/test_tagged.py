@@ -9,7 +9,9 @@ from plait.text.tagger import Part, tag_with
 
 def share_right(tagger, rows):
     tagged = (zip(r.tags, tag_with(tagger, r.text.split()), strict=True) for r in rows if r.tags)
-    right = [tag == found.language for pairs in tagged for tag, found in pairs if tag != "-"]
+    right = [
+        tag == predicted.language for pairs in tagged for tag, predicted in pairs if tag != "-"
+    ]
     return sum(right) / len(right)
 
 
@@ -27,13 +29,13 @@ def test_language_without_a_word_list_is_learned_without_tags(data):
 @pytest.mark.model
 def test_guesses_hold_for_another_pair(data):
     lines = (data / "text/zu/train.txt").read_text(encoding="utf-8").split("\n\n")[:300]
-    zulu = [" ".join(own.split()[::2]) for own in lines]
+    zulu = [" ".join(line.split()[::2]) for line in lines]
     english = [row.text for row in read_manifest(data / "en-books/test.tsv")]
     tagger = tagger_from([Utterance("", text) for text in zulu + english], ("zu", "en"))
-    found = tag_with(
+    tags = tag_with(
         tagger, ["ngiyabonga", "kakhulu", "but", "the", "meeting", "is", "tomorrow", "ngoba"]
     )
-    assert [tag.language for tag in found] == ["zu"] * 2 + ["en"] * 5 + ["zu"]
+    assert [tag.language for tag in tags] == ["zu"] * 2 + ["en"] * 5 + ["zu"]
 
 
 def test_no_guess_where_script_tells_or_the_text_is_short(data):

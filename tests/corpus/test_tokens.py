@@ -19,8 +19,8 @@ def test_many_at_once_equal_one_at_a_time(rows):
     tokens = tokenise(utterances, taggers_for(utterances, (), None))
     expected = [scoring_tokens(text) for text, _ in rows]
     assert [tokens.vocabulary[index] for index in tokens.ids] == list(chain(*expected))
-    for index, (own, (_, languages)) in enumerate(zip(expected, rows, strict=True)):
-        found = [tokens.languages[label] for label in tokens[index : index + 1].labels]
-        tags = zip(own, found, tag_words(own, languages), strict=True)
+    for index, (words, (_, languages)) in enumerate(zip(expected, rows, strict=True)):
+        labels = [tokens.languages[label] for label in tokens[index : index + 1].labels]
+        tags = zip(words, labels, tag_words(words, languages), strict=True)
         # A number between two languages may go either way at the same cost.
         assert all(label == tag.language or is_number(token) for token, label, tag in tags)

@@ -37,16 +37,21 @@ def test_an_unseen_word_that_switches_inside_itself(trained):
 def test_tag_and_score_use_it(trained, cli):
     Path("r.tsv").write_text("id\ttext\na\truna hermanokuna shamun\n")
     assert "hermanokuna/mixed" in cli("tag", "r.tsv", "--tagger", trained).out
-    found = json.loads(cli("score", "r.tsv", "r.tsv", "--tagger", trained, "--json").out)
-    assert {code: own["tokens"] for code, own in found["languages"].items()} == {"qu": 2, MIXED: 1}
+    score = json.loads(cli("score", "r.tsv", "r.tsv", "--tagger", trained, "--json").out)
+    assert {code: counts["tokens"] for code, counts in score["languages"].items()} == {
+        "qu": 2,
+        MIXED: 1,
+    }
 
 
 def test_transcribe_uses_it_for_the_languages_that_it_knows(trained):
     class Writer(Loudness):
         def recognize_one(self, speech, hints):
-            said = [("runa", "es"), ("hermanokuna", "es"), ("shamun", "es"), ("hello", "en")]
+            labelled = [("runa", "es"), ("hermanokuna", "es"), ("shamun", "es"), ("hello", "en")]
             return Recognition.of(
-                tuple(plait.Word(text, n, n + 1, code, 1) for n, (text, code) in enumerate(said))
+                tuple(
+                    plait.Word(text, n, n + 1, code, 1) for n, (text, code) in enumerate(labelled)
+                )
             )
 
     words = plait.transcribe(EXAMPLE, model=Writer(), tagger=trained).words
@@ -84,9 +89,9 @@ def test_training_needs_tags(cli):
 def test_learns_kichwa_from_its_corpus(data):
     tagger = TrainedTagger.train(tagged_sentences(read_manifest(data / "qu-es/train.tsv"))[0])
     right = [
-        found.language == truth
+        predicted.language == truth
         for utterance in read_manifest(data / "qu-es/dev.tsv")
-        for found, truth in zip(
+        for predicted, truth in zip(
             tag_with(tagger, utterance.text.split()), utterance.tags, strict=False
         )
         if truth != "-"

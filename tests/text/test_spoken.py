@@ -52,8 +52,8 @@ es: subió 4,2% en 2021 > subió cuatro coma dos por ciento en dos mil veintiuno
 )
 def test_numbers_take_the_language_around_them(case):
     languages, written, spoken = case.replace(": ", " > ", 1).split(" > ")
-    found = spell_out(written, tuple(languages.split(",")))
-    assert (found.text, found.left) == (spoken, ())
+    result = spell_out(written, tuple(languages.split(",")))
+    assert (result.text, result.left) == (spoken, ())
 
 
 @pytest.mark.parametrize(
@@ -71,8 +71,8 @@ def test_numbers_take_the_language_around_them(case):
     ],
 )
 def test_what_has_no_sure_reading_is_left_and_counted(languages, text, count):
-    found = spell_out(text, tuple(languages.split(",")))
-    assert (found.text, found.spelled, len(found.left)) == (text, 0, count)
+    result = spell_out(text, tuple(languages.split(",")))
+    assert (result.text, result.spelled, len(result.left)) == (text, 0, count)
 
 
 @given(st.integers(0, 10**9))
@@ -88,9 +88,9 @@ def test_cardinals_agree_with_num2words(number):
     st.text("0129.,:/-%$°Cam 个年a第€st", max_size=14), st.sampled_from(["en", "zh", "es", "mr"])
 )
 def test_any_text_is_spelled_or_counted(text, language):
-    found = spell_out(text, (language,))
-    assert any(map(str.isdigit, found.text)) == bool(found.left)
-    assert len(found.sources) == len(found.text.split())
+    result = spell_out(text, (language,))
+    assert any(map(str.isdigit, result.text)) == bool(result.left)
+    assert len(result.sources) == len(result.text.split())
 
 
 def test_scoring_can_match_digits_with_words():

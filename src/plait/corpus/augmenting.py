@@ -26,15 +26,15 @@ def augment(
     copies: int,
     seed: int,
 ) -> Iterator[Utterance]:
-    """A copy depends on the seed and on its id, not on what else is in the corpus."""
-    sounds = Sounds()
+    """Write the copies. Each depends on the seed and its id, not on the rest of the corpus."""
+    loader = Sounds()
     for index, utterance in sorted(enumerate(utterances), key=lambda pair: str(pair[1].path)):
-        samples = sounds.samples(utterance)
+        samples = loader.samples(utterance)
         for copy in range(1, copies + 1):
             random = np.random.default_rng([seed, copy, zlib.crc32(utterance.id.encode())])
-            changed = augmentation(samples, random)
-            write_wav(path := folder / f"{index + 1:06}-{copy}.wav", [changed])
-            scale = len(changed) / max(1, len(samples))
+            augmented = augmentation(samples, random)
+            write_wav(path := folder / f"{index + 1:06}-{copy}.wav", [augmented])
+            scale = len(augmented) / max(1, len(samples))
             spans = (replace(s, start=s.start * scale, end=s.end * scale) for s in utterance.spans)
             yield replace(
                 utterance,

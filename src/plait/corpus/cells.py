@@ -18,12 +18,12 @@ _CHANNEL = re.compile(r"0*([1-9]\d{0,3})(?:[.,]0+)?")  # pandas writes 1.0 besid
 
 
 def folded(name: str) -> str:
-    """What spellings share that differ only in Unicode form, letter case or spacing."""
+    """Normalise a name's Unicode form, letter case and spacing, for comparison."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def parse_seconds(cell: str) -> float:
-    """From `3.25`, `3,25`, `1,203.25` or `0:00:03.25`."""
+    """Parse a time such as `3.25`, `3,25`, `1,203.25` or `0:00:03.25`."""
     number = _THOUSANDS_MARK.sub("", unicodedata.normalize("NFKC", cell)).replace(",", ".")
     if clock := _CLOCK.fullmatch(number):
         return round(3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]), 9)

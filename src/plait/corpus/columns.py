@@ -35,7 +35,7 @@ _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 def manifest_header(lines: Sequence[str], required: Sequence[str]) -> Header | None:
-    """The header that has the required columns, under any of their names.
+    """Find the header that has the required columns, under any of their names.
 
     Where `id`, `path` and `text` go by those names, a `language` or `start_time` column is the
     user's own, as the clips of such a manifest may be cut already.
@@ -50,7 +50,7 @@ def manifest_header(lines: Sequence[str], required: Sequence[str]) -> Header | N
 
 
 def text_header(lines: Sequence[str], path: Path) -> Header | None:
-    """The header, or None if these first lines are prose. A table with no text is refused."""
+    """Find the header, or None if these lines are prose. A table with no text is refused."""
     if find_header(lines, ["id", "text"]):
         return manifest_header(lines, ["id", "text"])
     tables = [h for h in possible_headers(lines, ALIASES) if _heads_a_table(h, lines, path)]

@@ -33,18 +33,18 @@ def read_manifest(path: StrPath, *, with_audio: bool = False) -> list[Utterance]
 
 
 def read_recordings(path: Path) -> list[Utterance]:
-    """A manifest of audio to transcribe. It needs no text, and a missing file is not its fault."""
+    """Read a manifest of audio to transcribe. It needs no text, and its files may be missing."""
     header, lines = _read_table(path, ["path"])
     return _parse(path, header, lines, lambda audio: b"\0" not in os.fsencode(audio))
 
 
 def read_corpus(path: Path) -> list[Utterance]:
-    """A manifest, whose audio must be there if it names any."""
+    """Read a manifest, whose audio must be there if it names any."""
     return _parse_corpus(path, *_read_table(path, ["text"]))
 
 
 def read_texts(path: Path) -> list[Utterance]:
-    """A corpus, or plain text with an utterance on each line that is not empty."""
+    """Read a corpus, or plain text with an utterance on each line that is not empty."""
     header, lines = _open_text(path)
     return _parse_corpus(path, header, list(lines)) if header else list(_prose(lines, False))
 
@@ -63,7 +63,7 @@ def open_texts(path: Path, *, keep_empty: bool = False) -> tuple[bool, Iterator[
 
 
 def read_lines(path: Path) -> list[str]:
-    """The lines of a plain text, or the `text` column of a table."""
+    """Read the lines of a plain text, or the `text` column of a table."""
     header, lines = _open_text(path)
     if not header:
         return [line.removesuffix("\n") for line in lines]
@@ -144,7 +144,7 @@ def _parse(
 
 
 def _path(cell: str) -> str:
-    """With Windows' separators, and with the escapes that `encoded` gives bytes not in UTF-8."""
+    """Undo Windows' separators, and the escapes that `encoded` gives bytes not in UTF-8."""
     if "\\" not in cell:
         return cell
     return _ESCAPED_BYTE.sub(lambda match: chr(int(match[1], 16)), cell).replace("\\", "/")
@@ -182,7 +182,7 @@ def checked(utterances: Iterable[Utterance]) -> list[Utterance]:
 
 
 def render_manifest(utterances: Sequence[Utterance], folder: Path) -> str:
-    """The columns that some utterance uses, with paths relative to `folder`."""
+    """Render the columns that some utterance uses, with paths relative to `folder`."""
     rows = [_cells(utterance, folder) for utterance in utterances]
     names = [name for name in COLUMNS if name in ("id", "text") or any(row[name] for row in rows)]
     names += [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in COLUMNS]

@@ -1,4 +1,4 @@
-"""The audio of a manifest's utterances."""
+"""Load the audio of a manifest's utterances."""
 
 import logging
 from collections.abc import Callable
@@ -18,11 +18,13 @@ logger = logging.getLogger(__name__)
 
 
 class Sounds:
-    """Keeps the last file, so that a long recording is decoded once for all its stretches."""
+    """Loads utterances. It caches the last file, so a long recording is decoded only once."""
 
     def __init__(self, track: int | None = None) -> None:
         self._track = track
-        self._whole: Callable[[Path], Samples] = lru_cache(maxsize=1)(partial(_decode, track=track))
+        self._decoded: Callable[[Path], Samples] = lru_cache(maxsize=1)(
+            partial(_decode, track=track)
+        )
 
     def open(self, utterance: Utterance) -> Audio:
         """A whole file is streamed, so it may have any length."""
@@ -33,7 +35,7 @@ class Sounds:
 
     def audio(self, utterance: Utterance) -> AudioArray:
         assert utterance.path, "read the manifest with its audio"
-        samples = self._whole(utterance.path)
+        samples = self._decoded(utterance.path)
         first = round(utterance.start * SAMPLE_RATE)
         last = round(utterance.end * SAMPLE_RATE) if utterance.end else None
         if first >= samples.shape[1]:
@@ -49,7 +51,7 @@ class Sounds:
 
 
 def duration(utterance: Utterance) -> float | None:
-    """From its times, or else from its file's header. None without audio."""
+    """Give its seconds, from its times or else its file's header. It is None without audio."""
     if utterance.end is not None:
         return utterance.end - utterance.start
     if not utterance.path:

@@ -1,4 +1,4 @@
-"""Divide a corpus so that nothing in the test set has been heard in training."""
+"""Divide a corpus into parts that are speaker-disjoint or recording-disjoint."""
 
 import random
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ class Split:
 def split(
     utterances: Sequence[Utterance], shares: Mapping[str, float], seed: int, by: str | None = None
 ) -> Split:
-    """Shares are of the text. Of many random ways to deal the groups, the closest is taken."""
+    """Take, of many random assignments of the groups, the closest to these shares of the text."""
     shares = {name: share for name, share in shares.items() if share > 0}
     speakers = {utterance.speaker_key for utterance in utterances} - {None}
     by = by or ("speaker" if len(speakers) >= _MIN_SPEAKERS else "recording")
@@ -41,19 +41,21 @@ def split(
         )
     generator = random.Random(seed)
     attempts = max(1, min(_ATTEMPTS, 100_000 // len(sizes)))  # many groups come close at once
-    _, owners = min((_deal(sizes, shares, generator) for _ in range(attempts)), key=lambda d: d[0])
-    return Split({name: [u for u in utterances if owners[key(u)] == name] for name in shares}, by)
+    _, part_of = min(
+        (_assign(sizes, shares, generator) for _ in range(attempts)), key=lambda d: d[0]
+    )
+    return Split({name: [u for u in utterances if part_of[key(u)] == name] for name in shares}, by)
 
 
-def _deal(
+def _assign(
     sizes: Mapping[str, int], shares: Mapping[str, float], generator: random.Random
 ) -> tuple[float, dict[str, str]]:
-    """How far the parts are from their shares, and the part of each group."""
+    """Assign groups greedily. Return the distance from the shares, and each group's part."""
     total = sum(sizes.values())
-    lacking = {name: share * total for name, share in shares.items()}
-    empty, owners = list(shares), {}
+    deficits = {name: share * total for name, share in shares.items()}
+    empty, part_of = list(shares), {}
     for group in generator.sample(list(sizes), len(sizes)):
-        name = empty.pop() if empty else max(lacking, key=lacking.__getitem__)
-        owners[group] = name
-        lacking[name] -= sizes[group]
-    return sum(abs(lacking[name]) / share for name, share in shares.items()), owners
+        name = empty.pop() if empty else max(deficits, key=deficits.__getitem__)
+        part_of[group] = name
+        deficits[name] -= sizes[group]
+    return sum(abs(deficits[name]) / share for name, share in shares.items()), part_of

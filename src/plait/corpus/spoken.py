@@ -1,4 +1,4 @@
-"""Utterances with their numbers written out."""
+"""Text normalisation for utterances: numbers are written out as they are spoken."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ _DIGIT = regex.compile(r"\d")
 
 @dataclass
 class Normaliser:
-    """Keeps count of what it has spelled, and of what it has left."""
+    """Spells numbers out, and counts those that it spelled and those that it left."""
 
     languages: tuple[str, ...]  # for utterances that name none of their own
     spelled: int = 0
@@ -42,16 +42,16 @@ class Normaliser:
 def spoken_pairs(
     references: Sequence[Utterance], hypotheses: Mapping[str, Utterance], languages: tuple[str, ...]
 ) -> tuple[list[Utterance], dict[str, Utterance]]:
-    """Both sides of a comparison, so that `15` matches `fifteen`."""
+    """Normalise both sides of a comparison, so that `15` matches `fifteen`."""
     is_named = all(reference.languages for reference in references)
     normalise = Normaliser(languages or (() if is_named else usual_languages(references)))
-    said, heard = [], {}
+    spoken_references, spoken_hypotheses = [], {}
     for reference in references:
         hypothesis = hypotheses.get(reference.id)
-        both = f"{reference.text} {hypothesis.text if hypothesis else ''}"
-        said.append(normalise(reference, both))
+        context = f"{reference.text} {hypothesis.text if hypothesis else ''}"
+        spoken_references.append(normalise(reference, context))
         if hypothesis:
-            heard[reference.id] = normalise(
-                replace(hypothesis, languages=reference.languages), both
+            spoken_hypotheses[reference.id] = normalise(
+                replace(hypothesis, languages=reference.languages), context
             )
-    return said, heard
+    return spoken_references, spoken_hypotheses

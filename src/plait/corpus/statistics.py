@@ -1,4 +1,4 @@
-"""How much a corpus holds of each language, and how they mix."""
+"""Corpus statistics: the amount of each language, and the indices of code-mixing."""
 
 import json
 from collections import Counter
@@ -127,13 +127,16 @@ def _hours(
     counts: Indices,
     durations: Sequence[float | None],
 ) -> dict[str, float]:
-    """By `spans` where an utterance has them. Otherwise its tokens share its time equally."""
+    """Sum each language's `spans`. Without them, an utterance's tokens share its time equally."""
     hours: dict[str, float] = {}
-    for utterance, own, seconds in zip(utterances, counts.tolist(), durations, strict=True):
+    for utterance, token_counts, seconds in zip(
+        utterances, counts.tolist(), durations, strict=True
+    ):
         shares = [(span.language, span.end - span.start) for span in utterance.spans]
-        if not shares and seconds and any(own):
+        if not shares and seconds and any(token_counts):
             shares = [
-                (code, seconds * n / sum(own)) for code, n in zip(languages, own, strict=True)
+                (code, seconds * n / sum(token_counts))
+                for code, n in zip(languages, token_counts, strict=True)
             ]
         for code, share in shares:
             hours[code] = hours.get(code, 0.0) + share / 3600
@@ -150,5 +153,5 @@ def _histogram(values: Indices) -> dict[int, int]:
     return dict(sorted(Counter(values.tolist()).items()))
 
 
-def _ratio(top: float | np.number, bottom: float | np.number) -> float | None:
-    return float(top / bottom) if bottom else None
+def _ratio(numerator: float | np.number, denominator: float | np.number) -> float | None:
+    return float(numerator / denominator) if denominator else None

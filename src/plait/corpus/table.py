@@ -27,7 +27,7 @@ class Header:
     index: int  # of its line
     separator: str
     headings: tuple[str, ...]  # as written
-    names: tuple[str, ...]  # in lower case, and plait's own where a heading is an alias
+    names: tuple[str, ...]  # in lower case, and the manifest's name where a heading is an alias
 
     def cells(self, row: Sequence[str]) -> dict[str, str]:
         """A row's cells by column name. It is a `ValueError` if the row does not fit."""
@@ -53,7 +53,7 @@ class Header:
 
 
 def stream_lines(path: Path) -> Iterator[str]:
-    """The lines with their line breaks. The file is opened once, so it may be a pipe."""
+    """Yield the lines with their line breaks. The file is opened once, so it may be a pipe."""
     with reading(path) as file:
         yield from file
 
@@ -64,7 +64,7 @@ def declared_separator(lines: Sequence[str]) -> str | None:
 
 
 def possible_headers(lines: Sequence[str], aliases: Aliases) -> Iterator[Header]:
-    """Each of the first lines as a header, under each separator."""
+    """Try each of the first lines as a header, under each separator."""
     declared = declared_separator(lines)
     for index in range(1 if declared else 0, min(len(lines), MAX_TITLE_LINES)):
         for separator in declared or SEPARATORS:
@@ -77,13 +77,13 @@ def possible_headers(lines: Sequence[str], aliases: Aliases) -> Iterator[Header]
 def find_header(
     lines: Sequence[str], required: Collection[str], aliases: Aliases | None = None
 ) -> Header | None:
-    """The first row that names the required columns."""
+    """Find the first row that names the required columns."""
     headers = possible_headers(lines, aliases or {})
     return next((header for header in headers if set(required) <= set(header.names)), None)
 
 
 def first_rows(lines: Iterable[str], separator: str, count: int) -> list[list[str]]:
-    """A lenient reading, for telling what a file is. It stops at what cannot be a table."""
+    """Parse leniently, to tell what a file is. It stops at what cannot be a table."""
     rows: list[list[str]] = []
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=not separator.isspace())
     try:
@@ -95,7 +95,7 @@ def first_rows(lines: Iterable[str], separator: str, count: int) -> list[list[st
 
 
 def parse_rows(lines: Sequence[str], header: Header, path: Path) -> Iterator[Row]:
-    """The rows below the header that hold anything. `path` is for messages."""
+    """Yield the rows below the header that hold anything. `path` is for messages."""
     headings = [heading.lower() for heading in header.headings if heading]
     if repeated := {heading for heading in headings if headings.count(heading) > 1}:
         raise FileError(f"{path}: line {header.index + 1}: two columns are named {min(repeated)}")

@@ -32,14 +32,14 @@ class Tokens:
 
     def __getitem__(self, utterances: slice) -> "Tokens":
         first, last, _ = utterances.indices(len(self.lengths))
-        own = slice(self.offsets[first], self.offsets[last])
+        window = slice(self.offsets[first], self.offsets[last])
         return replace(
             self,
             offsets=self.offsets[first : last + 1] - self.offsets[first],
-            ids=self.ids[own],
-            labels=self.labels[own],
-            is_tagged=self.is_tagged[own],
-            is_neutral=self.is_neutral[own],
+            ids=self.ids[window],
+            labels=self.labels[window],
+            is_tagged=self.is_tagged[window],
+            is_neutral=self.is_neutral[window],
         )
 
     @cached_property
@@ -61,10 +61,10 @@ class Tokens:
     def switches(self) -> tuple[Indices, Indices]:
         """The positions of the last token before each switch, and of the first after it."""
         before, after = self.in_a_language[:-1], self.in_a_language[1:]
-        found = (self.labels[before] != self.labels[after]) & (
+        is_switch = (self.labels[before] != self.labels[after]) & (
             self.owners[before] == self.owners[after]
         )
-        return before[found], after[found]
+        return before[is_switch], after[is_switch]
 
     @cached_property
     def is_unspaced(self) -> Flags:
@@ -80,7 +80,7 @@ class Tokens:
 
 
 def usual_languages(utterances: Sequence[Utterance]) -> tuple[str, ...]:
-    """Those of the tags, or else the commonest language of each script."""
+    """Take the languages of the tags, or else the commonest language of each script."""
     tags = dict.fromkeys(chain.from_iterable(utterance.tags for utterance in utterances))
     tagged = tuple(tag for tag in tags if tag not in (NEUTRAL, MIXED))
     return tagged or languages_by_script("".join(utterance.text for utterance in utterances))
@@ -89,11 +89,11 @@ def usual_languages(utterances: Sequence[Utterance]) -> tuple[str, ...]:
 def taggers_for(
     utterances: Sequence[Utterance], languages: tuple[str, ...], trained: Tagger | None
 ) -> list[Tagger]:
-    """For each utterance: the trained one, or one for `languages`, its own, or the usual ones."""
+    """Choose each one's tagger: `trained`, or one for `languages`, its own or the usual ones."""
     if trained or languages:
         return [trained or SpellingTagger(languages)] * len(utterances)
     choices = dict.fromkeys(utterance.languages for utterance in utterances)
-    taggers = {own: SpellingTagger(own or usual_languages(utterances)) for own in choices}
+    taggers = {codes: SpellingTagger(codes or usual_languages(utterances)) for codes in choices}
     return [taggers[utterance.languages] for utterance in utterances]
 
 
@@ -102,7 +102,7 @@ def tokenise(
     taggers: Sequence[Tagger],
     tokenizer: Tokenizer = SCORING_TOKENIZER,
 ) -> Tokens:
-    """All the slow work is done once for each different word, not for each use of it."""
+    """Tokenise and tag a corpus. The slow work is done once for each word type, not each use."""
     split = [tokenizer.spaced_words(utterance.text) for utterance in utterances]
     words, word_ids = _numbered(list(chain.from_iterable(split)))
     pieces = tokenizer.tokens_by_word(words)
@@ -115,7 +115,7 @@ def tokenise(
     ids = piece_ids[(piece_offsets[word_ids] - starts[:-1])[sources] + np.arange(len(sources))]
     offsets = starts[word_offsets]
 
-    given = (u.tags or [""] * len(own) for u, own in zip(utterances, split, strict=True))
+    given = (u.tags or [""] * len(spaced) for u, spaced in zip(utterances, split, strict=True))
     has_tags = any(utterance.tags for utterance in utterances)
     names, tags = _numbered(list(chain.from_iterable(given)) if has_tags else [""])
     tags = tags[sources] if has_tags else np.zeros(len(ids), np.intp)
@@ -131,7 +131,7 @@ def tokenise(
 
     languages = dict(zip(names, count(), strict=False))
     labels = np.where(
-        is_tagged, tags, _guess(vocabulary, ids, offsets, ~is_tagged, taggers, languages)
+        is_tagged, tags, _predict_labels(vocabulary, ids, offsets, ~is_tagged, taggers, languages)
     )
     used = np.flatnonzero(np.bincount(labels))
     codes = tuple(np.array(list(languages), object)[used])
@@ -139,7 +139,7 @@ def tokenise(
     return Tokens(tokenizer, words, vocabulary, codes, offsets, ids, labels, is_tagged, is_neutral)
 
 
-def _guess(
+def _predict_labels(
     vocabulary: list[str],
     ids: Indices,
     offsets: Indices,
@@ -153,12 +153,12 @@ def _guess(
     keys = np.array([id(tagger) for tagger in taggers])
     for first in np.unique(keys, return_index=True)[1]:
         tagger, chosen = taggers[first], (keys == keys[first]) & needs_tags
-        own = np.repeat(chosen, lengths)
-        used = np.flatnonzero(np.bincount(ids[own]))
+        is_chosen = np.repeat(chosen, lengths)
+        used = np.flatnonzero(np.bincount(ids[is_chosen]))
         words = [vocabulary[index] for index in used]
         numbers = np.zeros(len(vocabulary), np.intp)
         numbers[used] = np.arange(len(used))
-        local = numbers[ids[own]]
+        local = numbers[ids[is_chosen]]
         potentials = tagger.potentials(words)
         best = best_labels(potentials, local, np.concatenate([[0], np.cumsum(lengths[chosen])]))
         # The tagger has the last word on each pair, such as `und` for a foreign script.
@@ -168,7 +168,7 @@ def _guess(
             word, label = divmod(pair, len(potentials.labels))
             code = tagger.tag(words[word], potentials.labels[label]).language
             final[pair] = languages.setdefault(code, len(languages))
-        labels[own] = final[pairs]
+        labels[is_chosen] = final[pairs]
     return labels
 
 

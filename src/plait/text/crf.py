@@ -22,7 +22,7 @@ from plait.text.tagger import MIXED, Part, Potentials, Tag, by_script, fits, spe
 from plait.text.tokens import spelling_tokens
 
 VERSION = 1
-_PLACES = (0, -1, 1, -2, 2)  # of the words whose features count for a word, relative to it
+_WINDOW = (0, -1, 1, -2, 2)  # of the words whose features count for a word, relative to it
 _SIDES = (-1, 1)
 _CLEAR_ODDS = 2.5  # nats
 _TRAINING = {"max_iterations": 80, "feature.possible_transitions": True}
@@ -30,21 +30,19 @@ _L1, _L2 = 0.05, 1.5
 _MAX_REPEATS = 20
 _MIN_STEM, _MIN_AFFIX, _MAX_AFFIX = 3, 2, 12  # letters
 _MIN_AFFIX_COUNT = 3
-_MAX_PARTED = 200  # characters; trying every cut of a word takes quadratic time
-_UNCLEAR, _EDGE = (
-    "?",
-    "|",
-)  # how a neighbour looks if not like one language, and where there is none
+_MAX_SPLIT_LENGTH = 200  # characters; trying every cut of a word takes quadratic time
+# A neighbour's spelling class is its language, or these where that is unclear or there is none.
+_UNCLEAR, _EDGE = "?", "|"
 
 Features = dict[str, float]
 Sentences = Sequence[tuple[Sequence[str], Sequence[str]]]  # words, and their tags
 
 
-class _Version(BaseModel):
+class _TaggerVersion(BaseModel):
     version: int
 
 
-class _Model(_Version):
+class _TaggerFile(_TaggerVersion):
     kind: Literal["tagger"]
     languages: tuple[str, ...]
     respelled: tuple[str, ...]  # those that the corpus writes in another script than their own
@@ -54,15 +52,15 @@ class _Model(_Version):
 
 
 class TrainedTagger:
-    def __init__(self, model: _Model) -> None:
+    def __init__(self, model: _TaggerFile) -> None:
         self._model = model
         self.languages = model.languages
         self._labels = (*self.languages, *([MIXED] if MIXED in model.transitions else []))
-        self._affixes = {code: set(found) for code, found in model.affixes.items()}
+        self._affixes = {code: set(affixes) for code, affixes in model.affixes.items()}
         self._transitions = np.array(
             [self._row(model.transitions.get(a, {})) for a in self._labels]
         )
-        self._looks = (*self.languages, _UNCLEAR, _EDGE)
+        self._classes = (*self.languages, _UNCLEAR, _EDGE)
         self._scores = lru_cache(maxsize=100_000)(self._word_scores)
 
     def __repr__(self) -> str:
@@ -73,7 +71,7 @@ class TrainedTagger:
 
     @classmethod
     def train(cls, sentences: Sentences) -> "TrainedTagger":
-        """From words and their tags, which are languages or `mixed`."""
+        """Fit the CRF to words and their tags, which are languages or `mixed`."""
         import pycrfsuite
 
         data = [([_key(word) for word in words], tags) for words, tags in sentences]
@@ -93,7 +91,7 @@ class TrainedTagger:
             trainer.train(path := str(Path(folder, "model")))
             with (reader := pycrfsuite.Tagger()).open(path):
                 learned = reader.info()
-        model = _Model(
+        model = _TaggerFile(
             version=VERSION,
             kind="tagger",
             languages=languages,
@@ -110,9 +108,9 @@ class TrainedTagger:
     def load(cls, path: Path) -> "TrainedTagger":
         text = read_text(path)
         try:
-            if _Version.model_validate_json(text).version > VERSION:
+            if _TaggerVersion.model_validate_json(text).version > VERSION:
                 raise FileError(f"{path}: made by a newer plait; upgrade plait to use it")
-            return cls(_Model.model_validate_json(text))
+            return cls(_TaggerFile.model_validate_json(text))
         except ValidationError as error:
             raise FileError(f"{path}: not a tagger from `plait tag --train`") from error
 
@@ -120,10 +118,10 @@ class TrainedTagger:
         write_text(path, json.dumps(self._model.model_dump(), ensure_ascii=False) + "\n")
 
     def potentials(self, words: Sequence[str]) -> Potentials:
-        shape = len(words), len(_PLACES) + len(_SIDES) * len(self._looks), len(self._labels)
+        shape = len(words), len(_WINDOW) + len(_SIDES) * len(self._classes), len(self._labels)
         table = np.array([self._scores(word) for word in words]).reshape(shape)
-        looks = np.array(
-            [self._looks.index(_look(_key(w), self.languages)) for w in words], np.intp
+        classes = np.array(
+            [self._classes.index(_spelling_class(_key(w), self.languages)) for w in words], np.intp
         )
 
         def scores(ids: NDArray[np.intp], offsets: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -131,16 +129,17 @@ class TrainedTagger:
                 np.repeat(edges, np.diff(offsets)) for edges in (offsets[:-1], offsets[1:])
             )
             total = np.zeros((len(ids), len(self._labels)))
-            for row, place in enumerate(_PLACES):
-                there = np.arange(len(ids)) + place
+            for row, shift in enumerate(_WINDOW):
+                there = np.arange(len(ids)) + shift
                 exists = (firsts <= there) & (there < ends)
                 neighbours = ids[there[exists]]
                 total[exists] += table[neighbours, row]
-                if place in _SIDES:
-                    look = np.full(len(ids), self._looks.index(_EDGE))
-                    look[exists] = looks[neighbours]
+                if shift in _SIDES:
+                    neighbour_class = np.full(len(ids), self._classes.index(_EDGE))
+                    neighbour_class[exists] = classes[neighbours]
                     total += table[
-                        ids, len(_PLACES) + _SIDES.index(place) * len(self._looks) + look
+                        ids,
+                        len(_WINDOW) + _SIDES.index(shift) * len(self._classes) + neighbour_class,
                     ]
             return total
 
@@ -149,19 +148,22 @@ class TrainedTagger:
     def tag(self, word: str, label: str) -> Tag:
         if label in self._model.respelled:
             return Tag(label)
-        found = by_script(word, self.languages[0] if label == MIXED else label, self.languages)
-        if label != MIXED or found.language not in self.languages:
-            return found
+        scripted = by_script(word, self.languages[0] if label == MIXED else label, self.languages)
+        if label != MIXED or scripted.language not in self.languages:
+            return scripted
         return Tag(MIXED, self._parts(word))
 
     def _row(self, weights: Mapping[str, float]) -> list[float]:
         return [weights.get(label, 0.0) for label in self._labels]
 
     def _word_scores(self, word: str) -> NDArray[np.float64]:
-        """A row for each of `_PLACES`, and then for each side and look of a neighbour."""
+        """A row for each of `_WINDOW`, and then for each side and class of a neighbour."""
         key = _key(word)
         rows = _features(key, self.languages)
-        rows += [_beside(key, self.languages, *pair) for pair in product(_SIDES, self._looks)]
+        rows += [
+            _neighbour_features(key, self.languages, *pair)
+            for pair in product(_SIDES, self._classes)
+        ]
         scores = np.zeros((len(rows), len(self._labels)))
         for row, features in zip(scores, rows, strict=True):
             for name, value in features.items():
@@ -172,25 +174,27 @@ class TrainedTagger:
         return scores
 
     def _parts(self, word: str) -> tuple[Part, ...]:
-        """The likeliest listed word of one language, beside an affix of another."""
-        if len(word) > _MAX_PARTED:
+        """Split a mixed word into the likeliest listed stem and an affix of another language."""
+        if len(word) > _MAX_SPLIT_LENGTH:
             return ()
         lower = word.lower() if len(word.lower()) == len(word) else word
         options = []
         for cut in range(1, len(word)):
             left, right = _key(lower[:cut]), _key(lower[cut:])
-            for own, other in ((a, b) for a in self.languages for b in self.languages if a != b):
-                affixes = self._affixes.get(other, set())
+            for stem_code, affix_code in (
+                (a, b) for a in self.languages for b in self.languages if a != b
+            ):
+                affixes = self._affixes.get(affix_code, set())
                 if f"-{right}" in affixes and len(left) >= _MIN_STEM:
-                    options.append((_stem_score(left, own), cut, own, other))
+                    options.append((_stem_score(left, stem_code), cut, stem_code, affix_code))
                 if f"{left}-" in affixes and len(right) >= _MIN_STEM:
-                    options.append((_stem_score(right, own), cut, other, own))
+                    options.append((_stem_score(right, stem_code), cut, affix_code, stem_code))
         score, cut, first, second = max(options, default=(-math.inf, 0, "", ""))
         return (Part(word[:cut], first), Part(word[cut:], second)) if score > -math.inf else ()
 
 
 def _key(word: str) -> str:
-    """Without case and punctuation, which recognisers and transcribers use differently."""
+    """Drop case and punctuation, which recognisers and transcribers use differently."""
     return "".join(spelling_tokens(word))
 
 
@@ -201,7 +205,7 @@ def _stem_score(stem: str, language: str) -> float:
 
 
 def _features(key: str, languages: tuple[str, ...]) -> list[Features]:
-    """What a word says of the word at each of `_PLACES` from it."""
+    """Extract the features that a word contributes at each position of `_WINDOW`."""
     # CRFsuite drops a feature whose values add up to less than zero.
     odds = {
         f"odds {c}": 4 + max(o, -8) / 2
@@ -210,12 +214,16 @@ def _features(key: str, languages: tuple[str, ...]) -> list[Features]:
     near = odds | {f"word {key}": 1.0, f"end {key[-2:]}": 1.0}
     padded = f"^{key}$"
     grams = (padded[i : i + size] for size in range(1, 6) for i in range(len(padded) - size + 1))
-    own = near | dict.fromkeys((f"gram {gram}" for gram in grams), 1.0) | _listed(key, languages)
-    places = zip(_PLACES, [own, near, near, odds, odds], strict=True)
-    return [{f"{place} {name}": value for name, value in found.items()} for place, found in places]
+    centre = (
+        near
+        | dict.fromkeys((f"gram {gram}" for gram in grams), 1.0)
+        | _word_list_features(key, languages)
+    )
+    groups = zip(_WINDOW, [centre, near, near, odds, odds], strict=True)
+    return [{f"{shift} {name}": value for name, value in group.items()} for shift, group in groups]
 
 
-def _listed(key: str, languages: tuple[str, ...]) -> Features:
+def _word_list_features(key: str, languages: tuple[str, ...]) -> Features:
     """How common it is in each language, and the longest words that it starts and ends in."""
     features = {}
     for code in languages:
@@ -233,7 +241,7 @@ def _listed(key: str, languages: tuple[str, ...]) -> Features:
     return features
 
 
-def _look(key: str, languages: tuple[str, ...]) -> str:
+def _spelling_class(key: str, languages: tuple[str, ...]) -> str:
     """The language that its spelling clearly points to, if any."""
     close = [
         c
@@ -243,11 +251,13 @@ def _look(key: str, languages: tuple[str, ...]) -> str:
     return close[0] if len(close) == 1 else _UNCLEAR
 
 
-def _beside(key: str, languages: tuple[str, ...], side: int, look: str) -> Features:
+def _neighbour_features(
+    key: str, languages: tuple[str, ...], side: int, neighbour_class: str
+) -> Features:
     """Words lean different ways: `no` goes with what follows it more than with what came before."""
     return {
-        f"{key} beside {side} {look}": 1.0,
-        f"({_look(key, languages)}) beside {side} {look}": 1.0,
+        f"{key} beside {side} {neighbour_class}": 1.0,
+        f"({_spelling_class(key, languages)}) beside {side} {neighbour_class}": 1.0,
     }
 
 
@@ -255,14 +265,16 @@ def _in_context(
     keys: Sequence[str], features: Callable[[str], list[Features]], languages: tuple[str, ...]
 ) -> Iterator[Features]:
     for index, key in enumerate(keys):
-        found: Features = {}
-        for row, place in enumerate(_PLACES):
-            exists = 0 <= index + place < len(keys)
-            found |= features(keys[index + place])[row] if exists else {}
-            if place in _SIDES:
-                look = _look(keys[index + place], languages) if exists else _EDGE
-                found |= _beside(key, languages, place, look)
-        yield found
+        combined: Features = {}
+        for row, shift in enumerate(_WINDOW):
+            exists = 0 <= index + shift < len(keys)
+            combined |= features(keys[index + shift])[row] if exists else {}
+            if shift in _SIDES:
+                neighbour_class = (
+                    _spelling_class(keys[index + shift], languages) if exists else _EDGE
+                )
+                combined |= _neighbour_features(key, languages, shift, neighbour_class)
+        yield combined
 
 
 def _respelled(data: Sentences, languages: tuple[str, ...]) -> tuple[str, ...]:
@@ -283,11 +295,11 @@ def _affixes(words: set[tuple[str, str]]) -> dict[str, list[str]]:
         for size in range(_MIN_AFFIX, min(_MAX_AFFIX, len(key) - _MIN_STEM) + 1)
         for affix in (f"{key[:size]}-", f"-{key[-size:]}")
     )
-    found: dict[str, list[str]] = {}
+    affixes: dict[str, list[str]] = {}
     for (tag, affix), count in sorted(counts.items()):
         if tag != MIXED and count >= _MIN_AFFIX_COUNT:
-            found.setdefault(tag, []).append(affix)
-    return found
+            affixes.setdefault(tag, []).append(affix)
+    return affixes
 
 
 def _nested(pairs: Mapping[tuple[str, str], float]) -> dict[str, dict[str, float]]:

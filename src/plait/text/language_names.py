@@ -25,7 +25,7 @@ _MAX_PHRASE = 200  # characters
 
 
 @dataclass(frozen=True)
-class _Word:
+class _NameWord:
     text: str
     is_hyphenated: bool  # to the word before it
     is_bracketed: bool
@@ -49,7 +49,7 @@ class NameParser:
     def _phrase(self, phrase: str) -> list[str]:
         matches = list(_WORD.finditer(phrase))
         words = [
-            _Word(
+            _NameWord(
                 match["word"],
                 is_hyphenated=bool(match["before"].strip(" ()")),
                 is_bracketed=phrase.rfind("(", 0, match.end()) > phrase.rfind(")", 0, match.end()),
@@ -77,7 +77,7 @@ class NameParser:
         return codes
 
     def _name(
-        self, words: Sequence[_Word], phrase: str, shortest: int
+        self, words: Sequence[_NameWord], phrase: str, shortest: int
     ) -> tuple[int, Sequence[str]]:
         """The number of words in the longest name or qualifier at the start, and its codes."""
         for length in range(min(len(words), _MAX_NAME_WORDS), shortest - 1, -1):
@@ -98,7 +98,7 @@ class NameParser:
         return 0, []
 
     def _is_qualifier(
-        self, words: Sequence[_Word], length: int, name: str, phrase: str, *, is_language: bool
+        self, words: Sequence[_NameWord], length: int, name: str, phrase: str, *, is_language: bool
     ) -> bool:
         """Whether `name` only says which variety of the language beside it is meant."""
         is_variety = name in self.varieties or bool(_look_up("territory", name, "en"))
@@ -118,7 +118,7 @@ class NameParser:
         return is_qualifier
 
 
-def _tag_length(words: Sequence[_Word]) -> int:
+def _tag_length(words: Sequence[_NameWord]) -> int:
     """The number of words in the code at the start, with its script, region and variant."""
     code, *rest = words
     subtags = takewhile(

@@ -53,9 +53,9 @@ def script_runs(word: str, codes: tuple[str, ...]) -> list[tuple[str, tuple[str,
 def languages_by_script(text: str) -> tuple[str, ...]:
     """Take each script in a text for its commonest language. Latin alone tells nothing."""
     characters = set(text)
-    found: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
     for code in COMMONEST_BY_SCRIPT:
         if written := {character for character in characters if _writers(character, (code,))}:
-            found += (code,)
+            codes += (code,)
             characters -= written
-    return () if found == (LINGUA_FRANCA,) else found
+    return () if codes == (LINGUA_FRANCA,) else codes

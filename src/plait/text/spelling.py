@@ -1,4 +1,4 @@
-"""How likely a word is in a language: its frequency if it is listed, and its letters if not."""
+"""A unigram word model for each language, which backs off to a character n-gram model."""
 
 import math
 from collections import Counter
@@ -54,8 +54,8 @@ class Spelling:
         self._borrowed = borrowed
         self.has_words = bool(frequencies or borrowed)
         self._unlisted = max(0.05, 1 - sum(frequencies.values()))
-        own = list(islice(frequencies, _TRAINING_WORDS))
-        self._letters = LetterModel([*own, *islice(borrowed, 500, 500 + len(own))])
+        commonest = list(islice(frequencies, _TRAINING_WORDS))
+        self._letters = LetterModel([*commonest, *islice(borrowed, 500, 500 + len(commonest))])
 
     def frequency(self, token: str) -> float:
         """Its share of running text, or zero if it is not listed."""

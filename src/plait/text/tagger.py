@@ -1,4 +1,4 @@
-"""Give each word a language, from its script, its spelling and its neighbours."""
+"""Word-level language identification: a Viterbi search over scripts and spellings."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Tag:
 
 @dataclass(frozen=True)
 class Potentials:
-    """All that a tagger makes of a list of words, as log scores."""
+    """A tagger's emission and transition scores for a list of words, in the log domain."""
 
     labels: tuple[str, ...]
     # As [tokens, labels], given utterances as indices into the list, and where each starts.
@@ -54,7 +54,7 @@ class Tagger(Protocol):
     def potentials(self, words: Sequence[str]) -> Potentials: ...
 
     def tag(self, word: str, label: str) -> Tag:
-        """What the best label comes to, once the word's scripts are taken into account."""
+        """Turn the best label into a tag, taking the word's scripts into account."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def tag_with(
 ) -> list[Tag]:
     """Tag the words of one utterance. `evidence` adds log odds to each word."""
     potentials = tagger.potentials(words)
-    odds = np.array([[own.get(label, 0.0) for label in potentials.labels] for own in evidence])
+    odds = np.array([[row.get(label, 0.0) for label in potentials.labels] for row in evidence])
     ids, offsets = np.arange(len(words)), np.array([0, len(words)])
     best = best_labels(potentials, ids, offsets, odds if evidence else 0.0)
     return [tagger.tag(word, potentials.labels[i]) for word, i in zip(words, best, strict=True)]

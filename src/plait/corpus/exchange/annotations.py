@@ -42,16 +42,16 @@ class _Turn:
 
 
 def read(source: Path, collector: Collector) -> None:
-    """From one file, or from all in a folder."""
+    """Import one annotation file, or all those in a folder."""
     paths = files_in(source, SUFFIXES) if source.is_dir() else [source]
-    sounds_in = cache(_sounds_in)
+    recordings_in = cache(_recordings_in)
     for path in paths:
         parts = path.relative_to(source).with_suffix("").parts if source.is_dir() else [path.stem]
         with collector.at(path):
             text = collector.text(path)
             is_elan = path.suffix.lower() == ".eaf" or text.lstrip().startswith("<")
             annotated = parse_elan(text, folder_of(path)) if is_elan else parse_textgrid(text)
-            audio = _audio(path, annotated, sounds_in)
+            audio = _audio(path, annotated, recordings_in)
             recording = Utterance("-".join(parts), "", audio, extra=collector.partial_mark(path))
             _add_turns(path, recording, annotated, collector, is_one_of_many=len(paths) > 1)
 
@@ -94,8 +94,8 @@ def _add_turns(
                 start=turn.start + annotated.offset,
                 end=turn.end + annotated.offset,
             )
-            theirs = [other for other in language_tiers if other.speaker == tier.speaker]
-            if labels := labels_during(theirs or language_tiers, turn.start, turn.end):
+            speaker_tiers = [other for other in language_tiers if other.speaker == tier.speaker]
+            if labels := labels_during(speaker_tiers or language_tiers, turn.start, turn.end):
                 utterance = with_languages(utterance, labels, turn.start)
             collector.add(utterance)
 
@@ -108,7 +108,7 @@ def _speaker(tier: Tier, recording: str, settings: ImportSettings, is_one_of_man
 
 
 def _speech_tiers(tiers: Sequence[Tier], patterns: tuple[str, ...]) -> list[Tier]:
-    """Unasked, only what is certain: a tier of translations or notes is not speech."""
+    """Choose the tiers of speech. A guess is refused, as a tier may hold translations or notes."""
     if patterns:
         return _matching(tiers, patterns)
     filled = [tier for tier in tiers if any(interval.is_timed for interval in tier.intervals)]
@@ -137,24 +137,26 @@ def _is_unintelligible(text: str, marks: tuple[str, ...]) -> bool:
 
 def _overlapping(turns: Sequence[_Turn]) -> set[_Turn]:
     overlapping = set()
-    sounding: list[_Turn] = []
+    ongoing: list[_Turn] = []
     for turn in turns:
-        sounding = [other for other in sounding if other.end - turn.start > _MIN_OVERLAP]
-        overlapping.update([*sounding, turn] if sounding else [])
-        sounding.append(turn)
+        ongoing = [other for other in ongoing if other.end - turn.start > _MIN_OVERLAP]
+        overlapping.update([*ongoing, turn] if ongoing else [])
+        ongoing.append(turn)
     return overlapping
 
 
-def _audio(path: Path, annotated: Annotated, sounds_in: Callable[[Path], dict[str, Path]]) -> Path:
-    """The linked recording, or one of the same name beside the file."""
+def _audio(
+    path: Path, annotated: Annotated, recordings_in: Callable[[Path], dict[str, Path]]
+) -> Path:
+    """Find the linked recording, or one of the same name beside the file."""
     linked = next((audio for audio in annotated.media if audio.is_file()), None)
-    if audio := linked or sounds_in(folder_of(path)).get(folded(path.stem)):
+    if audio := linked or recordings_in(folder_of(path)).get(folded(path.stem)):
         return audio
     raise ValueError(f"found no audio; put it beside this file, as {path.stem}.wav or the like")
 
 
-def _sounds_in(folder: Path) -> dict[str, Path]:
-    """By their stems. Of several with one stem, a WAV file is taken."""
-    sounds = [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES]
-    sounds.sort(key=lambda path: (path.suffix.lower() != ".wav", path), reverse=True)
-    return {folded(path.stem): path for path in sounds if path.is_file()}
+def _recordings_in(folder: Path) -> dict[str, Path]:
+    """Index the audio files by their stems. Of several with one stem, a WAV file is taken."""
+    recordings = [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES]
+    recordings.sort(key=lambda path: (path.suffix.lower() != ".wav", path), reverse=True)
+    return {folded(path.stem): path for path in recordings if path.is_file()}

@@ -86,7 +86,7 @@ class Collector:
 
 
 def find_audio(name: str, *folders: Path) -> Path:
-    """The first folder that has it. A name is only ever a file's, never a command or a URL."""
+    """Find a file in the first folder that has it. A name is never a command or a URL."""
     for folder in folders:
         if (path := folder / name.replace("\\", "/")).is_file():
             return path

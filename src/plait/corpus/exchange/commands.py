@@ -14,12 +14,12 @@ _SOX_FLAGS = "-q -V -V0 -V1 -V2 -D -G -R -s -2 -L --no-dither --guard".split()  
 _FFMPEG_OPTIONS = "-i -ar -ac -f -acodec -c:a -ab -b:a -v -loglevel -threads -map_channel".split()  # noqa: SIM905
 
 
-class Decoded(NamedTuple):
+class AudioReference(NamedTuple):
     file: str
     channel: int | None = None  # from 1
 
 
-def parse_command(command: str) -> Decoded:
+def parse_command(command: str) -> AudioReference:
     """It is a `ValueError` if the command does anything but decode one file."""
     lexer = shlex.shlex(command.strip().removesuffix("|"), posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""
@@ -35,28 +35,28 @@ def parse_command(command: str) -> Decoded:
     channels = [stage.channel for stage in (first, *rest) if stage.channel]
     if first.file == _PIPE or any(stage.file != _PIPE for stage in rest):
         raise _refusal("does not decode one file")
-    return Decoded(first.file, channels[0] if channels else None)
+    return AudioReference(first.file, channels[0] if channels else None)
 
 
-def _parse_stage(words: Sequence[str]) -> Decoded:
+def _parse_stage(words: Sequence[str]) -> AudioReference:
     program = PurePosixPath(words[0]).name if words else ""
     if program not in _PROGRAMS:
         raise _refusal(f"starts {program!r}")
     return _PROGRAMS[program](words[1:])
 
 
-def _flac(words: Sequence[str]) -> Decoded:
+def _flac(words: Sequence[str]) -> AudioReference:
     flags = ["--stdout", "--decode", "--silent", "--totally-silent", "--force"]
     rest = [w for w in words if not (w.startswith("-") and w[1:] and set(w[1:]) <= set("cdsf"))]
-    return Decoded(_only(_split(rest, flags, [])[1]))
+    return AudioReference(_only(_split(rest, flags, [])[1]))
 
 
-def _sph2pipe(words: Sequence[str]) -> Decoded:
+def _sph2pipe(words: Sequence[str]) -> AudioReference:
     options, files = _split(words, ["-p", "-u", "-a"], ["-f", "-c"])
-    return Decoded(_only(files), _channel(options.get("-c")))
+    return AudioReference(_only(files), _channel(options.get("-c")))
 
 
-def _sox(words: Sequence[str]) -> Decoded:
+def _sox(words: Sequence[str]) -> AudioReference:
     rest = _split(words, _SOX_FLAGS, _SOX_FORMAT)[1]
     if rest[1:2] != [_PIPE]:
         raise _refusal("does not decode one file")
@@ -73,21 +73,21 @@ def _sox(words: Sequence[str]) -> Decoded:
                 pass
             case _:
                 raise _refusal(f"changes the sound with {' '.join(rest[2:])!r}")
-    return Decoded(file, channel)
+    return AudioReference(file, channel)
 
 
-def _ffmpeg(words: Sequence[str]) -> Decoded:
+def _ffmpeg(words: Sequence[str]) -> AudioReference:
     options, outputs = _split(words, ["-y", "-vn", "-nostdin", "-hide_banner"], _FFMPEG_OPTIONS)
     if words.count("-i") != 1 or _only(outputs) not in (_PIPE, "pipe:", "pipe:1"):
         raise _refusal("does not decode one file")
     if "-ar" in words[: words.index("-i")]:
         raise _refusal("overrides the file's header")
     mapped = options.get("-map_channel", "").removeprefix("0.0.")
-    return Decoded(options["-i"], _channel(mapped, first=0) if mapped else None)
+    return AudioReference(options["-i"], _channel(mapped, first=0) if mapped else None)
 
 
-_PROGRAMS: dict[str, Callable[[Sequence[str]], Decoded]] = {
-    "cat": lambda words: Decoded(_only(words)),
+_PROGRAMS: dict[str, Callable[[Sequence[str]], AudioReference]] = {
+    "cat": lambda words: AudioReference(_only(words)),
     "ffmpeg": _ffmpeg,
     "flac": _flac,
     "sox": _sox,

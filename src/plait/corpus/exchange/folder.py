@@ -13,7 +13,7 @@ _NOTES = ("readme", "license", "licence", "copying")
 
 
 def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """At any depth and in any letter case, without the hidden ones that systems leave about."""
+    """List the files with these suffixes, at any depth and in any letter case, but none hidden."""
     paths = (path for path in folder.rglob("*") if path.suffix.lower() in suffixes)
     return sorted(p for p in paths if not any(n[0] == "." for n in p.relative_to(folder).parts))
 
@@ -25,13 +25,13 @@ def read(source: Path, collector: Collector) -> None:
         return unicodedata.normalize("NFC", str(path.with_suffix(""))).casefold()
 
     texts = {key(path): path for path in reversed(files_in(source, TEXT_SUFFIXES))}
-    sounds = files_in(source, AUDIO_SUFFIXES)
-    for name in sorted(texts.keys() - set(map(key, sounds))):
+    recordings = files_in(source, AUDIO_SUFFIXES)
+    for name in sorted(texts.keys() - set(map(key, recordings))):
         if texts[name].stem.casefold() in _NOTES:
             collector.skip("notes on the corpus", str(texts[name]))
         else:
             collector.problems.append(f"{texts[name]}: found no audio of the same name")
-    for audio in sounds:
+    for audio in recordings:
         with collector.at(audio):
             text = " ".join(read_text(texts[key(audio)]).split()) if key(audio) in texts else ""
             if not text:

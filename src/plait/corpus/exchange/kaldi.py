@@ -15,7 +15,7 @@ from plait.audio.decode import AudioFile
 from plait.audio.encode import write_wav
 from plait.corpus.cells import parse_seconds
 from plait.corpus.exchange.collector import NO_TRANSCRIPT, Collector, find_audio, recipe_folders
-from plait.corpus.exchange.commands import Decoded, parse_command
+from plait.corpus.exchange.commands import AudioReference, parse_command
 from plait.corpus.exchange.records import custom_fields, end_within, with_custom_fields
 from plait.corpus.manifest import Utterance
 from plait.corpus.progress import tracked
@@ -33,7 +33,7 @@ _RESERVED = ("spk", "lang", "dur", "num_frames", "num_samples")  # Kaldi's own `
 _FILE_NAME = regex.compile(r"[\w ()-]{1,60}")
 
 
-class _Segment(NamedTuple):
+class _SegmentsLine(NamedTuple):
     recording: str
     start: float = 0.0
     end: float | None = None
@@ -70,7 +70,7 @@ def read(folder: Path, collector: Collector) -> None:
             untranscribed.pop(key, None)
             if segments and key not in segments:
                 raise ValueError(f"{key!r} is not in segments")
-            segment = segments.get(key, _Segment(key))
+            segment = segments.get(key, _SegmentsLine(key))
             if segment and segment.recording not in recordings:
                 raise ValueError(f"{segment.recording!r} is not in wav.scp")
             audio = recordings[segment.recording] if segment else None
@@ -96,15 +96,15 @@ def read(folder: Path, collector: Collector) -> None:
 
 def _audio(entry: str, folders: list[Path]) -> tuple[Path, int | None]:
     is_command = entry.startswith("|") or entry.endswith("|")
-    file, channel = parse_command(entry) if is_command else Decoded(entry)
+    file, channel = parse_command(entry) if is_command else AudioReference(entry)
     return find_audio(file, *folders), channel
 
 
-def _segment(entry: str) -> _Segment:
+def _segment(entry: str) -> _SegmentsLine:
     if len(fields := entry.split()) not in (3, 4) or not all(map(str.isdecimal, fields[3:])):
         raise ValueError("expected an id, a recording, a start and an end")
     recording, start, end, *channel = fields
-    return _Segment(
+    return _SegmentsLine(
         recording,
         parse_seconds(start),
         None if end in ("-1", "-1.0") else parse_seconds(end),
@@ -128,10 +128,10 @@ def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress
             end = end_within(utterance, seconds)
             segments.append((name, f"{recording} {utterance.start:.3f} {end:.3f}"))
 
-    sounds = {name: folder / "wav" / f"{name}.wav" for name, _ in recordings.values()}
+    wavs = {name: folder / "wav" / f"{name}.wav" for name, _ in recordings.values()}
     by_speaker = groupby(sorted(rows, key=lambda row: row[1]), lambda row: row[1])
     tables: dict[str, Iterable[tuple[str, str]]] = {
-        "wav.scp": sorted((name, str(path.resolve())) for name, path in sounds.items()),
+        "wav.scp": sorted((name, str(path.resolve())) for name, path in wavs.items()),
         "text": [(name, " ".join(u.text.split())) for name, _, u in rows],
         "segments": segments,
         "utt2spk": [(name, speaker) for name, speaker, _ in rows],
@@ -139,7 +139,7 @@ def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress
         "utt2lang": [(name, ",".join(u.languages)) for name, _, u in rows if u.languages],
         **_custom_tables(rows),
     }
-    written = list(sounds.values())
+    written = list(wavs.values())
     for file, table in tables.items():
         if text := "".join(f"{key} {value}".strip() + "\n" for key, value in table):
             write_text(folder / file, text)

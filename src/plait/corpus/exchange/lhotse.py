@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from plait.audio.decode import native_length
 from plait.corpus.exchange.collector import NO_TRANSCRIPT, Collector, find_audio, recipe_folders
-from plait.corpus.exchange.commands import Decoded, parse_command
+from plait.corpus.exchange.commands import AudioReference, parse_command
 from plait.corpus.exchange.records import (
     custom_fields,
     end_within,
@@ -28,7 +28,7 @@ FILE_PATTERNS = ("*supervisions*.json*", "*cuts*.json*")
 _Seconds = Annotated[float, Field(allow_inf_nan=False)]
 
 
-class _Source(BaseModel):
+class _RecordingSource(BaseModel):
     type: str
     channels: list[int]
     source: str
@@ -36,7 +36,7 @@ class _Source(BaseModel):
 
 class _Recording(BaseModel):
     id: str
-    sources: list[_Source]
+    sources: list[_RecordingSource]
     duration: _Seconds
     transforms: list[dict[str, Any]] | None = None
 
@@ -63,7 +63,7 @@ class _Cut(BaseModel):
 
 
 def read(source: Path, collector: Collector) -> None:
-    """From a folder, a file of cuts, or a file of supervisions with its recordings beside it."""
+    """Import a folder, a file of cuts, or a file of supervisions with its recordings beside it."""
     files = [source]
     if source.is_dir():
         files = next(filter(None, (sorted(source.glob(name)) for name in FILE_PATTERNS)), [])
@@ -131,7 +131,7 @@ def _add(
     collector.add(with_custom_fields(utterance, fields))
 
 
-def _audio(recording: _Recording, channel: int | list[int]) -> Decoded:
+def _audio(recording: _Recording, channel: int | list[int]) -> AudioReference:
     channels = [channel] if isinstance(channel, int) else channel
     source = next((s for s in recording.sources if set(channels) <= set(s.channels)), None)
     if source is None:
@@ -141,12 +141,14 @@ def _audio(recording: _Recording, channel: int | list[int]) -> Decoded:
         kind = "transformed" if is_transformed else f"a {source.type}"
         raise ValueError(f"the audio of {recording.id!r} is {kind}, and plait reads only files")
     try:
-        decoded = Decoded(source.source) if source.type == "file" else parse_command(source.source)
+        reference = (
+            AudioReference(source.source) if source.type == "file" else parse_command(source.source)
+        )
     except ValueError as error:
         raise ValueError(f"the audio of {recording.id!r} is a command; {error}") from error
     if len(channels) == 1 < len(source.channels):
-        return Decoded(decoded.file, source.channels.index(channels[0]) + 1)
-    return decoded
+        return AudioReference(reference.file, source.channels.index(channels[0]) + 1)
+    return reference
 
 
 def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress) -> list[Path]:

@@ -34,7 +34,7 @@ class _Phrase(BaseModel):
     lang: str
 
 
-class _Entry(BaseModel):
+class _NemoEntry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, extra="allow")
 
     audio_filepath: str
@@ -51,10 +51,10 @@ def read(source: Path, collector: Collector) -> None:
     path = source / FILES[0] if source.is_dir() else source
     for place, record in read_records(path, collector):
         with collector.at(place):
-            collector.add(_utterance(_Entry.model_validate(record), folder_of(path), collector))
+            collector.add(_utterance(_NemoEntry.model_validate(record), folder_of(path), collector))
 
 
-def _utterance(entry: _Entry, folder: Path, collector: Collector) -> Utterance:
+def _utterance(entry: _NemoEntry, folder: Path, collector: Collector) -> Utterance:
     audio = find_audio(entry.audio_filepath, folder, Path())
     start, end, suffix = entry.offset or 0.0, None, None
     if entry.offset is not None:
@@ -91,7 +91,7 @@ def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress
             "speaker": utterance.speaker,
             "lang": ",".join(utterance.languages) or None,
             "channel_selector": utterance.channel - 1 if utterance.channel else None,
-        } | custom_fields(utterance, _Entry.model_fields)
+        } | custom_fields(utterance, _NemoEntry.model_fields)
 
     entries = map(entry, tracked(utterances, len(utterances), "Exporting", on_progress))
     write_text(folder / FILES[0], json_lines(entries))

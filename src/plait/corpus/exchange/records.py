@@ -1,4 +1,4 @@
-"""What the JSON layouts share: records, and the fields that they have no names of their own for."""
+"""What the JSON layouts share: reading records, and carrying custom fields."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -74,7 +74,7 @@ def with_custom_fields(utterance: Utterance, fields: Mapping[str, Any]) -> Utter
 
 
 def end_within(utterance: Utterance, seconds: float) -> float:
-    """Its end in audio of this length. Text is not exported with only a part of its sound."""
+    """Clip its end to audio of this length. It is an error if much of its audio is missing."""
     end = utterance.end or seconds
     if utterance.start >= seconds or end > seconds + _MAX_OVERRUN:
         raise FileError(f"{utterance.path}: ends at {seconds:.1f} s, before {utterance.id} does")

@@ -1,4 +1,4 @@
-"""Join two pieces of sound so that the seam gives nothing away."""
+"""Join two pieces of speech with loudness matching and an equal-power cross-fade."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def active_level(samples: Samples) -> float:
 
 
 def join(head: Samples, tail: Samples) -> Samples:
-    """At one loudness, and overlapping by `FADE`."""
+    """Bring both to one loudness, and cross-fade them over `FADE` samples."""
     gains = [_LEVEL / max(active_level(piece), 1e-6) for piece in (head, tail)]
     angles = np.linspace(0, np.pi / 2, FADE)  # equal power, as the two are unrelated
     head, tail = head * gains[0], tail * gains[1]

@@ -77,7 +77,9 @@ class AlignedSource:
         parts = parts if len(parts) == len(words) else [""] * len(words)
         cuts = [
             Cut(
-                index, *_place(samples, before, after), _is_syntactic(before, after, *pos, language)
+                index,
+                *_cut_times(samples, before, after),
+                _is_syntactic(before, after, *pos, language),
             )
             for index, ((before, after), pos) in enumerate(
                 zip(pairwise(words), pairwise(parts), strict=True), 1
@@ -93,22 +95,22 @@ class AlignedSource:
         return (self.words[0].start + self.words[-1].end) / 2
 
     def pieces(self, *, is_head: bool) -> list[tuple[Cut, Piece]]:
-        """What each cut leaves before it, or after it, if that is enough to be understood."""
+        """List what each cut leaves before it, or after it, if that is enough to be understood."""
         first, last = (
             max(0.0, self.words[0].start - _EDGE),
             min(self.duration, self.words[-1].end + _EDGE),
         )
-        found = []
+        usable = []
         for cut in self.cuts:
             words = self.words[: cut.word] if is_head else self.words[cut.word :]
             tokens = sum(len(scoring_tokens(word.text)) for word in words)
             if min(tokens, (words[-1].end - words[0].start) / _MIN_TOKEN) >= self.min_tokens:
                 times = (first, cut.end) if is_head else (cut.start, last)
-                found.append((cut, Piece(self, words, *times)))
-        return found
+                usable.append((cut, Piece(self, words, *times)))
+        return usable
 
 
-def _place(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
+def _cut_times(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
     if after.start - before.end > 2 * _KEPT_PAUSE:
         return before.end + _KEPT_PAUSE, after.start - _KEPT_PAUSE
     first = max(before.end - _REACH, (before.start + before.end) / 2) - _QUIET / 2
@@ -121,15 +123,15 @@ def _place(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
     return quietest, quietest
 
 
-def _is_syntactic(before: Word, after: Word, was: str, comes: str, code: str) -> bool:
-    """At punctuation, before a conjunction or a preposition, or after a postposition."""
+def _is_syntactic(before: Word, after: Word, last_pos: str, next_pos: str, code: str) -> bool:
+    """Whether a cut is at a phrase boundary: by punctuation, a conjunction or an adposition."""
     language = find_language(code)
     if ends_clause(before.text) or ends_sentence(before.text):
         return True
-    if was and comes:
+    if last_pos and next_pos:
         if language.postpositions:
-            return comes in _OPENS_PHRASE or (was == "ADP" and comes != "ADP")
-        return comes in _OPENS_PHRASE | {"ADP"} and was not in _OPENS_PHRASE | {"ADP"}
+            return next_pos in _OPENS_PHRASE or (last_pos == "ADP" and next_pos != "ADP")
+        return next_pos in _OPENS_PHRASE | {"ADP"} and last_pos not in _OPENS_PHRASE | {"ADP"}
     last, first = ("".join(scoring_tokens(word.text)) for word in (before, after))
     openers, closers = language.phrase_openers.split(), language.postpositions.split()
     return (first in openers and last not in openers) or (last in closers and first not in closers)

@@ -53,7 +53,7 @@ class SourcePool:
     ) -> None:
         self.name = name
         self.language = language
-        self.sounds = Sounds()
+        self.loader = Sounds()
         self.dropped: Counter[str] = Counter()  # by the reason
         self._utterances = sorted(utterances, key=lambda utterance: utterance.id)
         self._align = align
@@ -61,15 +61,15 @@ class SourcePool:
         self._is_clean: dict[tuple[str, float, float], bool] = {}
 
     def draws(self, strategy: Strategy, random: Random) -> Iterator[AlignedSource]:
-        """Without end: no source comes again until all have come."""
+        """Sample without end. No source comes again until all have come."""
         usable = []
         for utterance in random.sample(self._utterances, len(self._utterances)):
-            found = self._source(utterance, strategy)
-            if isinstance(found, AlignedSource):
-                usable.append(found)
-                yield found
+            outcome = self._source(utterance, strategy)
+            if isinstance(outcome, AlignedSource):
+                usable.append(outcome)
+                yield outcome
                 continue
-            self.dropped[found] += 1
+            self.dropped[outcome] += 1
             if not usable and self.dropped[_MISALIGNED] == _MAX_DROPPED:
                 break
         if not usable:
@@ -79,10 +79,10 @@ class SourcePool:
             yield from random.sample(usable, len(usable))
 
     def is_clean(self, piece: Piece) -> bool:
-        """Whether the word at the cut still aligns when the piece is heard alone."""
+        """Whether the word at the cut still aligns when the piece is aligned alone."""
         if piece.key not in self._is_clean:
             first, last = (round(time * SAMPLE_RATE) for time in (piece.start, piece.end))
-            samples = self.sounds.samples(piece.source.utterance)[first:last]
+            samples = self.loader.samples(piece.source.utterance)[first:last]
             alone: Sequence[Word] | None = None
             with suppress(AudioError):
                 alone = self._align(_record("", piece), self.language, samples)
@@ -95,7 +95,7 @@ class SourcePool:
         if len(scoring_tokens(utterance.text)) <= self._min_tokens:
             return "with too few words"
         try:
-            samples = self.sounds.samples(utterance)
+            samples = self.loader.samples(utterance)
             words = self._align(utterance, self.language, samples)
         except AudioError:
             return "without usable sound"
@@ -136,7 +136,7 @@ def splice(
         seconds[first] += pair[0].seconds
         seconds[1 - first] += pair[1].seconds
         name = f"{pools[0].language}-{pools[1].language}-{strategy}-{seed}-{len(made):06}"
-        yield _write(name, pair, (pools[first].sounds, pools[1 - first].sounds), folder)
+        yield _write(name, pair, (pools[first].loader, pools[1 - first].loader), folder)
 
 
 def _choose(
@@ -149,9 +149,9 @@ def _choose(
     """Checking a piece costs an alignment, so only those that are chosen are checked."""
     while all(candidates):
         pair = strategy.choose(*candidates, lead, random)
-        for pool, piece, own in zip(pools, pair, candidates, strict=True):
+        for pool, piece, remaining in zip(pools, pair, candidates, strict=True):
             if not pool.is_clean(piece):
-                own.remove(piece)
+                remaining.remove(piece)
                 break
         else:
             return pair
@@ -159,11 +159,11 @@ def _choose(
 
 
 def _write(
-    name: str, pair: tuple[Piece, Piece], sounds: tuple[Sounds, Sounds], folder: Path
+    name: str, pair: tuple[Piece, Piece], loaders: tuple[Sounds, Sounds], folder: Path
 ) -> Spliced:
     head, tail = pair
     first, second = (
-        own.samples(piece.source.utterance) for own, piece in zip(sounds, pair, strict=True)
+        loader.samples(piece.source.utterance) for loader, piece in zip(loaders, pair, strict=True)
     )
     start, cut, resumed, end = (
         round(t * SAMPLE_RATE) for t in (head.start, head.end, tail.start, tail.end)

@@ -1,4 +1,4 @@
-"""Where a spliced utterance switches."""
+"""Strategies for choosing the switch point of a spliced utterance."""
 
 from enum import StrEnum
 from itertools import product

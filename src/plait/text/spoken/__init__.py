@@ -1,4 +1,4 @@
-"""Write numbers out in the language around them."""
+"""Text normalisation: verbalize each number in the language around it."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -13,14 +13,15 @@ from plait.text.spoken.expressions import Expression, find_expressions
 from plait.text.spoken.indic import Hindi, Marathi
 from plait.text.spoken.mandarin import Mandarin
 from plait.text.spoken.spanish import Spanish
-from plait.text.spoken.speaker import Speaker, UnspeakableError
+from plait.text.spoken.verbalizer import UnspeakableError, Verbalizer
 from plait.text.tagger import MIXED, tag_words
 from plait.text.words import UNSPACED
 
-SPEAKERS: dict[str, Speaker] = {
-    speaker.code: speaker for speaker in (English(), Hindi(), Mandarin(), Marathi(), Spanish())
+VERBALIZERS: dict[str, Verbalizer] = {
+    verbalizer.code: verbalizer
+    for verbalizer in (English(), Hindi(), Mandarin(), Marathi(), Spanish())
 }
-_GRAMMAR_FREQUENCY = 0.003
+_FUNCTION_WORD_FREQUENCY = 0.003
 _WORD = regex.compile(rf"[{UNSPACED}]+|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
 _SPACED_WORD = regex.compile(r"(?<!\S)\S")
 
@@ -34,13 +35,13 @@ class Spoken:
 
 
 @dataclass(frozen=True)
-class _Word:
+class _ContextWord:
     text: str
     start: int
     language: str
 
     @property
-    def is_grammar(self) -> bool:
+    def is_function_word(self) -> bool:
         """Such as `which` or `但是`, which no number counts."""
         if self.language in (MIXED, UNDETERMINED):
             return True
@@ -48,14 +49,14 @@ class _Word:
         if regex.match(f"[{UNSPACED}]", self.text):
             return self.text.startswith(openers)
         word = self.text.casefold()
-        return word in openers or spelling(self.language).frequency(word) > _GRAMMAR_FREQUENCY
+        return word in openers or spelling(self.language).frequency(word) > _FUNCTION_WORD_FREQUENCY
 
 
 def spell_out(
     text: str, languages: tuple[str, ...], tags: Sequence[str] = (), default: str | None = None
 ) -> Spoken:
     """`tags` has a language for each whitespace-separated word. `default` is for a bare number."""
-    starts = [found.start() for found in _SPACED_WORD.finditer(text)]
+    starts = [match.start() for match in _SPACED_WORD.finditer(text)]
     expressions = list(find_expressions(text))
     words = _words(text, expressions, languages, starts, tags) if expressions else []
     default = default or (languages[0] if len(languages) == 1 else None)
@@ -63,27 +64,27 @@ def spell_out(
     origins: list[int] = []  # for each character of the result, its place in the text
     left, done = [], 0
     for expression in expressions:
-        speaker = SPEAKERS.get(_language(expression, words, text) or default or "")
+        verbalizer = VERBALIZERS.get(_language(expression, words, text) or default or "")
         try:
-            if speaker is None:
+            if verbalizer is None:
                 raise UnspeakableError
-            said = speaker.say(expression)
+            spelled = verbalizer.say(expression)
         except UnspeakableError:
             left.append(text[expression.start : expression.end])
             continue
-        pieces += [text[done : expression.start], said]
-        origins += [*range(done, expression.start), *[expression.start] * len(said)]
+        pieces += [text[done : expression.start], spelled]
+        origins += [*range(done, expression.start), *[expression.start] * len(spelled)]
         done = expression.end
     result = "".join([*pieces, text[done:]])
     origins += range(done, len(text))
-    firsts = (origins[found.start()] for found in _SPACED_WORD.finditer(result))
+    firsts = (origins[match.start()] for match in _SPACED_WORD.finditer(result))
     sources = tuple(bisect_left(starts, first + 1) - 1 for first in firsts)
     return Spoken(result, sources, len(expressions) - len(left), tuple(left))
 
 
 def main_language(text: str, languages: tuple[str, ...]) -> str | None:
-    found = [tag.language for tag in tag_words(_WORD.findall(text), languages)]
-    return max(dict.fromkeys(found), key=found.count, default=None)
+    codes = [tag.language for tag in tag_words(_WORD.findall(text), languages)]
+    return max(dict.fromkeys(codes), key=codes.count, default=None)
 
 
 def _words(
@@ -92,28 +93,30 @@ def _words(
     languages: tuple[str, ...],
     starts: Sequence[int],
     tags: Sequence[str],
-) -> list[_Word]:
+) -> list[_ContextWord]:
     """The words outside the expressions: `km` and `pm` say nothing of the language."""
     letters = list(text)
     for expression in expressions:
         letters[expression.start : expression.end] = " " * (expression.end - expression.start)
-    found = list(_WORD.finditer("".join(letters)))
-    guesses = tag_words([word[0] for word in found], languages)
-    owners = [bisect_left(starts, word.start() + 1) - 1 for word in found]
+    matches = list(_WORD.finditer("".join(letters)))
+    guesses = tag_words([word[0] for word in matches], languages)
+    owners = [bisect_left(starts, word.start() + 1) - 1 for word in matches]
     words = []
-    for index, (word, guess, owner) in enumerate(zip(found, guesses, owners, strict=True)):
+    for index, (word, guess, owner) in enumerate(zip(matches, guesses, owners, strict=True)):
         is_alone = owners[max(0, index - 1) : index + 2].count(owner) == 1
         is_tagged = tags and is_alone and tags[owner] in languages
-        words.append(_Word(word[0], word.start(), tags[owner] if is_tagged else guess.language))
+        words.append(
+            _ContextWord(word[0], word.start(), tags[owner] if is_tagged else guess.language)
+        )
     return words
 
 
-def _language(expression: Expression, words: Sequence[_Word], text: str) -> str | None:
+def _language(expression: Expression, words: Sequence[_ContextWord], text: str) -> str | None:
     """A number goes with what it counts, which follows it. Failing that, with what led up to it."""
     index = bisect_left(words, expression.start, key=lambda word: word.start)
     if index < len(words):
         following = words[index]
         is_near = not text[expression.end : following.start].strip()
-        if not index or (is_near and not following.is_grammar):
+        if not index or (is_near and not following.is_function_word):
             return following.language
     return words[index - 1].language if index else None

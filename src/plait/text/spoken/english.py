@@ -6,7 +6,7 @@ from dataclasses import replace
 import regex
 
 from plait.text.spoken.expressions import Expression
-from plait.text.spoken.speaker import Speaker, UnspeakableError, by_rules
+from plait.text.spoken.verbalizer import UnspeakableError, Verbalizer, by_rules
 
 _MONTHS = regex.split(
     " ", "January February March April May June July August September October November December"
@@ -59,7 +59,7 @@ def _pattern(name: str, rest: str = "") -> str:
     return f"{{}} {name}{rest}|{{}} {_named(name, 2)}{rest}"
 
 
-class English(Speaker):
+class English(Verbalizer):
     code = "en"
     point = "point"
     minus = "minus {}"
@@ -76,12 +76,12 @@ class English(Speaker):
         }
     )
 
-    def quantity(self, found: Expression) -> str:
-        if found.unit in ("st", "nd", "rd", "th") and found.body.isdigit():
-            return _ordinal(int(self.parse(found.body)[0]))
-        if found.unit == "s" and regex.fullmatch(r"(1\d|20)\d0", found.body):
-            return _decade(_year(int(found.body)))
-        is_age = found.previous_word.lower() in (
+    def quantity(self, expression: Expression) -> str:
+        if expression.unit in ("st", "nd", "rd", "th") and expression.body.isdigit():
+            return _ordinal(int(self.parse(expression.body)[0]))
+        if expression.unit == "s" and regex.fullmatch(r"(1\d|20)\d0", expression.body):
+            return _decade(_year(int(expression.body)))
+        is_age = expression.previous_word.lower() in (
             "the",
             "my",
             "his",
@@ -90,30 +90,41 @@ class English(Speaker):
             "early",
             "late",
         )
-        if found.unit == "s" and is_age and regex.fullmatch(r"[2-9]0", found.body):
-            return _decade(self.cardinal(int(found.body)))
-        money = regex.fullmatch(r"([\d,]+)\.(\d\d)", found.body)
-        if money and found.currency in _CURRENCIES and not found.scale:
-            whole, cents = super().quantity(replace(found, body=money[1])), int(money[2])
-            change = f"{self.cardinal(cents)} {_named(_CURRENCIES[found.currency][1], cents)}"
-            if cents and money[1] == "0" and not found.is_negative:
+        if expression.unit == "s" and is_age and regex.fullmatch(r"[2-9]0", expression.body):
+            return _decade(self.cardinal(int(expression.body)))
+        money = regex.fullmatch(r"([\d,]+)\.(\d\d)", expression.body)
+        if money and expression.currency in _CURRENCIES and not expression.scale:
+            whole, cents = super().quantity(replace(expression, body=money[1])), int(money[2])
+            change = f"{self.cardinal(cents)} {_named(_CURRENCIES[expression.currency][1], cents)}"
+            if cents and money[1] == "0" and not expression.is_negative:
                 return change
             return f"{whole} and {change}" if cents else whole
-        return super().quantity(found)
+        return super().quantity(expression)
 
-    def counting(self, number: int, found: Expression) -> str:
-        if found.currency or found.unit or found.is_negative or "," in found.body:
+    def counting(self, number: int, expression: Expression) -> str:
+        if (
+            expression.currency
+            or expression.unit
+            or expression.is_negative
+            or "," in expression.body
+        ):
             return self.cardinal(number)
-        follows_month = _MONTH.fullmatch(found.previous_word.rstrip("."))
-        if 1 <= number <= 31 and _MONTH.fullmatch(found.next_word) and "-" not in found.body:
-            article = "" if found.previous_word.lower() == "the" else "the "
+        follows_month = _MONTH.fullmatch(expression.previous_word.rstrip("."))
+        if (
+            1 <= number <= 31
+            and _MONTH.fullmatch(expression.next_word)
+            and "-" not in expression.body
+        ):
+            article = "" if expression.previous_word.lower() == "the" else "the "
             return f"{article}{_ordinal(number)} of"
-        if _PLURAL.fullmatch(found.next_word):
+        if _PLURAL.fullmatch(expression.next_word):
             return self.cardinal(number)
         if 1 <= number <= 31 and follows_month:
             return _ordinal(number)
-        earliest = 1010 if follows_month or _BEFORE_A_YEAR.search(found.before) else 1900
-        is_doubtful = found.previous_word.lower() in _BEFORE_EITHER and not found.next_word
+        earliest = 1010 if follows_month or _BEFORE_A_YEAR.search(expression.before) else 1900
+        is_doubtful = (
+            expression.previous_word.lower() in _BEFORE_EITHER and not expression.next_word
+        )
         if is_doubtful and 1010 <= number < earliest and number % 100:
             raise UnspeakableError
         return _year(number) if earliest <= number < 2100 else self.cardinal(number)
@@ -123,13 +134,13 @@ class English(Speaker):
             raise UnspeakableError
         return _SCALES.get(written.lower(), written)
 
-    def time(self, hour: int, minute: int | None, found: Expression) -> str:
+    def time(self, hour: int, minute: int | None, expression: Expression) -> str:
         words = [self.cardinal(hour)]
         if minute:
             words += ["oh"] * (minute < 10) + [self.cardinal(minute)]
-        elif not found.unit and found.next_word.lower() != "o":
+        elif not expression.unit and expression.next_word.lower() != "o":
             words.append("o'clock" if 1 <= hour <= 12 else "hundred")
-        return " ".join([*words, *found.unit])
+        return " ".join([*words, *expression.unit])
 
     def date(self, day: datetime.date) -> str:
         return f"{_MONTHS[day.month - 1]} {_ordinal(day.day)} {_year(day.year)}"

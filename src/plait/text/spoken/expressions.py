@@ -50,15 +50,15 @@ class Expression:
     @property
     def next_word(self) -> str:
         """Empty where punctuation comes first."""
-        found = regex.match(r"[\s-]?([\p{L}\p{M}]+)", self.after)
-        return found[1] if found else ""
+        match = regex.match(r"[\s-]?([\p{L}\p{M}]+)", self.after)
+        return match[1] if match else ""
 
 
 def find_expressions(text: str) -> Iterator[Expression]:
-    for found in _EXPRESSION.finditer(text):
-        start, end = found.span()
+    for match in _EXPRESSION.finditer(text):
+        start, end = match.span()
         body, currency, scale, unit = (
-            unicodedata.normalize("NFKC", found[name] or "").replace(" ", "")
+            unicodedata.normalize("NFKC", match[name] or "").replace(" ", "")
             for name in ("body", "currency", "scale", "unit")
         )
         if unit == "€" and not currency:
@@ -67,7 +67,7 @@ def find_expressions(text: str) -> Iterator[Expression]:
             start,
             end,
             regex.sub(r"\d", lambda digit: str(int(digit[0])), regex.sub("%?[~–-]", "-", body)),
-            bool(found["sign"]),
+            bool(match["sign"]),
             currency.rstrip("."),
             scale,
             regex.sub("[.'’]", "", unit).lower(),

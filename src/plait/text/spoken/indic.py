@@ -3,17 +3,17 @@
 import regex
 
 from plait.text.spoken.expressions import Expression
-from plait.text.spoken.speaker import Speaker, UnspeakableError
+from plait.text.spoken.verbalizer import UnspeakableError, Verbalizer
 
 
-class _Indic(Speaker):
+class _Indic(Verbalizer):
     hundreds: str  # a pattern, for the years that are counted in them
 
-    def counting(self, number: int, found: Expression) -> str:
-        if 1100 <= number < 2000 and found.body.isdigit() and not found.currency:
+    def counting(self, number: int, expression: Expression) -> str:
+        if 1100 <= number < 2000 and expression.body.isdigit() and not expression.currency:
             century, rest = divmod(number, 100)
-            said = self.hundreds.format(self.cardinal(century))
-            return f"{said} {self.cardinal(rest)}" if rest else said
+            spoken = self.hundreds.format(self.cardinal(century))
+            return f"{spoken} {self.cardinal(rest)}" if rest else spoken
         return self.cardinal(number)
 
     def scale(self, written: str) -> str:

@@ -5,7 +5,7 @@ import datetime
 import regex
 
 from plait.text.spoken.expressions import Expression
-from plait.text.spoken.speaker import Speaker, UnspeakableError, by_rules
+from plait.text.spoken.verbalizer import UnspeakableError, Verbalizer, by_rules
 
 # Before these, 2 is 两. Before others, such as 月, 号 and 楼, it names a place in an order.
 _MEASURE = regex.compile(
@@ -16,7 +16,7 @@ _MEASURE = regex.compile(
 _SIMPLIFIED = str.maketrans("萬億", "万亿")
 
 
-class Mandarin(Speaker):
+class Mandarin(Verbalizer):
     code = "zh"
     rules = "spellout-cardinal"
     space = ""
@@ -50,49 +50,51 @@ class Mandarin(Speaker):
         "ml": "{}毫升",
     }
 
-    def quantity(self, found: Expression) -> str:
-        said = super().quantity(found)
-        if found.currency and regex.match(" ?[元块塊]", found.after):
-            said = said.removesuffix("元")  # the text names it again
-        is_cold = found.unit.startswith("°") or regex.match(" ?(摄氏)?度", found.after)
-        return f"零下{said[1:]}" if found.is_negative and is_cold else said
+    def quantity(self, expression: Expression) -> str:
+        spoken = super().quantity(expression)
+        if expression.currency and regex.match(" ?[元块塊]", expression.after):
+            spoken = spoken.removesuffix("元")  # the text names it again
+        is_cold = expression.unit.startswith("°") or regex.match(" ?(摄氏)?度", expression.after)
+        return f"零下{spoken[1:]}" if expression.is_negative and is_cold else spoken
 
-    def number(self, text: str, found: Expression) -> str:
-        if found.currency:
+    def number(self, text: str, expression: Expression) -> str:
+        if expression.currency:
             text = regex.sub(r"(?<=\.\d*)0+$", "", text).removesuffix(".")
-        if regex.fullmatch(r"0\d", text) and regex.match(" ?[月日号號]", found.after):
+        if regex.fullmatch(r"0\d", text) and regex.match(" ?[月日号號]", expression.after):
             text = text[1:]
-        return super().number(f"0{text}" if text.startswith(".") else text, found)
+        return super().number(f"0{text}" if text.startswith(".") else text, expression)
 
-    def counting(self, number: int, found: Expression) -> str:
-        is_span = regex.match(" ?年(?:前|来|來|的历史|历史|之久)", found.after) and not number % 100
-        if 1000 < number < 2200 and regex.match(" ?年", found.after) and not is_span:
+    def counting(self, number: int, expression: Expression) -> str:
+        is_span = (
+            regex.match(" ?年(?:前|来|來|的历史|历史|之久)", expression.after) and not number % 100
+        )
+        if 1000 < number < 2200 and regex.match(" ?年", expression.after) and not is_span:
             return self.digits(str(number))
-        if regex.search("第 ?$", found.before) or found.unit == "%":
+        if regex.search("第 ?$", expression.before) or expression.unit == "%":
             return self.cardinal(number)
         if number == 2:
-            is_counted = found.currency or found.unit or _MEASURE.match(found.after)
-            return "两" if is_counted and not regex.match("分之", found.after) else "二"
-        said = by_rules("zh", "spellout-cardinal-alternate2", number)
-        return said.replace("两百", "二百")
+            is_counted = expression.currency or expression.unit or _MEASURE.match(expression.after)
+            return "两" if is_counted and not regex.match("分之", expression.after) else "二"
+        spoken = by_rules("zh", "spellout-cardinal-alternate2", number)
+        return spoken.replace("两百", "二百")
 
     def scale(self, written: str) -> str:
         if not regex.fullmatch(r"\p{Han}+", written):
             raise UnspeakableError
         return written.translate(_SIMPLIFIED)
 
-    def time(self, hour: int, minute: int | None, found: Expression) -> str:
-        said = f"{'两' if hour == 2 else self.cardinal(hour)}点"
+    def time(self, hour: int, minute: int | None, expression: Expression) -> str:
+        spoken = f"{'两' if hour == 2 else self.cardinal(hour)}点"
         if minute:
-            said += f"{'零' * (minute < 10)}{self.cardinal(minute)}"
-            said += "" if found.after.startswith("分") else "分"
-        elif found.after.startswith(("点", "點")):
-            said = said[:-1]
-        if not found.unit or regex.search("(午|早上|晚上|凌晨) ?$", found.before):
-            return said
-        if found.unit == "am":
-            return ("凌晨" if hour % 12 < 6 else "上午") + said
-        return ("中午" if hour == 12 else "下午" if hour < 7 else "晚上") + said
+            spoken += f"{'零' * (minute < 10)}{self.cardinal(minute)}"
+            spoken += "" if expression.after.startswith("分") else "分"
+        elif expression.after.startswith(("点", "點")):
+            spoken = spoken[:-1]
+        if not expression.unit or regex.search("(午|早上|晚上|凌晨) ?$", expression.before):
+            return spoken
+        if expression.unit == "am":
+            return ("凌晨" if hour % 12 < 6 else "上午") + spoken
+        return ("中午" if hour == 12 else "下午" if hour < 7 else "晚上") + spoken
 
     def date(self, day: datetime.date) -> str:
         return (

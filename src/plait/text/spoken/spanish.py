@@ -6,7 +6,7 @@ import regex
 
 from plait.text.languages import find_language
 from plait.text.spoken.expressions import Expression
-from plait.text.spoken.speaker import Speaker, UnspeakableError, by_rules
+from plait.text.spoken.verbalizer import UnspeakableError, Verbalizer, by_rules
 
 # Exceptions first. A noun that fits none of these leaves its number as it is.
 _GENDERS = (
@@ -20,7 +20,7 @@ _GENDERS = (
 )
 
 
-class Spanish(Speaker):
+class Spanish(Verbalizer):
     code = "es"
     point = "punto"
     minus = "menos {}"
@@ -33,26 +33,26 @@ class Spanish(Speaker):
         "°c": "{} grado centígrado|{} grados centígrados",
     }
 
-    def quantity(self, found: Expression) -> str:
-        said = super().quantity(found)
-        return str(regex.sub(r"(?<=ll[oó]n(?:es)?)(?= euro| dólar| grado)", " de", said))
+    def quantity(self, expression: Expression) -> str:
+        spoken = super().quantity(expression)
+        return str(regex.sub(r"(?<=ll[oó]n(?:es)?)(?= euro| dólar| grado)", " de", spoken))
 
-    def number(self, text: str, found: Expression) -> str:
+    def number(self, text: str, expression: Expression) -> str:
         """Both marks are in use for both purposes."""
         if regex.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise UnspeakableError
         if regex.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?|\d+,\d+", text):
             swapped = text.translate(str.maketrans(".,", ",."))
-            said = super().number(swapped, replace(found, body=swapped))
-            return said.replace(self.point, "coma")
-        return super().number(text, found)
+            spoken = super().number(swapped, replace(expression, body=swapped))
+            return spoken.replace(self.point, "coma")
+        return super().number(text, expression)
 
-    def counting(self, number: int, found: Expression) -> str:
-        noun, plain = found.next_word.lower(), self.cardinal(number)
+    def counting(self, number: int, expression: Expression) -> str:
+        noun, plain = expression.next_word.lower(), self.cardinal(number)
         forms = {gender: _agreeing(number, gender) for gender, _ in _GENDERS}
-        if found.currency or found.unit:
-            return plain if found.unit == "%" else forms["masculine"]
-        is_year = 1100 <= number < 2100 and found.previous_word.lower() in ("en", "de", "año")
+        if expression.currency or expression.unit:
+            return plain if expression.unit == "%" else forms["masculine"]
+        is_year = 1100 <= number < 2100 and expression.previous_word.lower() in ("en", "de", "año")
         if not noun or noun in find_language(self.code).phrase_openers.split() or is_year:
             return plain
         link = " de" if plain.endswith(("llón", "llones")) else ""
@@ -66,7 +66,7 @@ class Spanish(Speaker):
 
 def _agreeing(number: int, gender: str) -> str:
     """Hundreds of thousands agree with the noun as well, but those of millions do not."""
-    said = by_rules("es", f"spellout-cardinal-{gender}", number)
+    spoken = by_rules("es", f"spellout-cardinal-{gender}", number)
     if gender == "feminine":
-        return str(regex.sub(r"(?<=ient)os(?!.*illones)", "as", said))
-    return said
+        return str(regex.sub(r"(?<=ient)os(?!.*illones)", "as", spoken))
+    return spoken

@@ -1,4 +1,4 @@
-"""Tag a corpus in which one language has no word list, by learning its spelling from the corpus.
+"""A self-trained tagger, for a corpus in which one language has no word list.
 
 It starts from the words that no list holds. Each round fits a letter model to the words that were
 given to that language, and gives each word to whichever language then explains it best.
@@ -30,32 +30,39 @@ def unlisted_language(languages: Sequence[str]) -> str | None:
     return unlisted[0] if any(shared) else None
 
 
-def guess_languages(words: Collection[str], languages: tuple[str, ...], own: str) -> dict[str, str]:
-    """A language or `mixed` for each of the different words. `own` is the unlisted language.
+def pseudo_labels(
+    words: Collection[str], languages: tuple[str, ...], unlisted: str
+) -> dict[str, str]:
+    """Label each word type with a language or `mixed`. `unlisted` is the one with no word list.
 
     With too few words to learn from, it gives none.
     """
-    others = [code for code in languages if code != own]
-    found = {
-        word: own if not any(spelling(code).frequency(word) for code in others) else ""
+    listed = [code for code in languages if code != unlisted]
+    labels = {
+        word: unlisted if not any(spelling(code).frequency(word) for code in listed) else ""
         for word in random.Random(0).sample(sorted(words), len(words))
     }
-    if Counter(found.values())[own] < _MIN_WORDS:
+    if Counter(labels.values())[unlisted] < _MIN_WORDS:
         return {}
     for _ in range(_ROUNDS):
-        affixes = _affixes([word for word, code in found.items() if code in (own, MIXED)], found)
-        numbered = list(enumerate(found.items()))
-        for fold in range(_FOLDS):  # or each word would vouch for itself
-            taught = (w for n, (w, c) in numbered if c == own and n % _FOLDS != fold)
-            letters = LetterModel(islice(taught, _MAX_WORDS))
+        affixes = _affixes(
+            [word for word, code in labels.items() if code in (unlisted, MIXED)], labels
+        )
+        numbered = list(enumerate(labels.items()))
+        for fold in range(_FOLDS):  # cross-validated, or each word would confirm its label
+            training = (w for n, (w, c) in numbered if c == unlisted and n % _FOLDS != fold)
+            letters = LetterModel(islice(training, _MAX_WORDS))
             for _, (word, _) in numbered[fold::_FOLDS]:
-                scores = {code: spelling(code).log_probability(word) for code in others}
-                scores |= {own: letters.log_probability(word), MIXED: _mixed(word, others, affixes)}
+                scores = {code: spelling(code).log_probability(word) for code in listed}
+                scores |= {
+                    unlisted: letters.log_probability(word),
+                    MIXED: _mixed_log_probability(word, listed, affixes),
+                }
                 barred = {
                     c for c, ok in zip(languages, fits(word, languages), strict=True) if not ok
                 }
-                found[word] = max(scores, key=lambda c: -math.inf if c in barred else scores[c])
-    return found
+                labels[word] = max(scores, key=lambda c: -math.inf if c in barred else scores[c])
+    return labels
 
 
 def _affixes(words: Sequence[str], known: Collection[str]) -> dict[str, float]:
@@ -70,7 +77,7 @@ def _cuts(word: str) -> list[tuple[str, str]]:
     return [cut for pair in ways for cut in pair]
 
 
-def _mixed(word: str, languages: Sequence[str], affixes: dict[str, float]) -> float:
+def _mixed_log_probability(word: str, languages: Sequence[str], affixes: dict[str, float]) -> float:
     """The log probability of a listed word with such an affix."""
     share = sum(
         spelling(code).frequency(stem) * affixes.get(affix, 0)

@@ -1,4 +1,4 @@
-"""What an expression means. A subclass says it in one language, or declines to."""
+"""The base of the number verbalizers. A subclass spells an expression out, or declines to."""
 
 import datetime
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ class UnspeakableError(Exception):
     """There is no one right way to say it."""
 
 
-class Speaker:
+class Verbalizer:
     code: ClassVar[str]
     rules: ClassVar[str] = "spellout-numbering"  # a rule set of Unicode's CLDR
     space: ClassVar[str] = " "
@@ -30,52 +30,58 @@ class Speaker:
     # Patterns by symbol. Where the singular differs, it comes first, before a `|`.
     units: ClassVar[Mapping[str, str]]
 
-    def say(self, found: Expression) -> str:
-        if found.is_part_of_a_name:
+    def say(self, expression: Expression) -> str:
+        if expression.is_part_of_a_name:
             raise UnspeakableError
-        if not (found.currency or found.is_negative) and (said := self._special(found)):
-            return said
-        if found.currency and found.unit:
+        if not (expression.currency or expression.is_negative) and (
+            spoken := self._special(expression)
+        ):
+            return spoken
+        if expression.currency and expression.unit:
             raise UnspeakableError
-        return self.quantity(found)
+        return self.quantity(expression)
 
-    def quantity(self, found: Expression) -> str:
-        ends = found.body.split("-")
+    def quantity(self, expression: Expression) -> str:
+        ends = expression.body.split("-")
         if len(ends) > 1 and not _is_range(ends):
             raise UnspeakableError
-        amount = self.through.join(self.number(end, found) for end in ends)
-        if found.scale:
-            amount += self.space + self.scale(found.scale)
-        if symbol := found.currency or found.unit:
+        amount = self.through.join(self.number(end, expression) for end in ends)
+        if expression.scale:
+            amount += self.space + self.scale(expression.scale)
+        if symbol := expression.currency or expression.unit:
             if symbol not in self.units:
                 raise UnspeakableError
             forms = self.units[symbol].split("|")
-            amount = forms[0 if found.body == "1" and not found.scale else -1].format(amount)
-        return self.minus.format(amount) if found.is_negative else amount
+            amount = forms[0 if expression.body == "1" and not expression.scale else -1].format(
+                amount
+            )
+        return self.minus.format(amount) if expression.is_negative else amount
 
-    def number(self, text: str, found: Expression) -> str:
+    def number(self, text: str, expression: Expression) -> str:
         whole, decimals = self.parse(text)
         if decimals:
-            said = self.cardinal(int(whole)) if whole else ""
-            return self.space.join(filter(None, [said, self.point, self.digits(decimals)]))
+            spoken = self.cardinal(int(whole)) if whole else ""
+            return self.space.join(filter(None, [spoken, self.point, self.digits(decimals)]))
         if whole[0] == "0" and len(whole) > 1:
             return self.digits(whole)
-        is_bare = text == whole and not (found.currency or found.unit or whole.endswith("000"))
+        is_bare = text == whole and not (
+            expression.currency or expression.unit or whole.endswith("000")
+        )
         if is_bare and len(whole) > _MAX_BARE_DIGITS:
             raise UnspeakableError
-        return self.counting(int(whole), found)
+        return self.counting(int(whole), expression)
 
     def parse(self, text: str) -> tuple[str, str]:
         """The digits before the decimal point, and after it. Groups may be Western or Indian."""
-        found = regex.fullmatch(r"(\d*|[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3})(?:\.(\d+))?", text)
-        if not found or len(found[1].replace(",", "")) > _MAX_DIGITS:
+        match = regex.fullmatch(r"(\d*|[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3})(?:\.(\d+))?", text)
+        if not match or len(match[1].replace(",", "")) > _MAX_DIGITS:
             raise UnspeakableError
-        return found[1].replace(",", ""), found[2] or ""
+        return match[1].replace(",", ""), match[2] or ""
 
     def cardinal(self, number: int) -> str:
         return by_rules(self.code, self.rules, number)
 
-    def counting(self, number: int, found: Expression) -> str:
+    def counting(self, number: int, expression: Expression) -> str:
         """A whole number, in the form that the words around it call for."""
         return self.cardinal(number)
 
@@ -85,7 +91,7 @@ class Speaker:
     def scale(self, written: str) -> str:
         raise UnspeakableError
 
-    def time(self, hour: int, minute: int | None, found: Expression) -> str:
+    def time(self, hour: int, minute: int | None, expression: Expression) -> str:
         raise UnspeakableError
 
     def date(self, day: datetime.date) -> str:
@@ -94,16 +100,16 @@ class Speaker:
     def fraction(self, above: int, below: int) -> str:
         raise UnspeakableError
 
-    def _special(self, found: Expression) -> str | None:
-        has_half = found.unit in ("am", "pm")
-        clock = regex.fullmatch(r"(\d\d?)(?:[:.]([0-5]\d))?", found.body)
-        if clock and (has_half or (":" in found.body and not found.unit)):
+    def _special(self, expression: Expression) -> str | None:
+        has_half = expression.unit in ("am", "pm")
+        clock = regex.fullmatch(r"(\d\d?)(?:[:.]([0-5]\d))?", expression.body)
+        if clock and (has_half or (":" in expression.body and not expression.unit)):
             if int(clock[1]) > (12 if has_half else 24):
                 raise UnspeakableError
-            return self.time(int(clock[1]), int(clock[2]) if clock[2] else None, found)
-        if found.body in _FRACTIONS and not found.unit:
-            return self.fraction(*map(int, found.body.split("/")))
-        day = None if found.unit else _date(found.body)
+            return self.time(int(clock[1]), int(clock[2]) if clock[2] else None, expression)
+        if expression.body in _FRACTIONS and not expression.unit:
+            return self.fraction(*map(int, expression.body.split("/")))
+        day = None if expression.unit else _date(expression.body)
         return self.date(day) if day else None
 
 
@@ -119,16 +125,16 @@ def _engine(code: str) -> RbnfEngine:
 
 def _date(body: str) -> datetime.date | None:
     """Year first, or year last where only one order of day and month makes a date."""
-    if found := regex.fullmatch(r"([12]\d{3})([-/.])(\d\d?)\2(\d\d?)", body):
-        readings = [(found[1], found[3], found[4])]
-    elif found := regex.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2([12]\d{3})", body):
-        readings = [(found[4], found[1], found[3]), (found[4], found[3], found[1])]
+    if match := regex.fullmatch(r"([12]\d{3})([-/.])(\d\d?)\2(\d\d?)", body):
+        orders = [(match[1], match[3], match[4])]
+    elif match := regex.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2([12]\d{3})", body):
+        orders = [(match[4], match[1], match[3]), (match[4], match[3], match[1])]
     else:
         return None
     days = set()
-    for reading in readings:
+    for order in orders:
         with suppress(ValueError):
-            days.add(datetime.date(*map(int, reading)))
+            days.add(datetime.date(*map(int, order)))
     return days.pop() if len(days) == 1 else None
 
 
