@@ -86,7 +86,7 @@ def test_functions_write_what_commands_do(cli, capsys, manifest, command, settin
     assert settings.keys() <= inspect.signature(function).parameters.keys()
 
 
-def test_import_lists_and_logs_what_it_leaves_out(manifest, caplog):
+def test_import_lists_what_it_leaves_out_and_logs_problems(manifest, caplog):
     Path("t.csv").write_text(
         "file,Frase\nclips/0.wav,hola\nclips/1.wav,\ngone.wav,adiós\n", "utf-8"
     )
@@ -99,7 +99,6 @@ def test_import_lists_and_logs_what_it_leaves_out(manifest, caplog):
         "skipped": {"with no transcript": ["t.csv: line 3"]},
     }
     assert "gone.wav" in caplog.text
-    assert "left out 1 with no transcript" in caplog.text
 
 
 def test_an_input_that_is_opened_on_the_way_is_protected(manifest):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from builders import RATE, samples_of, silence, speak, write_wav
 
-from plait import FileError, Word
+from plait import FileError, Word, corpus
 from plait.corpus.manifest import Utterance, read_manifest, write_manifest
 from plait.corpus.sounds import Sounds
 from plait.corpus.splicing.sources import AlignedSource
@@ -140,3 +140,6 @@ def test_command_drops_a_source_with_the_wrong_text(cli, tmp_path, small):
     assert {
         piece.source for piece in read_manifest(tmp_path / "out/pieces.tsv", with_audio=True)
     } == {"0"}
+    result = corpus.splice("es.tsv", "en.tsv", "called", count=4, model=small)
+    assert [utterance.text for utterance in result.utterances] == [row.text for row in made]
+    assert result.to_dict()["dropped"] == {f"{code}.tsv": {"that align badly": 1} for code in TEXTS}

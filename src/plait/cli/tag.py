@@ -8,7 +8,7 @@ from rich.text import Text
 
 from plait.cli import options as shared
 from plait.cli.palette import Palette
-from plait.cli.terminal import console, emit_json, messages
+from plait.cli.terminal import console, emit_json, messages, some
 from plait.errors import UsageError
 from plait.text.api import tag_many, train_tagger
 from plait.text.languages import language_codes
@@ -35,6 +35,9 @@ def tag(
     if train:
         with messages.status("Training"):
             result = train_tagger(text_file, output, languages=codes, overwrite=overwrite)
+        if result.left_out:
+            ids, cause = some(result.left_out), "word lists contradict their tags"
+            messages.print(f"{text_file}: left out {ids}, as {cause}", style="yellow")
         learned = ", ".join(result.tagger.languages)
         messages.print(f"Wrote {output}: {learned}, from {result.words} words")
         return

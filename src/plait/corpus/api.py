@@ -41,7 +41,6 @@ from plait.pipeline.forced import trusted_words
 from plait.pipeline.utterances import as_utterances
 from plait.settings import takes_settings, validated
 from plait.text.languages import language_codes
-from plait.text.listing import first_few
 from plait.text.loading import load_tagger
 from plait.text.tagger import Tagger
 from plait.types.progress import OnProgress, ignore_progress
@@ -64,8 +63,8 @@ def write_manifest(
 def import_corpus(source: StrPath, output: StrPath, **settings: Any) -> ImportResult:
     """Make a manifest from another toolkit's layout. The audio is not moved.
 
-    `output` is the manifest, or a folder for `manifest.tsv`. What is left out is logged, and
-    listed in the result. It is an error only if nothing can be imported.
+    `output` is the manifest, or a folder for `manifest.tsv`. The result lists what is left out,
+    and inputs that failed are also logged. It is an error only if nothing can be imported.
     """
     options = validated(ImportSettings, settings)
     source, output = as_path("source", source), as_path("output", output)
@@ -78,9 +77,6 @@ def import_corpus(source: StrPath, output: StrPath, **settings: Any) -> ImportRe
     outputs.save_manifest(output, imported.utterances)
     for problem in imported.problems:
         logger.warning("%s", problem)
-    for reason, places in imported.skipped.items():
-        examples = first_few(list(dict.fromkeys(places)))
-        logger.warning("%s: left out %d %s (%s)", source, len(places), reason, examples)
     return ImportResult(output, imported.utterances, imported.problems, dict(imported.skipped))
 
 
@@ -141,10 +137,8 @@ def split(manifest: StrPath, output: StrPath, **settings: Any) -> SplitResult:
     except PlaitError as error:
         raise FileError(f"{manifest}: {error}") from error
     parts = {name: outputs.save_manifest(files[name], p) for name, p in division.parts.items()}
-    for path in unused:
-        if path not in stale:
-            logger.warning("%s: kept, as it holds other utterances", path)
-    return SplitResult(parts, str(division.by), outputs.remove_stale(stale))
+    kept = [path for path in unused if path not in stale]
+    return SplitResult(parts, str(division.by), outputs.remove_stale(stale), kept)
 
 
 @takes_settings(SpliceSettings)
@@ -191,10 +185,8 @@ def splice(
     record = outputs.save_manifest(pieces, [piece for spliced in made for piece in spliced.pieces])
     utterances = outputs.with_final_paths((spliced.utterance for spliced in made), output)
     outputs.save_manifest(manifest, utterances)
-    for pool in pools:
-        if counts := [f"{count} {reason}" for reason, count in pool.dropped.most_common()]:
-            logger.warning("%s: left out %s", pool.name, ", ".join(counts))
-    return SpliceResult(manifest, utterances, record, {p.language: dict(p.dropped) for p in pools})
+    dropped = {pool.name: dict(pool.dropped.most_common()) for pool in pools if pool.dropped}
+    return SpliceResult(manifest, utterances, record, dropped)
 
 
 @takes_settings(AugmentSettings)

@@ -30,10 +30,11 @@ class ImportResult(WrittenManifest):
 @dataclass(frozen=True)
 class SpliceResult(WrittenManifest):
     pieces: WrittenManifest  # the two stretches of the sources that make up each utterance
-    dropped: dict[str, dict[str, int]]  # counts of unusable sources, by language and reason
+    dropped: dict[Path, dict[str, int]]  # counts of unusable sources, by manifest and reason
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"pieces": self.pieces.to_dict(), "dropped": self.dropped}
+        dropped = {str(manifest): counts for manifest, counts in self.dropped.items()}
+        return super().to_dict() | {"pieces": self.pieces.to_dict(), "dropped": dropped}
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,13 @@ class SplitResult:
     parts: dict[str, WrittenManifest]  # `train`, `dev` and `test`, but none with a share of 0
     by: str  # what no two parts share: `speaker` or `recording`
     removed: list[Path]  # parts of an earlier split
+    kept: list[Path]  # files that have the name of an unused part, and hold other utterances
 
     def to_dict(self) -> dict[str, Any]:
         parts = {name: part.to_dict() for name, part in self.parts.items()}
-        return {"parts": parts, "by": str(self.by), "removed": list(map(str, self.removed))}
+        return {
+            "parts": parts,
+            "by": self.by,
+            "removed": list(map(str, self.removed)),
+            "kept": list(map(str, self.kept)),
+        }

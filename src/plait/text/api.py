@@ -1,6 +1,5 @@
 """Word-level language identification for text, as `plait tag` does it."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from os import PathLike
@@ -12,12 +11,9 @@ from plait.corpus.manifest import read_lines, read_manifest
 from plait.errors import FileError, SettingError, UsageError
 from plait.files import check_outputs, command_scope
 from plait.text.languages import language_codes
-from plait.text.listing import first_few
 from plait.text.loading import load_tagger
 from plait.text.tagger import MIXED, Part, Tagger, tag_with, tag_words
 from plait.text.words import is_attached, word_bounds
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,9 +115,6 @@ def train_tagger(
     sentences, left_out = tagged_sentences(read_manifest(manifest), codes)
     if len({label for _, labels in sentences for label in labels} - {MIXED}) < 2:
         raise FileError(f"{manifest}: training needs a tags column with two languages or more")
-    if left_out:
-        ids = first_few(left_out)
-        logger.warning("%s: left out %s, as word lists contradict their tags", manifest, ids)
     tagger = TrainedTagger.train(sentences)
     if path:
         tagger.save(path)

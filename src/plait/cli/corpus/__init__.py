@@ -1,5 +1,6 @@
 """plait corpus"""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,11 +11,10 @@ from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.corpus.statistics import print_statistics
 from plait.cli.settings import with_settings
-from plait.cli.terminal import complain, emit_json, messages, stage_bars
+from plait.cli.terminal import complain, emit_json, messages, some, stage_bars
 from plait.corpus import settings as kinds
 from plait.engines.allocator import reuse_memory
 from plait.pipeline.api import ALIGNING_MODEL, Device
-from plait.text.listing import first_few
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -30,8 +30,16 @@ def import_corpus(
     **settings: Any,
 ) -> None:
     """Make a manifest from another layout, and list what is left out. The audio is not moved."""
-    result = corpus.import_corpus(source, output, **settings)
+    problem_log = logging.getLogger("plait.corpus.api")
+    problem_log.disabled = True  # they are shown below, as errors
+    try:
+        result = corpus.import_corpus(source, output, **settings)
+    finally:
+        problem_log.disabled = False
     _report_written(result)
+    complain("\n".join(result.problems))
+    for reason, places in result.skipped.items():
+        _warn(f"{source}: left out {len(places)} {reason} ({some(list(dict.fromkeys(places)))})")
     if result.problems:
         complain(f"{source}: the manifest is incomplete; problems listed: {len(result.problems)}")
         raise typer.Exit(1)
@@ -70,6 +78,8 @@ def split(manifest: Manifest, output: Folder, **settings: Any) -> None:
     for part in result.parts.values():
         _report_written(part)
     _report_removed(result.removed)
+    for path in result.kept:
+        _warn(f"{path}: kept, as it holds other utterances")
     sharing = "; a speaker may be in several" if result.by == kinds.SplitUnit.RECORDING else ""
     messages.print(f"No {result.by} is in two parts{sharing}.")
 
@@ -91,6 +101,8 @@ def splice(
     with stage_bars() as on_progress:
         result = corpus.splice(first, second, output, on_progress=on_progress, **settings)
     _report_written(result)
+    for source, counts in result.dropped.items():
+        _warn(f"{source}: left out {', '.join(f'{n} {reason}' for reason, n in counts.items())}")
 
 
 @app.command()
@@ -102,10 +114,14 @@ def augment(manifest: Manifest, output: Folder, **settings: Any) -> None:
     _report_written(result)
 
 
+def _warn(message: str) -> None:
+    messages.print(message, style="yellow")
+
+
 def _report_written(result: corpus.WrittenManifest | corpus.ExportResult) -> None:
     messages.print(f"Wrote {result.path}: {len(result.utterances)} utterances")
 
 
 def _report_removed(paths: list[Path]) -> None:
     if paths:
-        messages.print(f"Removed what an earlier run wrote: {first_few(list(map(str, paths)))}")
+        messages.print(f"Removed what an earlier run wrote: {some(list(map(str, paths)))}")
