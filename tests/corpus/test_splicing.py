@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from builders import RATE, samples_of, silence, speak, write_wav
 
-from plait import FileError, Word
+from plait import FileError, Word, corpus
 from plait.corpus.manifest import Utterance, read_manifest, write_manifest
 from plait.corpus.sounds import Sounds
-from plait.corpus.splicing.sources import Source
-from plait.corpus.splicing.splicer import Pool, splice
+from plait.corpus.splicing.sources import AlignedSource
+from plait.corpus.splicing.splicer import SourcePool, splice
 from plait.corpus.splicing.strategies import Strategy
 
 TEXTS = {
@@ -54,8 +54,8 @@ def run(tmp_path):
             path = write_wav(
                 tmp_path / f"{code}.wav", np.concatenate([silence(1), tones(text, level)])
             )
-            own = [Utterance(f"{code}-{n}", text, path, start=1) for n in [*range(4), "bad"]]
-            pools.append(Pool(Path(code), code, own, align, min_tokens=3))
+            sources = [Utterance(f"{code}-{n}", text, path, start=1) for n in [*range(4), "bad"]]
+            pools.append(SourcePool(Path(code), code, sources, align, min_tokens=3))
         return list(splice(tuple(pools), Strategy(strategy), count, tmp_path / "out", seed))
 
     return run
@@ -91,7 +91,7 @@ def test_parts_of_speech_go_before_word_lists():
     pos = ("NUM", "NUM", "NUM", "PUNCT", "SCONJ", "NOUN", *["NUM"] * 6)
     utterance = Utterance("u", TEXTS["en"].replace("three", "three )"), pos=pos)
     words = align(Utterance("u", TEXTS["en"]), "en", None)
-    source = Source.of(utterance, "en", words, tones(TEXTS["en"], 1), min_tokens=1)
+    source = AlignedSource.of(utterance, "en", words, tones(TEXTS["en"], 1), min_tokens=1)
     assert [words[cut.word].text for cut in source.cuts if cut.is_syntactic] == ["four"]
 
 
@@ -109,11 +109,11 @@ def test_more_than_the_sources_can_give(run):
 
 @pytest.mark.model
 def test_command_drops_a_source_with_the_wrong_text(cli, tmp_path, small):
-    said = {
+    sentences = {
         "en": "Good morning everyone, and thank you all for coming here today.",
         "es": "Hoy vamos a hablar del nuevo proyecto con todos los amigos.",
     }
-    for code, text in said.items():
+    for code, text in sentences.items():
         path = write_wav(
             tmp_path / f"{code}.wav", speak(text, tmp_path, {"en": "en-us"}.get(code, code))
         )
@@ -140,3 +140,6 @@ def test_command_drops_a_source_with_the_wrong_text(cli, tmp_path, small):
     assert {
         piece.source for piece in read_manifest(tmp_path / "out/pieces.tsv", with_audio=True)
     } == {"0"}
+    result = corpus.splice("es.tsv", "en.tsv", "called", count=4, model=small)
+    assert [utterance.text for utterance in result.utterances] == [row.text for row in made]
+    assert result.to_dict()["dropped"] == {f"{code}.tsv": {"that align badly": 1} for code in TEXTS}

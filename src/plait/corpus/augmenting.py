@@ -7,10 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from plait.audio import Samples
 from plait.audio.augment import Augmentation
+from plait.audio.decode import AUDIO_SUFFIXES
 from plait.audio.encode import write_wav
+from plait.corpus.exchange.folder import files_in
 from plait.corpus.manifest import Utterance
 from plait.corpus.sounds import Sounds
+from plait.errors import AudioError
+
+_MAX_NOISE_SAMPLES = 576_000_000  # ten hours, and 2.3 GB
 
 
 def augment(
@@ -20,15 +26,15 @@ def augment(
     copies: int,
     seed: int,
 ) -> Iterator[Utterance]:
-    """A copy depends on the seed and on its id, not on what else is in the corpus."""
-    sounds = Sounds()
+    """Write the copies. Each depends on the seed and its id, not on the rest of the corpus."""
+    loader = Sounds()
     for index, utterance in sorted(enumerate(utterances), key=lambda pair: str(pair[1].path)):
-        samples = sounds.samples(utterance)
+        samples = loader.samples(utterance)
         for copy in range(1, copies + 1):
             random = np.random.default_rng([seed, copy, zlib.crc32(utterance.id.encode())])
-            changed = augmentation(samples, random)
-            write_wav(path := folder / f"{index + 1:06}-{copy}.wav", [changed])
-            scale = len(changed) / max(1, len(samples))
+            augmented = augmentation(samples, random)
+            write_wav(path := folder / f"{index + 1:06}-{copy}.wav", [augmented])
+            scale = len(augmented) / max(1, len(samples))
             spans = (replace(s, start=s.start * scale, end=s.end * scale) for s in utterance.spans)
             yield replace(
                 utterance,
@@ -39,3 +45,15 @@ def augment(
                 channel=None,
                 spans=tuple(spans),
             )
+
+
+def load_noises(path: Path) -> list[Samples]:
+    """Decode a file of noise, or those in a folder. Silent ones are left out."""
+    noises: list[Samples] = []
+    for file in files_in(path, AUDIO_SUFFIXES) if path.is_dir() else [path]:
+        noises.append(Sounds().samples(Utterance("", "", file)))
+        if sum(map(len, noises)) > _MAX_NOISE_SAMPLES:
+            raise AudioError(f"{path}: holds over ten hours of noise; give a part of it")
+    if not (noises := [noise for noise in noises if noise.any()]):
+        raise AudioError(f"{path}: holds no noise")
+    return noises

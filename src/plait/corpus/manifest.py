@@ -2,43 +2,49 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+from plait.corpus.arguments import StrPath, as_path
 from plait.corpus.cells import NEUTRAL as NEUTRAL
 from plait.corpus.cells import render_spans
 from plait.corpus.columns import COLUMNS, HEAD_LINES, manifest_header, text_header
 from plait.corpus.table import Header, Row, parse_rows, stream_lines
 from plait.corpus.utterance import RowParser
 from plait.corpus.utterance import Utterance as Utterance
-from plait.errors import FileError, LanguageError
+from plait.errors import FileError, LanguageError, SettingError, UsageError
 from plait.files import folder_of, relative_link, write_text
+from plait.text.languages import language_codes
 
 _MAX_PROBLEMS_SHOWN = 20
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 
-def read_manifest(path: Path, *, with_audio: bool = False) -> list[Utterance]:
-    """Read every row, and report all that is wrong with them at once."""
+def read_manifest(path: StrPath, *, with_audio: bool = False) -> list[Utterance]:
+    """Read every row, and report all that is wrong with them at once.
+
+    `with_audio` also requires that every row's audio file exists.
+    """
+    path = as_path("path", path)
     header, lines = _read_table(path, ["path", "text"] if with_audio else ["text"])
     return _parse(path, header, lines, Path.is_file if with_audio else None)
 
 
 def read_recordings(path: Path) -> list[Utterance]:
-    """A manifest of audio to transcribe. It needs no text, and a missing file is not its fault."""
+    """Read a manifest of audio to transcribe. It needs no text, and its files may be missing."""
     header, lines = _read_table(path, ["path"])
     return _parse(path, header, lines, lambda audio: b"\0" not in os.fsencode(audio))
 
 
 def read_corpus(path: Path) -> list[Utterance]:
-    """A manifest, whose audio must be there if it names any."""
+    """Read a manifest, whose audio must be there if it names any."""
     return _parse_corpus(path, *_read_table(path, ["text"]))
 
 
 def read_texts(path: Path) -> list[Utterance]:
-    """A corpus, or plain text with an utterance on each line that is not empty."""
+    """Read a corpus, or plain text with an utterance on each line that is not empty."""
     header, lines = _open_text(path)
     return _parse_corpus(path, header, list(lines)) if header else list(_prose(lines, False))
 
@@ -57,7 +63,7 @@ def open_texts(path: Path, *, keep_empty: bool = False) -> tuple[bool, Iterator[
 
 
 def read_lines(path: Path) -> list[str]:
-    """The lines of a plain text, or the `text` column of a table."""
+    """Read the lines of a plain text, or the `text` column of a table."""
     header, lines = _open_text(path)
     if not header:
         return [line.removesuffix("\n") for line in lines]
@@ -138,7 +144,7 @@ def _parse(
 
 
 def _path(cell: str) -> str:
-    """With Windows' separators, and with the escapes that `encoded` gives bytes not in UTF-8."""
+    """Undo Windows' separators, and the escapes that `encoded` gives bytes not in UTF-8."""
     if "\\" not in cell:
         return cell
     return _ESCAPED_BYTE.sub(lambda match: chr(int(match[1], 16)), cell).replace("\\", "/")
@@ -155,8 +161,28 @@ def _without_doubtful_path(header: Header, rows: Sequence[Row], folder: Path) ->
     return replace(header, names=tuple("" if name == "path" else name for name in header.names))
 
 
+def checked(utterances: Iterable[Utterance]) -> list[Utterance]:
+    """Refuse a program's utterances if their manifest could not be read back."""
+    rows: dict[str, Utterance] = {}
+    for row in utterances if isinstance(utterances, Iterable) else [utterances]:
+        if not (
+            isinstance(row, Utterance) and isinstance(row.id, str) and isinstance(row.text, str)
+        ):
+            raise SettingError(f"utterances: should be Utterances with text, not {row!r:.80}")
+        try:
+            if not row.id.strip() or row.id in rows:
+                raise ValueError("its id is empty or repeated")
+            row.check()
+            languages = language_codes(row.languages)
+        except ValueError as error:
+            raise UsageError(f"the utterance {row.id!r}: {error}") from error
+        path = as_path("path", row.path) if row.path else None
+        rows[row.id] = replace(row, path=path, languages=languages)
+    return list(rows.values())
+
+
 def render_manifest(utterances: Sequence[Utterance], folder: Path) -> str:
-    """The columns that some utterance uses, with paths relative to `folder`."""
+    """Render the columns that some utterance uses, with paths relative to `folder`."""
     rows = [_cells(utterance, folder) for utterance in utterances]
     names = [name for name in COLUMNS if name in ("id", "text") or any(row[name] for row in rows)]
     names += [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in COLUMNS]

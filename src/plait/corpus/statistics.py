@@ -1,8 +1,10 @@
-"""How much a corpus holds of each language, and how they mix."""
+"""Corpus statistics: the amount of each language, and the indices of code-mixing."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +54,10 @@ class Statistics:
     i_index: float | None
     switch_bigrams: Bigrams
     other_bigrams: Bigrams
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `plait corpus stats --json` prints, so the histograms have strings for keys."""
+        return dict(json.loads(json.dumps(asdict(self))))
 
 
 def describe(
@@ -121,13 +127,16 @@ def _hours(
     counts: Indices,
     durations: Sequence[float | None],
 ) -> dict[str, float]:
-    """By `spans` where an utterance has them. Otherwise its tokens share its time equally."""
+    """Sum each language's `spans`. Without them, an utterance's tokens share its time equally."""
     hours: dict[str, float] = {}
-    for utterance, own, seconds in zip(utterances, counts.tolist(), durations, strict=True):
+    for utterance, token_counts, seconds in zip(
+        utterances, counts.tolist(), durations, strict=True
+    ):
         shares = [(span.language, span.end - span.start) for span in utterance.spans]
-        if not shares and seconds and any(own):
+        if not shares and seconds and any(token_counts):
             shares = [
-                (code, seconds * n / sum(own)) for code, n in zip(languages, own, strict=True)
+                (code, seconds * n / sum(token_counts))
+                for code, n in zip(languages, token_counts, strict=True)
             ]
         for code, share in shares:
             hours[code] = hours.get(code, 0.0) + share / 3600
@@ -144,5 +153,5 @@ def _histogram(values: Indices) -> dict[int, int]:
     return dict(sorted(Counter(values.tolist()).items()))
 
 
-def _ratio(top: float | np.number, bottom: float | np.number) -> float | None:
-    return float(top / bottom) if bottom else None
+def _ratio(numerator: float | np.number, denominator: float | np.number) -> float | None:
+    return float(numerator / denominator) if denominator else None

@@ -9,13 +9,14 @@ import regex
 
 from plait.audio.decode import AUDIO_SUFFIXES
 from plait.corpus.cells import folded
-from plait.corpus.exchange.collector import Choices, Collector
+from plait.corpus.exchange.collector import Collector
 from plait.corpus.exchange.elan import parse_elan
 from plait.corpus.exchange.folder import files_in
 from plait.corpus.exchange.language_tiers import labels_during, with_languages
 from plait.corpus.exchange.textgrid import parse_textgrid
 from plait.corpus.exchange.tiers import Annotated, Tier
 from plait.corpus.manifest import Utterance
+from plait.corpus.settings import ImportSettings
 from plait.files import folder_of
 from plait.text.tokens import scoring_tokens
 
@@ -41,16 +42,16 @@ class _Turn:
 
 
 def read(source: Path, collector: Collector) -> None:
-    """From one file, or from all in a folder."""
+    """Import one annotation file, or all those in a folder."""
     paths = files_in(source, SUFFIXES) if source.is_dir() else [source]
-    sounds_in = cache(_sounds_in)
+    recordings_in = cache(_recordings_in)
     for path in paths:
         parts = path.relative_to(source).with_suffix("").parts if source.is_dir() else [path.stem]
         with collector.at(path):
             text = collector.text(path)
             is_elan = path.suffix.lower() == ".eaf" or text.lstrip().startswith("<")
             annotated = parse_elan(text, folder_of(path)) if is_elan else parse_textgrid(text)
-            audio = _audio(path, annotated, sounds_in)
+            audio = _audio(path, annotated, recordings_in)
             recording = Utterance("-".join(parts), "", audio, extra=collector.partial_mark(path))
             _add_turns(path, recording, annotated, collector, is_one_of_many=len(paths) > 1)
 
@@ -63,9 +64,9 @@ def _add_turns(
     *,
     is_one_of_many: bool,
 ) -> None:
-    choices = collector.choices
-    language_tiers = _matching(annotated.tiers, choices.language_tiers)
-    tiers = _speech_tiers([t for t in annotated.tiers if t not in language_tiers], choices.tiers)
+    settings = collector.settings
+    language_tiers = _matching(annotated.tiers, settings.language_tier)
+    tiers = _speech_tiers([t for t in annotated.tiers if t not in language_tiers], settings.tier)
     turns = sorted(
         _Turn(start, end, index, " ".join(text.split()))
         for index, tier in enumerate(tiers)
@@ -74,7 +75,7 @@ def _add_turns(
     )
     for _ in range(sum(len(tier.intervals) + tier.unplaced for tier in tiers) - len(turns)):
         collector.skip("without times")
-    unclear = {turn for turn in turns if _is_unintelligible(turn.text, choices.unintelligible)}
+    unclear = {turn for turn in turns if _is_unintelligible(turn.text, settings.unclear_marks)}
     spoken = [turn for turn in turns if turn in unclear or scoring_tokens(turn.text)]
     for turn in sorted(set(turns) - set(spoken)):
         collector.skip("without words", f"{path}: at {turn.start:.2f} s")
@@ -89,25 +90,25 @@ def _add_turns(
                 recording,
                 id=f"{recording.id}-{number:04}",
                 text=turn.text,
-                speaker=_speaker(tier, recording.id, choices, is_one_of_many),
+                speaker=_speaker(tier, recording.id, settings, is_one_of_many),
                 start=turn.start + annotated.offset,
                 end=turn.end + annotated.offset,
             )
-            theirs = [other for other in language_tiers if other.speaker == tier.speaker]
-            if labels := labels_during(theirs or language_tiers, turn.start, turn.end):
+            speaker_tiers = [other for other in language_tiers if other.speaker == tier.speaker]
+            if labels := labels_during(speaker_tiers or language_tiers, turn.start, turn.end):
                 utterance = with_languages(utterance, labels, turn.start)
             collector.add(utterance)
 
 
-def _speaker(tier: Tier, recording: str, choices: Choices, is_one_of_many: bool) -> str:
+def _speaker(tier: Tier, recording: str, settings: ImportSettings, is_one_of_many: bool) -> str:
     """A participant is a person. A tier's name may be only a part in that one recording."""
     is_named = bool(tier.participant) or "@" in tier.name
     is_local = _LOCAL_LABEL.fullmatch(tier.speaker) or (is_one_of_many and not is_named)
-    return f"{recording}/{tier.speaker}" if is_local and not choices.shared_tiers else tier.speaker
+    return f"{recording}/{tier.speaker}" if is_local and not settings.shared_tiers else tier.speaker
 
 
 def _speech_tiers(tiers: Sequence[Tier], patterns: tuple[str, ...]) -> list[Tier]:
-    """Unasked, only what is certain: a tier of translations or notes is not speech."""
+    """Choose the tiers of speech. A guess is refused, as a tier may hold translations or notes."""
     if patterns:
         return _matching(tiers, patterns)
     filled = [tier for tier in tiers if any(interval.is_timed for interval in tier.intervals)]
@@ -136,24 +137,26 @@ def _is_unintelligible(text: str, marks: tuple[str, ...]) -> bool:
 
 def _overlapping(turns: Sequence[_Turn]) -> set[_Turn]:
     overlapping = set()
-    sounding: list[_Turn] = []
+    ongoing: list[_Turn] = []
     for turn in turns:
-        sounding = [other for other in sounding if other.end - turn.start > _MIN_OVERLAP]
-        overlapping.update([*sounding, turn] if sounding else [])
-        sounding.append(turn)
+        ongoing = [other for other in ongoing if other.end - turn.start > _MIN_OVERLAP]
+        overlapping.update([*ongoing, turn] if ongoing else [])
+        ongoing.append(turn)
     return overlapping
 
 
-def _audio(path: Path, annotated: Annotated, sounds_in: Callable[[Path], dict[str, Path]]) -> Path:
-    """The linked recording, or one of the same name beside the file."""
+def _audio(
+    path: Path, annotated: Annotated, recordings_in: Callable[[Path], dict[str, Path]]
+) -> Path:
+    """Find the linked recording, or one of the same name beside the file."""
     linked = next((audio for audio in annotated.media if audio.is_file()), None)
-    if audio := linked or sounds_in(folder_of(path)).get(folded(path.stem)):
+    if audio := linked or recordings_in(folder_of(path)).get(folded(path.stem)):
         return audio
     raise ValueError(f"found no audio; put it beside this file, as {path.stem}.wav or the like")
 
 
-def _sounds_in(folder: Path) -> dict[str, Path]:
-    """By their stems. Of several with one stem, a WAV file is taken."""
-    sounds = [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES]
-    sounds.sort(key=lambda path: (path.suffix.lower() != ".wav", path), reverse=True)
-    return {folded(path.stem): path for path in sounds if path.is_file()}
+def _recordings_in(folder: Path) -> dict[str, Path]:
+    """Index the audio files by their stems. Of several with one stem, a WAV file is taken."""
+    recordings = [path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES]
+    recordings.sort(key=lambda path: (path.suffix.lower() != ".wav", path), reverse=True)
+    return {folded(path.stem): path for path in recordings if path.is_file()}

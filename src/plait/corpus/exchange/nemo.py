@@ -18,7 +18,9 @@ from plait.corpus.exchange.records import (
     with_custom_fields,
 )
 from plait.corpus.manifest import Utterance
+from plait.corpus.progress import tracked
 from plait.files import folder_of, write_text
+from plait.types.progress import OnProgress
 
 FILES = ("manifest.jsonl",)
 
@@ -32,7 +34,7 @@ class _Phrase(BaseModel):
     lang: str
 
 
-class _Entry(BaseModel):
+class _NemoEntry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, extra="allow")
 
     audio_filepath: str
@@ -49,10 +51,10 @@ def read(source: Path, collector: Collector) -> None:
     path = source / FILES[0] if source.is_dir() else source
     for place, record in read_records(path, collector):
         with collector.at(place):
-            collector.add(_utterance(_Entry.model_validate(record), folder_of(path), collector))
+            collector.add(_utterance(_NemoEntry.model_validate(record), folder_of(path), collector))
 
 
-def _utterance(entry: _Entry, folder: Path, collector: Collector) -> Utterance:
+def _utterance(entry: _NemoEntry, folder: Path, collector: Collector) -> Utterance:
     audio = find_audio(entry.audio_filepath, folder, Path())
     start, end, suffix = entry.offset or 0.0, None, None
     if entry.offset is not None:
@@ -74,7 +76,7 @@ def _utterance(entry: _Entry, folder: Path, collector: Collector) -> Utterance:
     return with_custom_fields(utterance, entry.model_extra or {})
 
 
-def write(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
+def write(utterances: Sequence[Utterance], folder: Path, on_progress: OnProgress) -> list[Path]:
     length = cache(native_length)
 
     def entry(utterance: Utterance) -> dict[str, Any]:
@@ -89,7 +91,8 @@ def write(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
             "speaker": utterance.speaker,
             "lang": ",".join(utterance.languages) or None,
             "channel_selector": utterance.channel - 1 if utterance.channel else None,
-        } | custom_fields(utterance, _Entry.model_fields)
+        } | custom_fields(utterance, _NemoEntry.model_fields)
 
-    write_text(folder / FILES[0], json_lines(map(entry, utterances)))
+    entries = map(entry, tracked(utterances, len(utterances), "Exporting", on_progress))
+    write_text(folder / FILES[0], json_lines(entries))
     return [folder / FILES[0]]

@@ -22,13 +22,12 @@ _REACH = 0.03  # how far from the aligned boundary the quietest moment may lie
 _QUIET = 0.03
 _MIN_WORD = 0.06  # a shorter one has been squeezed, so its edges are not to be trusted
 
-MIN_TOKENS = 5  # a shorter piece is often not understood alone, however well it is cut
 _OPENS_PHRASE = {"CCONJ", "SCONJ"}  # Universal Dependencies' parts of speech
 
 
 @dataclass(frozen=True)
 class Piece:
-    source: "Source"
+    source: "AlignedSource"
     words: tuple[Word, ...]
     start: float  # in the source's utterance
     end: float
@@ -55,7 +54,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Source:
+class AlignedSource:
     utterance: Utterance
     language: str
     words: tuple[Word, ...]
@@ -71,14 +70,16 @@ class Source:
         words: Sequence[Word],
         samples: Samples,
         min_tokens: int,
-    ) -> "Source":
+    ) -> "AlignedSource":
         # Like the words, these leave out punctuation that stands alone.
         given = zip(without_event_marks(utterance.text).split(), utterance.pos, strict=False)
         parts = [pos for text, pos in given if scoring_tokens(text) for _ in split_words(text)]
         parts = parts if len(parts) == len(words) else [""] * len(words)
         cuts = [
             Cut(
-                index, *_place(samples, before, after), _is_syntactic(before, after, *pos, language)
+                index,
+                *_cut_times(samples, before, after),
+                _is_syntactic(before, after, *pos, language),
             )
             for index, ((before, after), pos) in enumerate(
                 zip(pairwise(words), pairwise(parts), strict=True), 1
@@ -94,22 +95,22 @@ class Source:
         return (self.words[0].start + self.words[-1].end) / 2
 
     def pieces(self, *, is_head: bool) -> list[tuple[Cut, Piece]]:
-        """What each cut leaves before it, or after it, if that is enough to be understood."""
+        """List what each cut leaves before it, or after it, if that is enough to be understood."""
         first, last = (
             max(0.0, self.words[0].start - _EDGE),
             min(self.duration, self.words[-1].end + _EDGE),
         )
-        found = []
+        usable = []
         for cut in self.cuts:
             words = self.words[: cut.word] if is_head else self.words[cut.word :]
             tokens = sum(len(scoring_tokens(word.text)) for word in words)
             if min(tokens, (words[-1].end - words[0].start) / _MIN_TOKEN) >= self.min_tokens:
                 times = (first, cut.end) if is_head else (cut.start, last)
-                found.append((cut, Piece(self, words, *times)))
-        return found
+                usable.append((cut, Piece(self, words, *times)))
+        return usable
 
 
-def _place(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
+def _cut_times(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
     if after.start - before.end > 2 * _KEPT_PAUSE:
         return before.end + _KEPT_PAUSE, after.start - _KEPT_PAUSE
     first = max(before.end - _REACH, (before.start + before.end) / 2) - _QUIET / 2
@@ -122,15 +123,15 @@ def _place(samples: Samples, before: Word, after: Word) -> tuple[float, float]:
     return quietest, quietest
 
 
-def _is_syntactic(before: Word, after: Word, was: str, comes: str, code: str) -> bool:
-    """At punctuation, before a conjunction or a preposition, or after a postposition."""
+def _is_syntactic(before: Word, after: Word, last_pos: str, next_pos: str, code: str) -> bool:
+    """Whether a cut is at a phrase boundary: by punctuation, a conjunction or an adposition."""
     language = find_language(code)
     if ends_clause(before.text) or ends_sentence(before.text):
         return True
-    if was and comes:
+    if last_pos and next_pos:
         if language.postpositions:
-            return comes in _OPENS_PHRASE or (was == "ADP" and comes != "ADP")
-        return comes in _OPENS_PHRASE | {"ADP"} and was not in _OPENS_PHRASE | {"ADP"}
+            return next_pos in _OPENS_PHRASE or (last_pos == "ADP" and next_pos != "ADP")
+        return next_pos in _OPENS_PHRASE | {"ADP"} and last_pos not in _OPENS_PHRASE | {"ADP"}
     last, first = ("".join(scoring_tokens(word.text)) for word in (before, after))
     openers, closers = language.phrase_openers.split(), language.postpositions.split()
     return (first in openers and last not in openers) or (last in closers and first not in closers)

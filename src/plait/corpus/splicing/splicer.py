@@ -12,9 +12,10 @@ from plait.audio.encode import write_wav
 from plait.corpus.manifest import Utterance
 from plait.corpus.sounds import Sounds
 from plait.corpus.splicing.joining import FADE, join
-from plait.corpus.splicing.sources import Piece, Source
+from plait.corpus.splicing.sources import AlignedSource, Piece
 from plait.corpus.splicing.strategies import Strategy
-from plait.errors import AudioError, FileError
+from plait.corpus.tokens import usual_languages
+from plait.errors import AudioError, FileError, UsageError
 from plait.switching import Span
 from plait.text.tokens import scoring_tokens
 from plait.types.transcript import Word
@@ -30,7 +31,16 @@ _MISALIGNED = "that align badly"
 _MAX_DROPPED = 100  # of those, before any is usable
 
 
-class Pool:
+def source_language(manifest: Path, utterances: Sequence[Utterance]) -> str:
+    """Find a monolingual manifest's language, from its `languages`, its tags or its script."""
+    declared = Counter(code for utterance in utterances for code in utterance.languages)
+    codes = [code for code, _ in declared.most_common(1)] or usual_languages(utterances)
+    if len(codes) != 1:
+        raise UsageError(f"{manifest}: does not say what its language is; give --languages")
+    return codes[0]
+
+
+class SourcePool:
     """One language's sources, in a shuffled order. Each is aligned when it is first drawn."""
 
     def __init__(
@@ -43,23 +53,23 @@ class Pool:
     ) -> None:
         self.name = name
         self.language = language
-        self.sounds = Sounds()
+        self.loader = Sounds()
         self.dropped: Counter[str] = Counter()  # by the reason
         self._utterances = sorted(utterances, key=lambda utterance: utterance.id)
         self._align = align
         self._min_tokens = min_tokens
         self._is_clean: dict[tuple[str, float, float], bool] = {}
 
-    def draws(self, strategy: Strategy, random: Random) -> Iterator[Source]:
-        """Without end: no source comes again until all have come."""
+    def draws(self, strategy: Strategy, random: Random) -> Iterator[AlignedSource]:
+        """Sample without end. No source comes again until all have come."""
         usable = []
         for utterance in random.sample(self._utterances, len(self._utterances)):
-            found = self._source(utterance, strategy)
-            if isinstance(found, Source):
-                usable.append(found)
-                yield found
+            outcome = self._source(utterance, strategy)
+            if isinstance(outcome, AlignedSource):
+                usable.append(outcome)
+                yield outcome
                 continue
-            self.dropped[found] += 1
+            self.dropped[outcome] += 1
             if not usable and self.dropped[_MISALIGNED] == _MAX_DROPPED:
                 break
         if not usable:
@@ -69,10 +79,10 @@ class Pool:
             yield from random.sample(usable, len(usable))
 
     def is_clean(self, piece: Piece) -> bool:
-        """Whether the word at the cut still aligns when the piece is heard alone."""
+        """Whether the word at the cut still aligns when the piece is aligned alone."""
         if piece.key not in self._is_clean:
             first, last = (round(time * SAMPLE_RATE) for time in (piece.start, piece.end))
-            samples = self.sounds.samples(piece.source.utterance)[first:last]
+            samples = self.loader.samples(piece.source.utterance)[first:last]
             alone: Sequence[Word] | None = None
             with suppress(AudioError):
                 alone = self._align(_record("", piece), self.language, samples)
@@ -81,17 +91,17 @@ class Pool:
             self._is_clean[piece.key] = kept >= least * piece.words[edge].confidence
         return self._is_clean[piece.key]
 
-    def _source(self, utterance: Utterance, strategy: Strategy) -> Source | str:
+    def _source(self, utterance: Utterance, strategy: Strategy) -> AlignedSource | str:
         if len(scoring_tokens(utterance.text)) <= self._min_tokens:
             return "with too few words"
         try:
-            samples = self.sounds.samples(utterance)
+            samples = self.loader.samples(utterance)
             words = self._align(utterance, self.language, samples)
         except AudioError:
             return "without usable sound"
         if not words:
             return _MISALIGNED
-        source = Source.of(utterance, self.language, words, samples, self._min_tokens)
+        source = AlignedSource.of(utterance, self.language, words, samples, self._min_tokens)
         can_be_cut = any(strategy.candidates(source, is_head=is_head) for is_head in (True, False))
         return source if can_be_cut else "with nowhere to cut"
 
@@ -103,7 +113,7 @@ class Spliced:
 
 
 def splice(
-    pools: tuple[Pool, Pool], strategy: Strategy, count: int, folder: Path, seed: int
+    pools: Sequence[SourcePool], strategy: Strategy, count: int, folder: Path, seed: int
 ) -> Iterator[Spliced]:
     """The languages take turns to come first, and no utterance is made twice."""
     random = Random(seed)
@@ -126,12 +136,12 @@ def splice(
         seconds[first] += pair[0].seconds
         seconds[1 - first] += pair[1].seconds
         name = f"{pools[0].language}-{pools[1].language}-{strategy}-{seed}-{len(made):06}"
-        yield _write(name, pair, (pools[first].sounds, pools[1 - first].sounds), folder)
+        yield _write(name, pair, (pools[first].loader, pools[1 - first].loader), folder)
 
 
 def _choose(
     strategy: Strategy,
-    pools: tuple[Pool, Pool],
+    pools: tuple[SourcePool, SourcePool],
     candidates: tuple[list[Piece], list[Piece]],
     lead: float,
     random: Random,
@@ -139,9 +149,9 @@ def _choose(
     """Checking a piece costs an alignment, so only those that are chosen are checked."""
     while all(candidates):
         pair = strategy.choose(*candidates, lead, random)
-        for pool, piece, own in zip(pools, pair, candidates, strict=True):
+        for pool, piece, remaining in zip(pools, pair, candidates, strict=True):
             if not pool.is_clean(piece):
-                own.remove(piece)
+                remaining.remove(piece)
                 break
         else:
             return pair
@@ -149,11 +159,11 @@ def _choose(
 
 
 def _write(
-    name: str, pair: tuple[Piece, Piece], sounds: tuple[Sounds, Sounds], folder: Path
+    name: str, pair: tuple[Piece, Piece], loaders: tuple[Sounds, Sounds], folder: Path
 ) -> Spliced:
     head, tail = pair
     first, second = (
-        own.samples(piece.source.utterance) for own, piece in zip(sounds, pair, strict=True)
+        loader.samples(piece.source.utterance) for loader, piece in zip(loaders, pair, strict=True)
     )
     start, cut, resumed, end = (
         round(t * SAMPLE_RATE) for t in (head.start, head.end, tail.start, tail.end)
