@@ -22,11 +22,11 @@ def mixed_lines(count, seed=0):
     for _ in range(count):
         side, rank, words = rng.random() < 0.3, 0, []
         for _ in range(rng.randint(1, 9)):
-            own = ENGLISH if side else HAN
-            zipf = list(accumulate(1 / (n + 1) ** 1.5 for n in range(len(own))))
-            [drawn] = rng.choices(range(len(own)), cum_weights=zipf)
-            rank = (rank * 7 + 1) % len(own) if rng.random() < 0.5 else drawn
-            words.append(own[rank])
+            choices = ENGLISH if side else HAN
+            zipf = list(accumulate(1 / (n + 1) ** 1.5 for n in range(len(choices))))
+            [drawn] = rng.choices(range(len(choices)), cum_weights=zipf)
+            rank = (rank * 7 + 1) % len(choices) if rng.random() < 0.5 else drawn
+            words.append(choices[rank])
             side ^= rng.random() < 0.15
         lines.append(" ".join(words))
     return lines

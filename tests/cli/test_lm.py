@@ -39,13 +39,13 @@ def test_four_sentences_are_enough(lm, kind):
         f"train four.txt --languages zh,en --kind {kind} --output m"
         + " --width 16" * bool(is_neural)
     )
-    found = json.loads(lm("perplexity m four.txt --json").out)
-    assert (found["tokens"], found["oov"], found["switches"]["scored"]) == (19, 0, 4)
-    assert 1 < found["perplexity"] < 15
+    report = json.loads(lm("perplexity m four.txt --json").out)
+    assert (report["tokens"], report["oov"], report["switches"]["scored"]) == (19, 0, 4)
+    assert 1 < report["perplexity"] < 15
     if is_neural:
         program = "import sys; sys.modules['torch'] = None; from plait.cli import main; main()"
         command = [sys.executable, "-c", program, "lm", "perplexity", "m", "four.txt", "--json"]
-        assert json.loads(subprocess.check_output(command)) == found
+        assert json.loads(subprocess.check_output(command)) == report
 
 
 def test_from_text_to_a_mixture_and_a_grammar(lm):
@@ -68,8 +68,8 @@ def test_samples_in_one_script_keep_their_tags(lm):
     lm("generate m.lm --count 30 -o made.tsv")
     pairs = {
         p
-        for own in read_manifest(Path("made.tsv"))
-        for p in zip(own.text.split(), own.tags, strict=True)
+        for row in read_manifest(Path("made.tsv"))
+        for p in zip(row.text.split(), row.tags, strict=True)
     }
     assert pairs == {("no", "es"), ("no", "en"), ("quiero", "es"), ("that", "en"), ("way", "en")}
 
@@ -132,7 +132,7 @@ def test_normalize_keeps_lines_and_tags_in_step(lm):
     assert "wrote out 2, and left 1 alone" in outcome.err
     write(Path("t.tsv"), ["id\ttext\ttags", "a\tson 32 pies\tes - es", "b\tson 32 pies\ten en en"])
     lm("normalize t.tsv -o n.tsv")
-    assert [(own.text, " ".join(own.tags)) for own in read_manifest(Path("n.tsv"))] == [
+    assert [(row.text, " ".join(row.tags)) for row in read_manifest(Path("n.tsv"))] == [
         ("son treinta y dos pies", "es - - - es"),
         ("son thirty two pies", "en en en en"),
     ]
@@ -166,8 +166,8 @@ def test_perplexity_ratio_has_an_interval(cli):
     for order in (1, 3):
         cli("lm", "train", "seen.txt", "-l", "zh,en", "--order", order, "-o", f"{order}.lm")
     rivals = ["--against", "1.lm", "--against", "3.lm"]
-    found = json.loads(cli("lm", "perplexity", "3.lm", "seen.txt", *rivals, "--json").out)
-    unigram, itself = found["against"].values()
+    report = json.loads(cli("lm", "perplexity", "3.lm", "seen.txt", *rivals, "--json").out)
+    unigram, itself = report["against"].values()
     low, high = unigram["ratio_interval"]
-    assert low < found["perplexity"] / unigram["perplexity"] < high < 1
+    assert low < report["perplexity"] / unigram["perplexity"] < high < 1
     assert itself["ratio_interval"] == [1, 1]

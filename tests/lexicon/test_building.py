@@ -24,15 +24,15 @@ def build(cli):
 
 
 def test_a_text_in_two_scripts(build):
-    found = build(
+    result = build(
         "zh,en", "t", "--coverage", "c", "--json", t="我 們 book 15 银行", c="我们book飞机"
     )
-    assert found.words == {
+    assert result.words == {
         "book": [("en", "b_en", "ʊ_en", "k_en")],
         "我们": [("zh", "wo3_zh", "m_zh", "ən5_zh")],
         "银行": [("zh", "in2_zh", "x_zh", "aŋ2_zh")],
     }
-    report = json.loads(found.out)
+    report = json.loads(result.out)
     assert report["unpronounced"] == ["15"]
     assert report["coverage"]["zh"] == {"tokens": 2, "covered": 1, "listed": 1, "missing": ["飞机"]}
 
@@ -41,7 +41,7 @@ def test_the_users_entries_displace_a_dictionarys_and_those_plaits(build):
     files = {"t": "read live book", "d": "READ  R IY1 D\nREAD(2)  R EH1 D\nLIVE  L IH1 V"}
     words = build("en", "t", "--entries=e", "--dictionary=d", e="live L AY V", **files).words
     assert words["live"] == [("en", "l_en", "aɪ_en", "v_en")]
-    assert [own[2] for own in words["read"]] == ["i_en", "ɛ_en"]
+    assert [entry[2] for entry in words["read"]] == ["i_en", "ɛ_en"]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,9 @@ def test_entries_as_users_write_them(build, text):
 
 def test_cedict_and_a_list_of_names(build):
     cedict = "# CC-CEDICT\n長大 长大 [zhang3 da4] /to grow up/\n行 行 [hang2] /row/\nB B [bi1] /x/"
-    found = build("zh,en", "--dictionary=d", "--entries=e", d=cedict, e="Ang Mo Kio\nNg Ah Ho")
-    assert list(found.words) == ["ah", "ang", "ho", "kio", "mo", "ng", "行", "长大"]
-    assert "passed over 1 entries" in found.err
+    result = build("zh,en", "--dictionary=d", "--entries=e", d=cedict, e="Ang Mo Kio\nNg Ah Ho")
+    assert list(result.words) == ["ah", "ang", "ho", "kio", "mo", "ng", "行", "长大"]
+    assert "passed over 1 entries" in result.err
 
 
 def test_words_that_switch_inside_themselves(build):
@@ -83,7 +83,7 @@ def test_an_accent_adds_variants_to_its_language_alone(build):
     words = build(
         "es,en", "--entries=a:es", "--entries=b:en", "--accent=r", a="dos", b="bus", r=rules
     ).words
-    assert [own[-1] for own in words["dos"] + words["bus"]] == ["s_es", "h_es", "s_en"]
+    assert [entry[-1] for entry in words["dos"] + words["bus"]] == ["s_es", "h_es", "s_en"]
 
 
 @pytest.mark.parametrize(
@@ -119,10 +119,10 @@ def test_the_distance_is_that_of_its_definition():
         np.exp(-((xs - m) ** 2) / (2 * v)) / np.sqrt(2 * np.pi * v) for m, v in [(0, 1), (2, 3)]
     )
     expected = -math.log(np.trapezoid(np.sqrt(first * second), xs))
-    found = bhattacharyya(
+    result = bhattacharyya(
         Gaussian(mean=[0, 0], variance=[1, 1]), Gaussian(mean=[2, 2], variance=[3, 3])
     )
-    assert found == pytest.approx(2 * expected)
+    assert result == pytest.approx(2 * expected)
 
 
 def test_phones_of_one_language_never_merge():

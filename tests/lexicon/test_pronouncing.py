@@ -14,10 +14,10 @@ from plait.errors import FileError
 from plait.lexicon import Source, sound_of
 from plait.lexicon.notations import from_arpabet, from_ipa, from_pinyin
 from plait.lexicon.pronouncing import cmudict, pronounce
-from plait.lexicon.rewriting import built_in, find_accent, read_rules
+from plait.lexicon.rewrite_rules import built_in, find_accent, read_rules
 
 
-def said(word, language):
+def transcription(word, language):
     return " ".join(map(sound_of, pronounce(word, language)[0].phones))
 
 
@@ -48,7 +48,7 @@ def error_rate(pairs):
     ],
 )
 def test_words(language, word, sounds):
-    assert said(word, language) == sounds
+    assert transcription(word, language) == sounds
 
 
 def test_what_has_no_pronunciation():
@@ -72,7 +72,7 @@ def test_rules_agree_with_espeak(language, voice, alike):
     lines = subprocess.check_output(command, input=".\n\n".join(words), text=True).split()
     table = str.maketrans(dict(alike.split()) | {"c": "tʃ", "ɟ": "dʒ"} | dict.fromkeys(" ˈˌː."))
     pairs = [
-        [normalize("NFD", own).translate(table) for own in (said(word, language), line)]
+        [normalize("NFD", ipa).translate(table) for ipa in (transcription(word, language), line)]
         for word, line in zip(words, lines, strict=True)
     ]
     assert error_rate(pairs) < 0.05
@@ -86,8 +86,8 @@ def test_english_rules_come_near_cmudict():
 def test_every_syllable_that_pypinyin_knows_has_sounds():
     from pypinyin.pinyin_dict import pinyin_dict
 
-    syllables = {own for readings in pinyin_dict.values() for own in readings.split(",")}
-    assert [own for own in syllables if not from_pinyin(own)] == []
+    syllables = {pinyin for readings in pinyin_dict.values() for pinyin in readings.split(",")}
+    assert [pinyin for pinyin in syllables if not from_pinyin(pinyin)] == []
 
 
 def test_notations():
@@ -104,7 +104,7 @@ def test_any_text_gives_sounds_or_nothing(word, language):
 
 
 def test_the_singapore_accent():
-    variants = {" ".join(own) for own in find_accent("Singapore").variants(cmudict()["think"][0])}
+    variants = {" ".join(ipa) for ipa in find_accent("Singapore").variants(cmudict()["think"][0])}
     assert {"t i ŋ k", "t ɪ ŋ k"} <= variants
     assert next(find_accent("singapore").variants(cmudict()["first"][0])) == ("f", "ʌ", "s")
 

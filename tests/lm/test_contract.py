@@ -139,7 +139,7 @@ def test_survives_saving_and_loading(model, tmp_path):
     store.save(model, tmp_path / "model.lm")
     loaded = store.load(tmp_path / "model.lm")
     assert loaded.vocabulary.scheme == model.vocabulary.scheme
-    assert [own[1:] for own in walk(loaded)] == [own[1:] for own in walk(model)]
+    assert [step[1:] for step in walk(loaded)] == [step[1:] for step in walk(model)]
 
 
 @pytest.mark.parametrize(
@@ -151,8 +151,8 @@ def test_samples_follow_the_model(name):
     firsts = Counter(ids[0] for ids in drawn.utterances())
     odds = model.distribution(model.start()) * ~model.vocabulary.is_unknown
     odds[END_ID] = 0
-    found = np.array([firsts[word] for word in range(len(odds))]) / 1500
-    assert found == pytest.approx(odds / odds.sum(), abs=0.04)
+    shares = np.array([firsts[word] for word in range(len(odds))]) / 1500
+    assert shares == pytest.approx(odds / odds.sum(), abs=0.04)
     assert sample(model, 20, only_mixed=True).is_mixed.tolist() == [True] * 20
 
 
@@ -173,8 +173,8 @@ def test_the_exported_fst_agrees(name, tmp_path):
     def read(state, symbol):
         if symbol in arcs[state]:
             return arcs[state][symbol]
-        if "#0" in arcs[state] and (found := read(arcs[state]["#0"][0], symbol)):
-            return found[0], found[1] + arcs[state]["#0"][1]
+        if "#0" in arcs[state] and (arc := read(arcs[state]["#0"][0], symbol)):
+            return arc[0], arc[1] + arcs[state]["#0"][1]
         return None
 
     state = fst.start
@@ -182,8 +182,8 @@ def test_the_exported_fst_agrees(name, tmp_path):
         symbol = model.vocabulary.tokens[model.vocabulary.index(token)]
         if symbol == END:
             state, score = fst.start, -fst.final(state).value
-        elif found := read(state, symbol):
-            state, score = found
+        elif arc := read(state, symbol):
+            state, score = arc
         else:
             entry, cost = read(state, "#sw")
             assert not {"#0", "#sw"} & arcs[entry].keys()

@@ -11,9 +11,9 @@ from plait.corpus.manifest import Utterance
 from plait.errors import UsageError
 from plait.lm.clustering import Clustering, cluster
 from plait.lm.dual import train_dual
+from plait.lm.evaluation import perplexities
 from plait.lm.mixture import Mixture
 from plait.lm.neural import Recurrence
-from plait.lm.perplexity import perplexities
 from plait.lm.reading import as_text, read_text
 from plait.lm.sampling import sample
 from plait.lm.smoothing import Estimation, estimate
@@ -76,8 +76,8 @@ def test_units_turn_back_into_the_text(units):
 
 def test_subwords_spell_words_never_seen():
     model = ngram(LINES, Scheme(("zh", "en"), Units.SUBWORDS))
-    [found] = perplexities([model], text_of(["stingray 们我 bloodbat"], model.vocabulary))
-    assert (found.oov, found.tokens > 4) == (0, True)
+    [result] = perplexities([model], text_of(["stingray 们我 bloodbat"], model.vocabulary))
+    assert (result.oov, result.tokens > 4) == (0, True)
 
 
 def test_many_characters_leave_room_for_longer_pieces():
@@ -101,7 +101,7 @@ def test_a_switch_costs_what_the_halves_say_and_forgets_the_history():
 def test_monolingual_text_teaches_a_half():
     lines = ["tray day pling"] * 5
     text = training_text(LINES, split_unknown=True)
-    more, dev = (text_of(own).over(text.vocabulary) for own in (lines, [*LINES[:20], *lines]))
+    more, dev = (text_of(part).over(text.vocabulary) for part in (lines, [*LINES[:20], *lines]))
     plain, taught = train_dual(text, Estimation()), train_dual(text, Estimation(), more, dev)
     assert last_score(taught, "tray", "day") > last_score(plain, "tray", "day") + 1
     assert last_score(taught, "我", "们") == last_score(plain, "我", "们")
@@ -122,7 +122,7 @@ def test_clustering_finds_planted_classes_and_leaves_frequent_words_alone():
 def test_fitted_weights_beat_all_others():
     parts, dev = [ngram(LINES), ngram(FOUR)], text_of([*mixed_lines(30, seed=1), *FOUR])
     mixtures = [Mixture(parts).fitted(dev), *(Mixture(parts, [n, 50 - n]) for n in range(1, 50))]
-    best, *others = (own.perplexity for own in perplexities(mixtures, dev))
+    best, *others = (fit.perplexity for fit in perplexities(mixtures, dev))
     assert best <= min(others)
 
 
@@ -149,23 +149,23 @@ def test_models_of_different_units_do_not_mix():
 
 def test_perplexity_is_split_at_the_switches():
     model, words = ngram(FOUR), ["我", "想", "book", "zebra", "一", "meeting"]
-    [found] = perplexities([model], text_of([" ".join(words)]))
+    [result] = perplexities([model], text_of([" ".join(words)]))
     scores = [last_score(model, *[*words, END][: n + 1]) for n in range(7)]
 
     def over(*positions):
         return pytest.approx(math.exp(-np.mean([scores[n] for n in positions])))
 
-    assert (found.tokens, found.oov, found.perplexity) == (6, 1, over(0, 1, 2, 4, 5, 6))
-    assert found.switches.perplexity == over(2, 4, 5)
-    assert found.directions["zh>en"].perplexity == over(2, 5)
-    assert found.directions["en>zh"].perplexity == over(4)
-    assert found.monolingual.perplexity == found.languages["zh"].perplexity == over(0, 1)
-    assert found.languages["en"].perplexity is None
+    assert (result.tokens, result.oov, result.perplexity) == (6, 1, over(0, 1, 2, 4, 5, 6))
+    assert result.switches.perplexity == over(2, 4, 5)
+    assert result.directions["zh>en"].perplexity == over(2, 5)
+    assert result.directions["en>zh"].perplexity == over(4)
+    assert result.monolingual.perplexity == result.languages["zh"].perplexity == over(0, 1)
+    assert result.languages["en"].perplexity is None
 
 
 def test_compared_models_are_scored_on_the_same_tokens():
     results = perplexities([ngram(FOUR), ngram(["我想 zebra"])], text_of(["我想 zebra today"]))
-    assert [own.oov for own in results] == [2, 2]
+    assert [result.oov for result in results] == [2, 2]
 
 
 @pytest.mark.model
@@ -180,7 +180,7 @@ def test_a_network_learns_what_no_trigram_can(is_dual):
     model = recurrent.train_recurrent(text, Recurrence(32, 900, is_dual=is_dual), text)
     assert len(model.network.weights) == 1 + is_dual
     assert math.exp(last_score(model, *lines[0].split())) > 0.8
-    assert {" ".join(own) for own in tokens(sample(model, 50))} >= set(lines)
+    assert {" ".join(words) for words in tokens(sample(model, 50))} >= set(lines)
 
     # What NumPy computes is what PyTorch trained.
     network = recurrent._Network(text, 8, model.network.cells)

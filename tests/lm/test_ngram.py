@@ -10,8 +10,8 @@ from builders import program
 from texts import FOUR, ZH_EN, mixed_lines, text_of, tokens, training_text, write
 
 from plait.lm import store
+from plait.lm.evaluation import perplexities
 from plait.lm.mixture import Mixture
-from plait.lm.perplexity import perplexities
 from plait.lm.pruning import pruned
 from plait.lm.reading import read_text
 from plait.lm.smoothing import Estimation, Smoothing, estimate
@@ -40,9 +40,9 @@ def test_kneser_ney_is_chen_and_goodmans():
         n = Counter(counts.values())
         y = n[1] / (n[1] + 2 * n[2])
         taken = {r: r - (r + 1) * y * n[r + 1] / n[r] for r in (1, 2, 3)} | {0: 0}
-        own = [count for other, count in counts.items() if other[:-1] == ngram[:-1]]
-        lower = probability(model, ngram[1:]) * sum(taken[min(count, 3)] for count in own)
-        return (counts[ngram] - taken[min(counts[ngram], 3)] + lower) / sum(own)
+        siblings = [count for other, count in counts.items() if other[:-1] == ngram[:-1]]
+        lower = probability(model, ngram[1:]) * sum(taken[min(count, 3)] for count in siblings)
+        return (counts[ngram] - taken[min(counts[ngram], 3)] + lower) / sum(siblings)
 
     for counts in (trigrams, bigrams):
         for seen in list(counts)[:40]:
@@ -72,12 +72,12 @@ def test_good_turing_frees_the_share_of_the_singletons():
 def test_pruning_drops_the_least_useful_first():
     model = estimate(training_text(LINES), Estimation(3, Smoothing.GOOD_TURING))
     models = [pruned(model, threshold) for threshold in (1e-5, 3e-4, 3e-3)]
-    sizes = [sum(len(level.keys) for level in own.levels) for own in [model, *models]]
-    found = [own.perplexity for own in perplexities([model, *models], text_of(LINES))]
+    sizes = [sum(len(level.keys) for level in lm.levels) for lm in [model, *models]]
+    values = [result.perplexity for result in perplexities([model, *models], text_of(LINES))]
     assert sizes == sorted(set(sizes), reverse=True)
-    assert found[1:] == sorted(found[1:])
+    assert values[1:] == sorted(values[1:])
     # Each n-gram that went was to cost less than the threshold.
-    assert math.log(found[2] / found[0]) < 3e-4 * (sizes[0] - sizes[2])
+    assert math.log(values[2] / values[0]) < 3e-4 * (sizes[0] - sizes[2])
 
 
 @pytest.mark.parametrize("name", ["a.arpa", "a.arpa.gz"])
@@ -96,9 +96,9 @@ def test_kenlm_reads_our_arpa_and_scores_alike(build, name, tmp_path):
     model, text = build(), text_of([*mixed_lines(40, seed=1), *FOUR, "zebra 我 斑"])
     store.save(model, tmp_path / name)
     oracle = kenlm.Model(str(tmp_path / name))
-    theirs = [own[0] for words in tokens(text) for own in oracle.full_scores(" ".join(words))]
-    for own in (model, store.load(tmp_path / name)):
-        ours = own.score_ids(text.ids_in(own.vocabulary))[text.ids != START_ID] / math.log(10)
+    theirs = [row[0] for words in tokens(text) for row in oracle.full_scores(" ".join(words))]
+    for lm in (model, store.load(tmp_path / name)):
+        ours = lm.score_ids(text.ids_in(lm.vocabulary))[text.ids != START_ID] / math.log(10)
         assert ours == pytest.approx(theirs, abs=1e-5)
 
 
@@ -106,7 +106,7 @@ def test_kenlm_reads_our_arpa_and_scores_alike(build, name, tmp_path):
 def test_perplexity_is_no_worse_than_irstlms(order, data, tmp_path):
     kenlm = pytest.importorskip("kenlm")
     train, test = (read_text([data / f"text/zh-en/{n}.txt"], ZH_EN) for n in ("train", "dev"))
-    marked = write(tmp_path / "t.txt", (" ".join([START, *own, END]) for own in tokens(train)))
+    marked = write(tmp_path / "t.txt", (" ".join([START, *line, END]) for line in tokens(train)))
     options = [f"-tr={marked}", f"-n={order}", "-lm=ImprovedKneserNey", "-ps=no", "-oarpa=i.arpa"]
     subprocess.run([program("irstlm"), "tlm", *options], cwd=tmp_path, check=True)
     ours = estimate(train.closed(usable_words([train], 1)), Estimation(order))
@@ -114,7 +114,7 @@ def test_perplexity_is_no_worse_than_irstlms(order, data, tmp_path):
     assert our.perplexity <= 1.01 * their.perplexity
 
     oracle = kenlm.Model(str(tmp_path / "i.arpa"))
-    scores = [own for words in tokens(test) for own in oracle.full_scores(" ".join(words))]
+    scores = [row for words in tokens(test) for row in oracle.full_scores(" ".join(words))]
     known = [score for score, _, is_oov in scores if not is_oov]
     assert their.perplexity == pytest.approx(10 ** -np.mean(known), rel=1e-4)
     assert their.oov == len(scores) - len(known)

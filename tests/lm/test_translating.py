@@ -5,7 +5,7 @@ import pytest
 from plait.corpus.manifest import Utterance
 from plait.errors import FileError, UsageError
 from plait.lm.dictionaries import read_dictionary
-from plait.lm.translating import Strategy, translate_segments
+from plait.lm.translating import ReplacementStrategy, translate_segments
 
 CEDICT = """# CC-CEDICT
 會議 会议 [hui4 yi4] /meeting/conference/CL:場|场[chang3]/
@@ -24,11 +24,13 @@ def cedict(tmp_path):
 
 def made(dictionary, *strategies, source=SOURCE, real=REAL, languages=("zh", "en")):
     source, real = (
-        [Utterance("", own) if isinstance(own, str) else own for own in lines]
+        [Utterance("", line) if isinstance(line, str) else line for line in lines]
         for lines in (source, real)
     )
-    found = translate_segments(source, real, dictionary, languages, set(map(Strategy, strategies)))
-    return ["".join(own.text.split()) if "zh" in languages else own for own in found]
+    mixed = translate_segments(
+        source, real, dictionary, languages, set(map(ReplacementStrategy, strategies))
+    )
+    return ["".join(row.text.split()) if "zh" in languages else row for row in mixed]
 
 
 def test_cedict_loses_its_remarks(cedict):
@@ -47,9 +49,9 @@ def test_cedict_loses_its_remarks(cedict):
 )
 def test_two_columns_as_people_save_them(content, tmp_path):
     (tmp_path / "d.txt").write_bytes(content.encode())
-    found = read_dictionary([tmp_path / "d.txt"])
-    assert (found["house",], found["helado",]) == ({("casa",), ("hogar",)}, {("ice", "cream")})
-    assert len(found) == 5
+    result = read_dictionary([tmp_path / "d.txt"])
+    assert (result["house",], result["helado",]) == ({("casa",), ("hogar",)}, {("ice", "cream")})
+    assert len(result) == 5
 
 
 def test_a_file_that_is_no_dictionary(tmp_path):
@@ -77,8 +79,8 @@ def test_one_script_keeps_its_tags():
     dictionary = {("ice", "cream"): {("helado",)}}
     real = [Utterance("", "yo quiero mucho ice cream", tags=("es", "es", "es", "en", "en"))]
     texts = {"source": ["ella come un helado grande"], "real": real, "languages": ("es", "en")}
-    [found] = made(dictionary, "plain", **texts)
-    assert (found.text, " ".join(found.tags)) == (
+    [result] = made(dictionary, "plain", **texts)
+    assert (result.text, " ".join(result.tags)) == (
         "ella come un ice cream grande",
         "es es es en en es",
     )

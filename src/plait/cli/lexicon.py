@@ -1,172 +1,126 @@
 """plait lexicon"""
 
 from collections import Counter
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option, Typer
 
 from plait.cli import options as shared
 from plait.cli.letters import Letters
+from plait.cli.settings import with_settings
 from plait.cli.terminal import console, emit, emit_json, messages, some, table
-from plait.errors import FileError, UsageError
-from plait.files import check_outputs
-from plait.lexicon import Lexicon, Source, store
-from plait.lexicon.building import Builder, Coverage, coverage
-from plait.lexicon.merging import DEFAULT_DISTANCE, Merge, by_distance, by_ipa
-from plait.lexicon.sources import Sources, count_words
+from plait.lexicon import Source, api
+from plait.lexicon.merging import PhoneMergeSettings
 from plait.scoring.summary import label, percent
-from plait.text.languages import language_codes
-from plait.text.loading import load_tagger
-from plait.text.tokens import Tokenizer
 
-app = typer.Typer(no_args_is_help=True)
+app = Typer(no_args_is_help=True)
 
-Output = Annotated[Path, typer.Option("--output", "-o", help="The lexicon to write.")]
-Plain = Annotated[bool, typer.Option("--kaldi", help="Write Kaldi's lexicon.txt instead.")]
+Names, _FILE = list[str] | None, "FILE[:LANGUAGE]"
+Output = Annotated[Path, Option("--output", "-o", help="The lexicon to write.")]
+Kaldi = Annotated[bool, Option("--kaldi", help="Write Kaldi's lexicon.txt, not plait's table.")]
 
 
 @app.command()
 def build(
     output: Output,
-    texts: Annotated[
-        list[Path] | None, typer.Argument(help="Texts or manifests, whose words all go in.")
-    ] = None,
+    texts: Annotated[list[Path] | None, Argument(help="Add every word of these texts.")] = None,
     languages: shared.Languages = None,
     dictionary: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILE[:LANGUAGE]", help="All its words go in; `cmudict` is built in."),
+        Names, Option(metavar=_FILE, help="Add all of this dictionary; `cmudict` is built in.")
     ] = None,
-    entries: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILE[:LANGUAGE]", help="Your own words, which displace others."),
-    ] = None,
-    accent: Annotated[
-        list[str] | None, typer.Option(help="Add variants by a rule file, or `singapore`.")
-    ] = None,
-    cover: Annotated[
-        Path | None, typer.Option("--coverage", help="Report how much of this text it covers.")
-    ] = None,
+    entries: Annotated[Names, Option(metavar=_FILE, help="These words displace others.")] = None,
+    accent: Annotated[Names, Option(help="Add variants by a rule file, or `singapore`.")] = None,
+    coverage: Annotated[Path | None, Option(help="Report how much of this text it covers.")] = None,
     letters: Letters = "",
     tagger: shared.TaggerFile = None,
-    plain: Plain = False,
+    kaldi: Kaldi = False,
     as_json: shared.Json = False,
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Merge dictionaries, your own entries and generated pronunciations."""
-    if not (codes := language_codes(languages)):
-        raise UsageError("name the languages, as in --languages zh,en")
-    if not (texts or dictionary or entries):
-        raise UsageError("give a text, a --dictionary or --entries")
-    sources = Sources(tuple(dictionary or ()), tuple(entries or ()), tuple(accent or ()))
-    inputs = [*(texts or ()), *sources.paths, *filter(None, [cover])]
-    check_outputs([output], inputs, overwrite=overwrite)
-    own_tagger, tokenizer = load_tagger(tagger), Tokenizer(letters)
-    builder = Builder(Lexicon(codes, (), tokenizer=tokenizer))
-    words = count_words(texts or (), codes, own_tagger, tokenizer)
-    covered = count_words([cover], codes, own_tagger, tokenizer) if cover else words
-    builder.add_words(words)
-    lexicon, missing = sources.complete(builder)
-    if not lexicon.entries:
-        raise FileError(f"{inputs[0]}: has no words in {', '.join(codes)}")
-    (store.save_plain if plain else store.save)(lexicon, output)
-    found = coverage(lexicon, covered)
+    result = api.build(
+        texts,
+        languages=languages,
+        dictionary=dictionary,
+        entries=entries,
+        accent=accent,
+        coverage=coverage,
+        letters=letters,
+        tagger=tagger,
+        output=output,
+        kaldi=kaldi,
+        overwrite=overwrite,
+    )
     if as_json:
-        counts = {"words": len(lexicon.by_word), "entries": len(lexicon.entries)}
-        shares = {code: asdict(own) for code, own in found.items()}
-        report = counts | {"unpronounced": missing, "coverage": shares}
-        emit_json(report)
+        emit_json(result.to_dict())
     else:
-        _print(lexicon, found)
-    _tell_missing(missing)
+        _print_report(result)
+    _print_unpronounced(result.unpronounced)
     messages.print(f"Wrote {output}")
 
 
 @app.command()
+@with_settings(PhoneMergeSettings)
 def merge(
-    path: Annotated[Path, typer.Argument(metavar="LEXICON", help="From `plait lexicon build`.")],
+    lexicon: Annotated[Path, Argument(help="A lexicon from `plait lexicon build`.")],
     output: Output,
-    phones: Annotated[
-        Merge, typer.Option("--phones", "--by", "--mode", case_sensitive=False)
-    ] = Merge.IPA,
     model: Annotated[
-        Path | None, typer.Option("--model", "-m", help="A hybrid model, for its Gaussians.")
+        Path | None, Option("--model", "-m", help="Measure distances in this hybrid model.")
     ] = None,
-    distance: Annotated[
-        float, typer.Option(min=0, help="The largest Bhattacharyya distance that merges.")
-    ] = DEFAULT_DISTANCE,
-    plain: Plain = False,
+    kaldi: Kaldi = False,
     overwrite: shared.Overwrite = False,
+    **settings: Any,
 ) -> None:
     """Keep the languages' phones apart, or merge those that are alike."""
-    if (phones == Merge.DISTANCE) != bool(model):
-        raise UsageError("--phones distance and --model go together")
-    check_outputs([output], [path], overwrite=overwrite)
-    lexicon = store.load(path)
-    groups = by_ipa(lexicon.phones) if phones == Merge.IPA else ()
-    if model:
-        from plait.engines.hybrid.folder import load_gaussians
-
-        known = load_gaussians(model)
-        if not (own := {phone: known[phone] for phone in lexicon.phones if phone in known}):
-            raise FileError(f"{model}: has none of the phones of {path}")
-        groups = by_distance(own, distance)
-    (store.save_plain if plain else store.save)(replace(lexicon, merged=groups), output)
-    for group in groups:
+    result = api.merge(
+        lexicon, model=model, output=output, kaldi=kaldi, overwrite=overwrite, **settings
+    )
+    for group in result.lexicon.merged:
         emit(" = ".join(group))
-    count = len(lexicon.phones) - sum(len(group) - 1 for group in groups)
-    messages.print(f"Wrote {output}, with {count} phones from {len(lexicon.phones)}")
+    messages.print(f"Wrote {output}, with {result.phones} phones from {len(result.lexicon.phones)}")
 
 
 @app.command()
 def add(
-    model: Annotated[Path, typer.Argument(help="A folder from `plait train --engine hybrid`.")],
+    model: Annotated[Path, Argument(help="A folder from `plait train --engine hybrid`.")],
     entries: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="FILE[:LANGUAGE]...", help="Words, or words and their sounds."),
+        Names, Argument(metavar=f"{_FILE}...", help="Files of words, with any pronunciations.")
     ] = None,
-    lm: Annotated[
-        Path | None, typer.Option(help="Put this in the place of its language model.")
-    ] = None,
+    lm: Annotated[Path | None, Option(help="Replace the language model with this one.")] = None,
 ) -> None:
     """Teach a hybrid model new words, or another language model. Only its graph is built again."""
-    if not (entries or lm):
-        raise UsageError("give a file of words, or --lm")
-    from plait.engines.hybrid.updating import add_entries
-
     with messages.status("Building the graph"):
-        added, missing = add_entries(model, Sources(entries=tuple(entries or ())), lm)
-    _tell_missing(missing)
-    messages.print(f"Added {added} pronunciations to {model}" + f", which now uses {lm}" * bool(lm))
+        result = api.add(model, entries, lm=lm)
+    _print_unpronounced(result.unpronounced)
+    new_lm = f", which now uses {lm}" if lm else ""
+    messages.print(f"Added {result.added} pronunciations to {model}{new_lm}")
 
 
-def _tell_missing(words: list[str]) -> None:
+def _print_unpronounced(words: list[str]) -> None:
     if words:
         messages.print(f"{len(words)} words have no pronunciation: {some(words)}", style="yellow")
 
 
-def _print(lexicon: Lexicon, found: dict[str, Coverage]) -> None:
-    results, counts = (
-        console(stderr=False),
-        Counter((e.language, e.source) for e in lexicon.entries),
-    )
-    used = [source for source in Source if any(own == source for _, own in counts)]
+def _print_report(result: api.BuiltLexicon) -> None:
+    results, lexicon = console(stderr=False), result.lexicon
+    counts = Counter((entry.language, entry.source) for entry in lexicon.entries)
+    sources = [source for source in Source if any(used == source for _, used in counts)]
     results.print(f"{len(lexicon.by_word):,} words, {len(lexicon.phones)} phones. Pronunciations:")
     rows = (
-        [label(code), *(f"{counts[code, source]:,}" for source in used)]
+        [label(code), *(f"{counts[code, source]:,}" for source in sources)]
         for code in dict.fromkeys(code for code, _ in counts)
     )
-    results.print(table(["Language", *(f">{source.title()}" for source in used)], rows))
-    if found:
+    results.print(table(["Language", *(f">{source.title()}" for source in sources)], rows))
+    if result.coverage:
         headings = ["Text", ">Tokens", ">Covered", ">Not by rule", "Commonest missing"]
         rows = (
             [
                 label(code),
-                f"{own.tokens:,}",
-                *(percent(count / own.tokens) for count in (own.covered, own.listed)),
-                ", ".join(own.missing[:3]),
+                f"{words.tokens:,}",
+                *(percent(count / words.tokens) for count in (words.covered, words.listed)),
+                ", ".join(words.missing[:3]),
             ]
-            for code, own in found.items()
+            for code, words in result.coverage.items()
         )
         results.print(table(headings, rows))

@@ -1,13 +1,13 @@
-"""One lexicon from dictionaries, the user's own entries, and the words of a text."""
+"""Build a lexicon from dictionaries, the user's own entries, and the words of a text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from plait.lexicon import Entry, Lexicon, Phones, Source, language_of, sound_of, tagged
 from plait.lexicon.dictionaries import Listed
+from plait.lexicon.entries import Entry, Lexicon, Phones, Source, language_of, sound_of, tagged
 from plait.lexicon.pronouncing import MAX_VARIANTS, joined, pronounce
-from plait.lexicon.rewriting import Rules
+from plait.lexicon.rewrite_rules import Rules
 from plait.lexicon.words import Spelling, label_of, text_of
 
 
@@ -22,29 +22,31 @@ class Builder:
             self._words[entry.word, entry.language].append(entry)
 
     def add_listed(self, listed: Iterable[Listed], source: Source) -> None:
-        for own in listed:
-            if not own.phones:
-                self._wanted[own.spelling] = None
+        for row in listed:
+            if not row.phones:
+                self._wanted[row.spelling] = None
                 continue
-            key = text_of(own.spelling), label_of(own.spelling)
+            key = text_of(row.spelling), label_of(row.spelling)
             kept = [entry for entry in self._words[key] if entry.source == source]
             if source == Source.USER or len(kept) == len(self._words[key]):
-                is_new = all(entry.phones != own.phones for entry in kept)
-                self._words[key] = kept + [Entry(*key, own.phones, source)] * is_new
+                is_new = all(entry.phones != row.phones for entry in kept)
+                self._words[key] = kept + [Entry(*key, row.phones, source)] * is_new
 
     def add_words(self, words: Iterable[Spelling]) -> None:
         self._wanted |= dict.fromkeys(words)
 
     def finish(self, accents: Sequence[Rules] = ()) -> tuple[Lexicon, list[str]]:
-        """Also the words that got no pronunciation."""
+        """Return the lexicon, and the words that got no pronunciation."""
         missing = []
         for spelling in self._wanted:
             if entries := self.entries(spelling):
                 self._words[text_of(spelling), label_of(spelling)] = entries
             else:
                 missing.append(text_of(spelling))
-        everything = (_accented(own, accents) for _, own in sorted(self._words.items()))
-        return replace(self._start, entries=tuple(e for own in everything for e in own)), missing
+        everything = (_accented(variants, accents) for _, variants in sorted(self._words.items()))
+        return replace(
+            self._start, entries=tuple(e for variants in everything for e in variants)
+        ), missing
 
     def entries(self, spelling: Spelling) -> list[Entry]:
         if known := self._words.get((text_of(spelling), label_of(spelling))):
@@ -58,40 +60,40 @@ class Builder:
 
 
 def _accented(entries: list[Entry], accents: Sequence[Rules]) -> list[Entry]:
-    found: dict[Phones, Entry] = {entry.phones: entry for entry in entries}
+    variants: dict[Phones, Entry] = {entry.phones: entry for entry in entries}
     for accent in accents:
         for entry in entries:
             codes = set(map(language_of, entry.phones))
             if entry.source == Source.USER or codes != {accent.language or entry.language}:
                 continue
             for sounds in accent.variants(tuple(map(sound_of, entry.phones))):
-                if sounds and len(found) < len(entries) + MAX_VARIANTS:
+                if sounds and len(variants) < len(entries) + MAX_VARIANTS:
                     phones = tagged(sounds, min(codes))
-                    found.setdefault(phones, replace(entry, phones=phones, source=Source.ACCENT))
-    return list(found.values())
+                    variants.setdefault(phones, replace(entry, phones=phones, source=Source.ACCENT))
+    return list(variants.values())
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """Of a text's words in one language."""
+class LexiconCoverage:
+    """How many of a text's words in one language the lexicon has."""
 
     tokens: int
     covered: int
     listed: int  # by a dictionary or the user, and not only by rule
-    missing: tuple[str, ...]  # commonest first
+    missing: list[str]  # commonest first
 
 
-def coverage(lexicon: Lexicon, counts: Counter[Spelling]) -> dict[str, Coverage]:
-    found: dict[str, Counter[str]] = defaultdict(Counter)
+def measure_coverage(lexicon: Lexicon, counts: Counter[Spelling]) -> dict[str, LexiconCoverage]:
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
     missing: dict[str, list[str]] = defaultdict(list)
     for spelling, count in counts.most_common():
         word, label = text_of(spelling), label_of(spelling)
         # The text's languages may be guesses, so the word counts in whichever it is listed.
         sources = {entry.source for entry in lexicon.by_word.get(word, ())}
         is_listed = not sources.isdisjoint([Source.USER, Source.DICTIONARY])
-        found[label].update(tokens=count, covered=count * bool(sources), listed=count * is_listed)
+        totals[label].update(tokens=count, covered=count * bool(sources), listed=count * is_listed)
         missing[label] += [word] * (not sources)
     return {
-        label: Coverage(own["tokens"], own["covered"], own["listed"], tuple(missing[label]))
-        for label, own in found.items()
+        label: LexiconCoverage(total["tokens"], total["covered"], total["listed"], missing[label])
+        for label, total in totals.items()
     }

@@ -16,7 +16,7 @@ from plait.corpus.table import (
     stream_lines,
 )
 from plait.errors import FileError, LanguageError
-from plait.lexicon import Phones, Sounds, language_of, sound_of, tagged
+from plait.lexicon.entries import Phones, Sounds, language_of, sound_of, tagged
 from plait.lexicon.notations import from_arpabet, from_ipa, from_pinyin
 from plait.lexicon.words import Spelling, spelling_of
 from plait.text.cedict import parse_cedict
@@ -59,21 +59,21 @@ def read_listed(
     is_strict: bool,
     tokenizer: Tokenizer = MODEL_TOKENIZER,
 ) -> tuple[list[Listed], list[str]]:
-    """Also what is wrong with each row that was passed over, unless that is an error."""
-    rows, found, faults = list(_rows(path)), [], []
+    """Return the entries, and the fault of each skipped row. If strict, a fault is an error."""
+    rows, listed, faults = list(_rows(path)), [], []
     words = tokenizer.tokens_by_word(
         [_VARIANT.sub("", row.word).replace("|", _JOINT) for row in rows]
     )
     for row, tokens in zip(rows, words, strict=True):
         try:
-            found += _listed(row, join_words(tokens).split(), languages, language)
+            listed += _listed(row, join_words(tokens).split(), languages, language)
         except (ValueError, LanguageError) as error:
             faults.append(f"{path}: line {row.line}: {error}")
     if (faults and is_strict) or len(faults) > len(rows) / 2:
         raise FileError("\n".join(faults[:10]))
-    if not found:
+    if not listed:
         raise FileError(f"{path}: has no words")
-    return found, faults
+    return listed, faults
 
 
 def _rows(path: Path) -> Iterator[_Row]:
@@ -119,10 +119,10 @@ def _kind(line: str) -> str:
     """What parts the word from its sounds. A name of several words has none."""
     if parse_cedict(line):
         return "cedict"
-    if separator := next((own for own in "\t;," if own in line[1:]), None):
+    if separator := next((part for part in "\t;," if part in line[1:]), None):
         return separator
     sounds = line.partition("#")[0].split()[1:]
-    is_short = len(sounds) > 1 and sum(_is_symbol(own) for own in sounds) > len(sounds) / 2
+    is_short = len(sounds) > 1 and sum(_is_symbol(part) for part in sounds) > len(sounds) / 2
     is_marked = any(regex.fullmatch(r"(?:[a-zü:]+[1-5])+|[A-Z]{2}[0-2]|/.*", s) for s in sounds)
     return "spaced" if is_short or is_marked else ""
 
@@ -147,7 +147,7 @@ def _listed(
         if " " in row.word:
             raise ValueError(f"give each word of {row.word!r} a row, with its own pronunciation")
         words = ["".join(words)]
-    found = []
+    listed = []
     for word in words:
         if len(pieces := word.split(_JOINT)) > 1:
             if len(pieces) != len(codes) or not all(pieces):
@@ -157,14 +157,14 @@ def _listed(
             spelling = spelling_of(word, codes[0], languages)
         if any(part.language not in languages for part in spelling):
             raise ValueError(f"{row.word} is not in the script of {', '.join(languages)}")
-        found.append(Listed(spelling, _phones(row.phones, spelling, languages)))
-    return found
+        listed.append(Listed(spelling, _phones(row.phones, spelling, languages)))
+    return listed
 
 
 def _phones(text: str, spelling: Spelling, languages: tuple[str, ...]) -> Phones:
     if not (symbols := text.split()):
         return ()
-    if all(sound_of(own) and language_of(own) in languages for own in symbols):
+    if all(sound_of(symbol) and language_of(symbol) in languages for symbol in symbols):
         return tuple(symbols)
     if len(pieces := text.split("|")) != len(spelling):
         raise ValueError("a word of several languages needs a | between the sounds of each")

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import combinations
 
 import numpy as np
 from pydantic import BaseModel
 
-from plait.lexicon import Phones, language_of, sound_of
+from plait.lexicon.entries import Phones, language_of, sound_of
+from plait.settings import setting
 
 DEFAULT_DISTANCE = 0.5
 
@@ -17,6 +19,18 @@ class Merge(StrEnum):
     SEPARATE = "separate"
     IPA = "ipa"
     DISTANCE = "distance"
+
+
+@dataclass(frozen=True)
+class PhoneMergeSettings:
+    phones: Merge = setting(
+        Merge.IPA,
+        flags=("--phones", "--by", "--mode"),
+        help="Keep the languages' phones separate, or merge them by IPA symbol or by distance.",
+    )
+    distance: float = setting(
+        DEFAULT_DISTANCE, min=0, help="Merge phones up to this Bhattacharyya distance apart."
+    )
 
 
 class Gaussian(BaseModel):
@@ -36,7 +50,7 @@ def by_ipa(phones: Iterable[str]) -> tuple[Phones, ...]:
     groups = defaultdict(list)
     for phone in sorted(phones):
         groups[sound_of(phone)].append(phone)
-    return tuple(tuple(own) for own in groups.values() if len(own) > 1)
+    return tuple(tuple(group) for group in groups.values() if len(group) > 1)
 
 
 def by_distance(gaussians: Mapping[str, Gaussian], limit: float) -> tuple[Phones, ...]:

@@ -1,11 +1,11 @@
-"""From the notations that dictionaries use to IPA."""
+"""Convert ARPAbet, pinyin and IPA strings to IPA symbols."""
 
 from functools import cache
 
 import regex
 
 from plait.errors import require_extra
-from plait.lexicon import Sounds
+from plait.lexicon.entries import Sounds
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -42,8 +42,8 @@ def from_arpabet(text: str) -> Sounds | None:
 
 def from_pinyin(text: str) -> Sounds | None:
     """Initials, and finals with their tones. None if it is not pinyin."""
-    found = [_syllable(syllable) for syllable in _SYLLABLE.findall(text.lower())]
-    return tuple(sound for own in found for sound in own) if all(found) else None
+    syllables = [_syllable(syllable) for syllable in _SYLLABLE.findall(text.lower())]
+    return tuple(sound for syllable in syllables for sound in syllable) if all(syllables) else None
 
 
 def from_ipa(text: str) -> Sounds | None:

@@ -1,4 +1,4 @@
-"""A pronunciation for any word, from the source that the language registry names."""
+"""Grapheme-to-phoneme conversion, by the dictionary or rules that the language registry names."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ import regex
 
 from plait.errors import require_extra
 from plait.files import read_text
-from plait.lexicon import MAX_WORD_LENGTH, Entry, Phones, Sounds, Source, tagged
+from plait.lexicon.entries import MAX_WORD_LENGTH, Entry, Phones, Sounds, Source, tagged
 from plait.lexicon.notations import from_arpabet, from_pinyin
-from plait.lexicon.rewriting import built_in
+from plait.lexicon.rewrite_rules import built_in
 from plait.text.languages import CMUDICT, PINYIN, find_language
 from plait.text.tagger import MIXED, Part
 
@@ -25,7 +25,7 @@ _MIN_STEM = 4  # letters
 
 
 def pronounce(word: str, language: str, marks: str = "") -> list[Entry]:
-    """Nothing for a word with digits, which can be read in many ways.
+    """Pronounce a word, unless it has digits, which can be read in many ways.
 
     In a language that is pronounced by its letters, each of `marks` is a phone too.
     """
@@ -34,19 +34,21 @@ def pronounce(word: str, language: str, marks: str = "") -> list[Entry]:
         return []
     if name == CMUDICT:
         known = cmudict().get(word)
-        found, source = (known, Source.DICTIONARY) if known else ([_english(word)], Source.RULES)
+        variants, source = (known, Source.DICTIONARY) if known else ([_english(word)], Source.RULES)
     elif name == PINYIN:
-        found, source = [_mandarin(word)], Source.DICTIONARY
+        variants, source = [_mandarin(word)], Source.DICTIONARY
     elif name:
-        found, source = [built_in(name).pronounce(word)], Source.RULES
+        variants, source = [built_in(name).pronounce(word)], Source.RULES
     else:
         sounds = tuple(c for c in word if c in marks or unicodedata.category(c)[0] in "LM")
-        found, source = [sounds], Source.LETTERS
-    return [Entry(word, language, tagged(own, language), source) for own in found if own]
+        variants, source = [sounds], Source.LETTERS
+    return [
+        Entry(word, language, tagged(variant, language), source) for variant in variants if variant
+    ]
 
 
 def pronounce_piece(letters: str, language: str, marks: str = "") -> Phones:
-    """Of a word. CMUdict would take `st` for an abbreviation, so English goes by its rules."""
+    """Pronounce a subword. English goes by rule, as CMUdict would take `st` for `street`."""
     if find_language(language).pronunciation == CMUDICT and letters.isalpha():
         return tagged(built_in("en").pronounce(letters), language)
     return next((entry.phones for entry in pronounce(letters, language, marks)), ())
@@ -56,8 +58,8 @@ def joined(parts: Sequence[Part], choices: Sequence[Sequence[Entry]]) -> list[En
     """A word that switches inside itself, from the entries for each of its parts."""
     word = "".join(part.text for part in parts)
     return [
-        Entry(word, MIXED, tuple(phone for entry in own for phone in entry.phones), Source.RULES)
-        for own in islice(product(*choices), MAX_VARIANTS)
+        Entry(word, MIXED, tuple(phone for entry in choice for phone in entry.phones), Source.RULES)
+        for choice in islice(product(*choices), MAX_VARIANTS)
     ]
 
 

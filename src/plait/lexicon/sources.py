@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from plait.corpus.manifest import stream_texts
 from plait.corpus.tagged import tagger_from
+from plait.corpus.text_sources import TextSource, utterances_of
 from plait.errors import FileError, UsageError
-from plait.lexicon import MAX_WORD_LENGTH, Lexicon, Source
 from plait.lexicon.building import Builder
 from plait.lexicon.dictionaries import read_listed
+from plait.lexicon.entries import MAX_WORD_LENGTH, Lexicon, Source
 from plait.lexicon.pronouncing import cmudict
-from plait.lexicon.rewriting import find_accent
+from plait.lexicon.rewrite_rules import find_accent
 from plait.lexicon.words import Spelling, words_of
 from plait.text.languages import CMUDICT, find_language
 from plait.text.tagger import Part, SpellingTagger, Tagger
@@ -38,7 +38,7 @@ class Sources:
         return [_located(name)[0] for name in (*self.dictionaries, *self.entries, *self.accents)]
 
     def complete(self, builder: Builder) -> tuple[Lexicon, list[str]]:
-        """Also the words that got no pronunciation."""
+        """Return the lexicon, and the words that got no pronunciation."""
         accents = [find_accent(name) for name in self.accents]
         for names, source in ((self.dictionaries, Source.DICTIONARY), (self.entries, Source.USER)):
             for name in names:
@@ -61,34 +61,34 @@ class Sources:
 
 
 def count_words(
-    paths: Iterable[Path],
+    texts: Iterable[TextSource],
     languages: tuple[str, ...],
     tagger: Tagger | None,
     tokenizer: Tokenizer = MODEL_TOKENIZER,
 ) -> Counter[Spelling]:
     """Mixed words are parted by a tagger that is trained on the tags, or on guesses at them."""
     counts: Counter[Spelling] = Counter()
-    for path in paths:
-        utterances, own, before = stream_texts(path), tagger, counts.total()
+    for text in texts:
+        utterances, text_tagger, before = utterances_of(text), tagger, counts.total()
         dropped: dict[str, str] = {}
         while batch := list(islice(utterances, _BATCH)):
             written = list(dict.fromkeys(w for u in batch for w in tokenizer.spaced_words(u.text)))
-            _check_lengths(written, tokenizer, path)
+            _check_lengths(written, tokenizer, text)
             dropped = tokenizer.dropped_marks(written) | dropped
-            own = own or tagger_from(batch, languages) or SpellingTagger(languages)
-            counts.update(chain.from_iterable(words_of(batch, languages, own, tokenizer)))
+            text_tagger = text_tagger or tagger_from(batch, languages) or SpellingTagger(languages)
+            counts.update(chain.from_iterable(words_of(batch, languages, text_tagger, tokenizer)))
         if counts.total() == before:
-            raise FileError(f"{path}: has no words")
+            raise FileError(f"{text}: has no words")
         if dropped:
-            logger.warning("%s: %s", path, dropped_marks_notice(dropped))
+            logger.warning("%s: %s", text, dropped_marks_notice(dropped))
     return counts
 
 
-def _check_lengths(words: list[str], tokenizer: Tokenizer, path: Path) -> None:
+def _check_lengths(words: list[str], tokenizer: Tokenizer, text: TextSource) -> None:
     tokens = tokenizer.tokens_by_word([word for word in words if len(word) > MAX_WORD_LENGTH])
     if len(longest := max(chain.from_iterable(tokens), key=len, default="")) > MAX_WORD_LENGTH:
         raise FileError(
-            f"{path}: the word {longest[:20]}... has {len(longest):,} letters, "
+            f"{text}: the word {longest[:20]}... has {len(longest):,} letters, "
             f"and a lexicon takes up to {MAX_WORD_LENGTH:,}"
         )
 

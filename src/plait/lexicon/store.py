@@ -7,7 +7,7 @@ import regex
 from plait.corpus.table import find_header, parse_rows, stream_lines
 from plait.errors import FileError, LanguageError, UsageError
 from plait.files import write_text
-from plait.lexicon import Entry, Lexicon, Source, language_of, sound_of
+from plait.lexicon.entries import Entry, Lexicon, Source, language_of, sound_of
 from plait.text.languages import find_language, language_codes
 from plait.text.tagger import MIXED
 from plait.text.tokens import Tokenizer
@@ -31,7 +31,7 @@ def save(lexicon: Lexicon, path: Path) -> None:
     write_text(path, "\n".join(lines) + "\n")
 
 
-def save_plain(lexicon: Lexicon, path: Path) -> None:
+def save_kaldi(lexicon: Lexicon, path: Path) -> None:
     """Kaldi's `lexicon.txt`. Merged phones go by the name of the first."""
     names = {phone: group[0] for group in lexicon.merged for phone in group}
     lines = (" ".join([e.word, *(names.get(p, p) for p in e.phones)]) for e in lexicon.entries)

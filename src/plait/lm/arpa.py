@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from plait.errors import FileError
 from plait.files import replacing
-from plait.lm.header import Header
+from plait.lm.header import ModelHeader
 from plait.lm.ngram import MISSING, NEVER, Level, Logs, NgramModel
 from plait.lm.vocabulary import END, START, UNKNOWN, Scheme, Units, Vocabulary
 
@@ -37,8 +37,8 @@ def write_arpa(model: NgramModel, path: Path) -> None:
         replacing(path) as raw,
         gzip.GzipFile("", "wb", 3, raw, mtime=0) if is_packed else nullcontext(raw) as file,
     ):
-        sizes = "".join(f"ngram {n}={len(own.keys)}\n" for n, own in enumerate(model.levels, 1))
-        header = Header.of(model.vocabulary.scheme).model_dump_json(exclude_none=True)
+        sizes = "".join(f"ngram {n}={len(level.keys)}\n" for n, level in enumerate(model.levels, 1))
+        header = ModelHeader.of(model.vocabulary.scheme).model_dump_json(exclude_none=True)
         file.write(f"{_COMMENT}{header}\n\n\\data\\\n{sizes}".encode())
         for order, level in enumerate(model.levels, 1):
             file.write(f"\n\\{order}-grams:\n".encode())
@@ -70,10 +70,10 @@ def _digit_tables() -> tuple[NDArray[np.object_], NDArray[np.object_]]:
 
 
 def read_arpa(file: TextIO, path: Path) -> NgramModel:
-    return _Parser(path, file).parse()
+    return _ArpaParser(path, file).parse()
 
 
-class _Parser:
+class _ArpaParser:
     def __init__(self, path: Path, file: TextIO) -> None:
         self._path = path
         self._number = 0  # of the line that was read last
@@ -113,7 +113,7 @@ class _Parser:
         scheme = None
         while (line := self._advance()) != "\\data\\":
             if line.startswith(f"{_COMMENT}{{"):
-                scheme = Header.parse(line.removeprefix(_COMMENT), self._path).scheme
+                scheme = ModelHeader.parse(line.removeprefix(_COMMENT), self._path).scheme
             if self._number > _MAX_PREAMBLE:
                 raise self._error(_NOT_ARPA)
         self._has_begun = True
@@ -122,10 +122,10 @@ class _Parser:
     def _sizes(self) -> list[int]:
         sizes: list[int] = []
         while self._advance():
-            found = regex.fullmatch(rf"ngram\s+{len(sizes) + 1}\s*=\s*([0-9]{{1,12}})", self._line)
-            if not found:
+            match = regex.fullmatch(rf"ngram\s+{len(sizes) + 1}\s*=\s*([0-9]{{1,12}})", self._line)
+            if not match:
                 break
-            sizes.append(int(found[1]))
+            sizes.append(int(match[1]))
         if not sizes or not self._line.startswith("\\"):
             raise self._error(f"expected `ngram {len(sizes) + 1}=` and a count")
         return sizes

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from plait.lm import LanguageModel, Scores
 from plait.lm.clustering import Clustering, cluster
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import History, Logs, NgramModel
 from plait.lm.smoothing import Estimation, estimate
 from plait.lm.text import Text

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.lm import Scores
 from plait.lm.counting import count_ngrams
+from plait.lm.model import Scores
 from plait.lm.text import Text
 from plait.lm.vocabulary import END_ID, Ids
 
@@ -20,8 +20,8 @@ class Clustering:
     classes: int = 5  # for each language
 
 
-class _Side:
-    """What stands on one side of each word, and of each cluster."""
+class _ContextCounts:
+    """Bigram counts for one side, left or right, of each word and each cluster."""
 
     def __init__(self, words: Ids, others: Ids, counts: Ids, classes: Ids, clusters: int) -> None:
         order = np.argsort(words, kind="stable")
@@ -33,13 +33,13 @@ class _Side:
         np.add.at(self.table, cells, counts[is_clustered])
 
     def neighbours(self, word: int, classes: Ids) -> tuple[Ids, Scores]:
-        own = slice(self._offsets[word], self._offsets[word + 1])
-        found, inverse = np.unique(classes[self._others[own]], return_inverse=True)
-        return found, np.bincount(inverse, self._counts[own]).astype(np.float64)
+        span = slice(self._offsets[word], self._offsets[word + 1])
+        neighbours, inverse = np.unique(classes[self._others[span]], return_inverse=True)
+        return neighbours, np.bincount(inverse, self._counts[span]).astype(np.float64)
 
 
 def cluster(text: Text, settings: Clustering) -> Ids:
-    """The class of each token, numbered in the vocabulary's order. None spans two languages."""
+    """Give each token a class, within its language, numbered in the vocabulary's order."""
     vocabulary, counts, size = text.vocabulary, text.counts, len(text.vocabulary)
     is_rare = (counts > 0) & (counts <= settings.rare) & ~vocabulary.is_unknown
     is_rare[: END_ID + 1] = False
@@ -54,7 +54,9 @@ def cluster(text: Text, settings: Clustering) -> Ids:
     left, right = (part.astype(np.int32) for part in np.divmod(bigrams.keys, size))
     is_used = (left != right) & (is_rare[left] | is_rare[right])
     left, right, weights = left[is_used], right[is_used], bigrams.counts[is_used]
-    sides = [_Side(a, b, weights, classes, clusters) for a, b in ((left, right), (right, left))]
+    sides = [
+        _ContextCounts(a, b, weights, classes, clusters) for a, b in ((left, right), (right, left))
+    ]
     totals = np.bincount(classes[rare], counts[rare], clusters).astype(np.float64)
 
     for _ in range(_MAX_PASSES):
@@ -69,23 +71,23 @@ def cluster(text: Text, settings: Clustering) -> Ids:
 
 
 def _exchange(
-    word: int, count: int, options: slice, classes: Ids, sides: list[_Side], totals: Scores
+    word: int, count: int, options: slice, classes: Ids, sides: list[_ContextCounts], totals: Scores
 ) -> None:
     """Take a word out of its cluster, and put it where the class bigrams gain most."""
     neighbours = [side.neighbours(word, classes) for side in sides]
 
     def add(sign: int) -> None:
-        own = classes[word]
-        totals[own] += sign * count
-        for side, opposite, (found, counts) in zip(sides, sides[::-1], neighbours, strict=True):
-            side.table[found, own] += sign * counts
-            is_cluster = found < len(totals)
-            opposite.table[own, found[is_cluster]] += sign * counts[is_cluster]
+        current = classes[word]
+        totals[current] += sign * count
+        for side, opposite, (adjacent, counts) in zip(sides, sides[::-1], neighbours, strict=True):
+            side.table[adjacent, current] += sign * counts
+            is_cluster = adjacent < len(totals)
+            opposite.table[current, adjacent[is_cluster]] += sign * counts[is_cluster]
 
     add(-1)
     gains = -2 * _gain(totals[options], np.asarray(count))
-    for side, (found, counts) in zip(sides, neighbours, strict=True):
-        gains += _gain(side.table[found, options], counts[:, None]).sum(axis=0)
+    for side, (adjacent, counts) in zip(sides, neighbours, strict=True):
+        gains += _gain(side.table[adjacent, options], counts[:, None]).sum(axis=0)
     classes[word] = options.start + gains.argmax()
     add(1)
 

@@ -11,7 +11,7 @@ from plait.lm.vocabulary import END_ID, START_ID, Ids
 
 
 @dataclass(frozen=True)
-class Counts:
+class NgramCounts:
     """The n-grams of one order."""
 
     keys: Keys  # as in `Level`
@@ -20,18 +20,20 @@ class Counts:
     is_opening: NDArray[np.bool_]  # it begins where history does, so nothing ever precedes it
 
 
-def count_ngrams(ids: Ids, size: int, order: int, restarts: Collection[int] = ()) -> list[Counts]:
+def count_ngrams(
+    ids: Ids, size: int, order: int, restarts: Collection[int] = ()
+) -> list[NgramCounts]:
     """After one of `restarts`, as after `<s>`, history begins again."""
     words = np.arange(size)
     is_opener = np.isin(words, [START_ID, *restarts])
     counts = np.bincount(ids, minlength=size).astype(np.int32)
     counts[START_ID] = 0
-    levels = [Counts(words, counts, np.zeros(size, np.int32), np.zeros(size, bool))]
-    found = ids  # at each position, the index of the n-gram that ends there
+    levels = [NgramCounts(words, counts, np.zeros(size, np.int32), np.zeros(size, bool))]
+    indices = ids  # at each position, the index of the n-gram that ends there
     is_context, opens = ids != END_ID, is_opener
     for _ in range(1, order):
         ends = np.flatnonzero(is_context[:-1]).astype(np.int32) + 1
-        keys = found[ends - 1].astype(np.int64) * size + ids[ends]
+        keys = indices[ends - 1].astype(np.int64) * size + ids[ends]
         ends = ends[np.argsort(keys)]
         keys.sort()
         is_new = np.diff(keys, prepend=MISSING) != 0
@@ -39,8 +41,8 @@ def count_ngrams(ids: Ids, size: int, order: int, restarts: Collection[int] = ()
         keys = keys[firsts]
         counts = np.diff(firsts, append=len(ends)).astype(np.int32)
         opens = opens[keys // size]
-        levels.append(Counts(keys, counts, found[ends[firsts]], opens))
-        found = np.full(len(ids), MISSING, np.int32)
-        found[ends] = np.cumsum(is_new, dtype=np.int32) - 1
-        is_context = (found != MISSING) & (ids != END_ID) & ~is_opener[ids]
+        levels.append(NgramCounts(keys, counts, indices[ends[firsts]], opens))
+        indices = np.full(len(ids), MISSING, np.int32)
+        indices[ends] = np.cumsum(is_new, dtype=np.int32) - 1
+        is_context = (indices != MISSING) & (ids != END_ID) & ~is_opener[ids]
     return levels

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
+from plait.corpus.text_sources import TextSource
 from plait.errors import FileError, UsageError
-from plait.lm import LanguageModel, Scores
 from plait.lm.mixture import Mixture
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import History, NgramModel
 from plait.lm.smoothing import Estimation, estimate
 from plait.lm.text import Text
@@ -16,17 +16,17 @@ from plait.lm.vocabulary import END_ID, NO_LANGUAGE, START_ID, SWITCH, Ids, Voca
 from plait.text.languages import language_name
 
 SWITCH_ID = 2  # in each half
-Turn = tuple[int, History]  # the half whose turn it is, or `NO_LANGUAGE` at the start
+DualState = tuple[int, History]  # the active half, or `NO_LANGUAGE` at the start
 
 
-class DualModel(LanguageModel[Turn]):
+class DualModel(LanguageModel[DualState]):
     """Each half sees a run of the other language as one `<sw>`, and has its own `<unk>`."""
 
     def __init__(self, halves: Sequence[NgramModel]) -> None:
         self.halves = tuple(halves)
-        own = [half.vocabulary.tokens[SWITCH_ID + 1 :] for half in halves]
-        self.vocabulary = Vocabulary(halves[0].vocabulary.scheme, [*own[0], *own[1]])
-        sizes = [len(tokens) for tokens in own]
+        words = [half.vocabulary.tokens[SWITCH_ID + 1 :] for half in halves]
+        self.vocabulary = Vocabulary(halves[0].vocabulary.scheme, [*words[0], *words[1]])
+        sizes = [len(tokens) for tokens in words]
         self._sides = np.repeat([NO_LANGUAGE, 0, 1], [2, *sizes])
         local = [np.arange(2), *(np.arange(size) + SWITCH_ID + 1 for size in sizes)]
         self._local = np.concatenate(local).astype(np.int32)
@@ -34,10 +34,10 @@ class DualModel(LanguageModel[Turn]):
         self._start_scale = -math.log(sum(_words(half, START_ID).sum() for half in halves))
         self._entry_scales = np.array([-np.log(_words(half, SWITCH_ID).sum()) for half in halves])
 
-    def start(self) -> Turn:
+    def start(self) -> DualState:
         return NO_LANGUAGE, ()
 
-    def step(self, state: Turn, word: int) -> tuple[float, Turn]:
+    def step(self, state: DualState, word: int) -> tuple[float, DualState]:
         (current, history), side = state, self._sides.item(word)
         if side == NO_LANGUAGE:
             if current == NO_LANGUAGE:
@@ -52,17 +52,19 @@ class DualModel(LanguageModel[Turn]):
         score, history = half.step(history, self._local.item(word))
         return cost + score, (side, history)
 
-    def distribution(self, state: Turn) -> Scores:
+    def distribution(self, state: DualState) -> Scores:
         current, history = state
         if current == NO_LANGUAGE:
             words = [_words(half, START_ID) * math.exp(self._start_scale) for half in self.halves]
             return np.concatenate([[0, 0], *words])
-        own = self.halves[current].distribution(history)
+        probabilities = self.halves[current].distribution(history)
         words = [
-            own[SWITCH_ID + 1 :] if side == current else own[SWITCH_ID] * self.entry(side)
+            probabilities[SWITCH_ID + 1 :]
+            if side == current
+            else probabilities[SWITCH_ID] * self.entry(side)
             for side in (0, 1)
         ]
-        return np.concatenate([own[:SWITCH_ID], *words])
+        return np.concatenate([probabilities[:SWITCH_ID], *words])
 
     def entry(self, side: int) -> Scores:
         """The probabilities of a half's words, after a switch to it."""
@@ -72,18 +74,18 @@ class DualModel(LanguageModel[Turn]):
         sides, scores = self._sides[ids], np.zeros(len(ids))
         before = np.roll(sides, 1)
         for side, half in enumerate(self.halves):
-            own, is_kept = _projected(self._local[ids], sides, side)
-            found = np.zeros(len(ids))
-            found[is_kept] = half.score_ids(own)
+            half_ids, is_kept = _projected(self._local[ids], sides, side)
+            half_scores = np.zeros(len(ids))
+            half_scores[is_kept] = half.score_ids(half_ids)
             # Its own words, and the switch or the end that follows one of them.
-            scores += np.where((sides == side) | (before == side), found, 0.0)
+            scores += np.where((sides == side) | (before == side), half_scores, 0.0)
             scores[(sides == side) & (before == 1 - side)] += self._entry_scales[side]
         is_first = np.roll(ids, 1) == START_ID
         scores[is_first] += np.where(ids[is_first] == END_ID, -np.inf, self._start_scale)
         return scores
 
 
-def check_both_languages(text: Text, source: Path) -> None:
+def check_both_languages(text: Text, source: TextSource) -> None:
     codes = text.vocabulary.scheme.languages
     if len(codes) != 2:
         raise UsageError("a dual model is for two languages, as in --languages zh,en")
@@ -100,15 +102,19 @@ def train_dual(
     """All the texts have one vocabulary. Each half is interpolated with what is monolingual."""
     halves = []
     for side in (0, 1):
-        own = _half(text, side)
-        halves.append(estimate(own, settings, [SWITCH_ID]))
-        if monolingual and ((more := _half(monolingual, side)).ids > SWITCH_ID).any():
-            more = more.select(np.maximum.reduceat(more.ids, more.starts) > SWITCH_ID)
-            outside = estimate(more, settings, [SWITCH_ID])
-            rest, held_out = (own, _half(dev, side)) if dev else own.split()
-            trial = Mixture([estimate(rest, settings, [SWITCH_ID]), outside], None, own.vocabulary)
+        half_text = _half(text, side)
+        halves.append(estimate(half_text, settings, [SWITCH_ID]))
+        if monolingual and ((extra := _half(monolingual, side)).ids > SWITCH_ID).any():
+            extra = extra.select(np.maximum.reduceat(extra.ids, extra.starts) > SWITCH_ID)
+            background = estimate(extra, settings, [SWITCH_ID])
+            rest, held_out = (half_text, _half(dev, side)) if dev else half_text.split()
+            trial = Mixture(
+                [estimate(rest, settings, [SWITCH_ID]), background], None, half_text.vocabulary
+            )
             weights = trial.fitted(held_out).weights
-            halves[side] = Mixture([halves[side], outside], weights, own.vocabulary).merged()
+            halves[side] = Mixture(
+                [halves[side], background], weights, half_text.vocabulary
+            ).merged()
     return DualModel(halves)
 
 

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from plait.errors import FileError, PlaitError, UsageError
 from plait.files import write_bytes, write_text
-from plait.lm import LanguageModel, Scores
 from plait.lm.classes import ClassModel
 from plait.lm.dual import SWITCH_ID, DualModel
 from plait.lm.mixture import Mixture
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import MISSING, Keys, NgramModel
 from plait.lm.text import ranges
 from plait.lm.vocabulary import END_ID, START_ID, Vocabulary
@@ -38,7 +38,9 @@ class Arcs:
 
     @classmethod
     def joined(cls, groups: Sequence["Arcs"]) -> "Arcs":
-        return cls(*map(np.concatenate, zip(*(vars(own).values() for own in groups), strict=True)))
+        return cls(
+            *map(np.concatenate, zip(*(vars(arcs).values() for arcs in groups), strict=True))
+        )
 
     def __getitem__(self, which: Any) -> "Arcs":
         return Arcs(*(column[which] for column in vars(self).values()))
@@ -46,7 +48,7 @@ class Arcs:
 
 @dataclass(frozen=True)
 class Machine:
-    """Exactly the model, if a `#0` arc is taken only where no other arc reads the symbol."""
+    """The grammar transducer G. It equals the model if `#0` arcs are taken as failure arcs."""
 
     vocabulary: Vocabulary
     start: int
@@ -73,20 +75,20 @@ class Machine:
 def machine_of(model: LanguageModel[Any]) -> Machine:
     match model:
         case NgramModel():
-            return _Backoff(model).machine()
+            return _BackoffStates(model).fst()
         case Mixture():
-            return _Backoff(model.merged()).machine()
+            return _BackoffStates(model.merged()).fst()
         case ClassModel():
-            return _expanded(model)
+            return _class_fst(model)
         case DualModel():
-            return _joined(model)
+            return _dual_fst(model)
     raise UsageError("a neural model has no finite set of states, so it cannot be an FST")
 
 
 def search_plan(
     model: LanguageModel[Any], fallback: LanguageModel[Any] | None
 ) -> tuple[list[LanguageModel[Any]], LanguageModel[Any] | None]:
-    """The models to search with, and the one that rescores what they find, if any is needed.
+    """The models to search with, and the one that rescores their hypotheses, if any is needed.
 
     A model that is an FST is searched whole. Of any other, each part that is an FST is searched:
     the combined system of Garg et al. A neural model alone rescores `fallback`.
@@ -100,7 +102,7 @@ def search_plan(
 def _is_finite(model: LanguageModel[Any]) -> bool:
     if isinstance(model, Mixture):  # of n-gram models, which merge
         parts = model.components
-        return all(isinstance(own, NgramModel | Mixture) and _is_finite(own) for own in parts)
+        return all(isinstance(part, NgramModel | Mixture) and _is_finite(part) for part in parts)
     return isinstance(model, NgramModel | ClassModel | DualModel)
 
 
@@ -116,10 +118,10 @@ def symbols_path(path: Path) -> Path:
     return path.with_name(f"{path.name.partition('.')[0]}.words.txt")
 
 
-def write_fst(machine: Machine, path: Path) -> None:
+def write_fst(fst: Machine, path: Path) -> None:
     """Binary if it is named `.fst`, and else text. The symbol table goes beside it."""
-    text = "".join(machine.lines())
-    write_text(symbols_path(path), "".join(f"{s} {n}\n" for n, s in enumerate(machine.symbols)))
+    text = "".join(fst.lines())
+    write_text(symbols_path(path), "".join(f"{s} {n}\n" for n, s in enumerate(fst.symbols)))
     if path.suffix.lower() != ".fst":
         return write_text(path, text)
     import kaldifst
@@ -132,7 +134,7 @@ def write_fst(machine: Machine, path: Path) -> None:
         return write_bytes(path, draft.read_bytes())
 
 
-class _Backoff:
+class _BackoffStates:
     """A state for the empty history, and one for each n-gram that is a context."""
 
     def __init__(self, model: NgramModel) -> None:
@@ -149,14 +151,16 @@ class _Backoff:
         self.count = count
 
     def states(self, rows: np.ndarray) -> Keys:
-        """Of the longest ending of each row that has one."""
-        found = np.zeros(len(rows), np.int64)
+        """The state of each row's longest suffix that has one."""
+        states = np.zeros(len(rows), np.int64)
         for length in range(1, min(rows.shape[1], self._model.order - 1) + 1):
-            own = np.append(self._states[length], MISSING)[self._model.find(rows[:, -length:])]
-            found = np.where(own == MISSING, found, own)
-        return found
+            suffix_states = np.append(self._states[length], MISSING)[
+                self._model.find(rows[:, -length:])
+            ]
+            states = np.where(suffix_states == MISSING, states, suffix_states)
+        return states
 
-    def machine(self) -> Machine:
+    def fst(self) -> Machine:
         model, groups, finals = self._model, [], np.zeros(self.count)
         finals[0] = model.levels[0].log_probabilities[END_ID]
         for order, level in enumerate(model.levels, 1):
@@ -165,29 +169,29 @@ class _Backoff:
             groups.append(arcs[(rows[:, -1] > END_ID) & (sources != MISSING)])
             if order < model.order:
                 is_state = self._states[order] != MISSING
-                own, rows = self._states[order][is_state], rows[is_state]
+                histories, rows = self._states[order][is_state], rows[is_state]
                 lower = self.states(rows[:, 1:])
-                groups.append(Arcs.of(own, lower, BACKOFF, level.backoffs[is_state]))
-                finals[own] = model.score_rows(np.insert(rows, order, END_ID, axis=1))
+                groups.append(Arcs.of(histories, lower, BACKOFF, level.backoffs[is_state]))
+                finals[histories] = model.score_rows(np.insert(rows, order, END_ID, axis=1))
         start = self.states(np.array([[START_ID]])).item()
         return Machine(model.vocabulary, start, Arcs.joined(groups), finals)
 
 
-def _expanded(model: ClassModel) -> Machine:
-    """An arc for each member of a class, where the classes' machine has one for the class."""
-    machine = _Backoff(model.ngram).machine()
-    is_word = machine.arcs.labels != BACKOFF
-    arcs, sizes = machine.arcs[is_word], np.bincount(model.classes)
+def _class_fst(model: ClassModel) -> Machine:
+    """An arc for each member of a class, where the classes' FST has one for the class."""
+    fst = _BackoffStates(model.ngram).fst()
+    is_word = fst.arcs.labels != BACKOFF
+    arcs, sizes = fst.arcs[is_word], np.bincount(model.classes)
     _check_size(sizes[arcs.labels].sum())
     members = ranges((np.cumsum(sizes) - sizes)[arcs.labels], sizes[arcs.labels])
     words = np.argsort(model.classes, kind="stable")[members]
     arcs = arcs[np.repeat(np.arange(len(arcs.labels)), sizes[arcs.labels])]
     arcs = replace(arcs, labels=words, scores=arcs.scores + model.memberships[words])
-    everything = Arcs.joined([arcs, machine.arcs[~is_word]])
-    return replace(machine, vocabulary=model.vocabulary, arcs=everything)
+    everything = Arcs.joined([arcs, fst.arcs[~is_word]])
+    return replace(fst, vocabulary=model.vocabulary, arcs=everything)
 
 
-def _joined(model: DualModel) -> Machine:
+def _dual_fst(model: DualModel) -> Machine:
     """State 0 is the start, and 1 and 2 follow a switch to each half.
 
     Those list every word and never back off, or the paths that the model forbids would return.
@@ -195,11 +199,11 @@ def _joined(model: DualModel) -> Machine:
     groups, finals = [], [np.full(3, -np.inf)]
     opening, first_state, first_word = np.log(model.distribution(model.start())[2:]), 3, 2
     for side, half in enumerate(model.halves):
-        states = _Backoff(half)
-        machine, own = states.machine(), np.arange(SWITCH_ID + 1, len(half.vocabulary))
-        words, arcs = own - own[0] + first_word, machine.arcs
+        states = _BackoffStates(half)
+        fst, local = states.fst(), np.arange(SWITCH_ID + 1, len(half.vocabulary))
+        words, arcs = local - local[0] + first_word, fst.arcs
         is_switch = arcs.labels == SWITCH_ID
-        labels = np.where(arcs.labels == BACKOFF, BACKOFF, arcs.labels - own[0] + first_word)
+        labels = np.where(arcs.labels == BACKOFF, BACKOFF, arcs.labels - local[0] + first_word)
         targets = np.where(is_switch, 2 - side, arcs.targets + first_state)
         labels = np.where(is_switch, SWITCH, labels)
         groups.append(Arcs(arcs.sources + first_state, targets, labels, arcs.scores))
@@ -208,10 +212,10 @@ def _joined(model: DualModel) -> Machine:
             (1 + side, SWITCH_ID, np.log(model.entry(side))),
         )
         for source, before, scores in entries:
-            targets = states.states(np.column_stack([np.full(len(own), before), own]))
+            targets = states.states(np.column_stack([np.full(len(local), before), local]))
             groups.append(Arcs.of(source, targets + first_state, words, scores))
-        finals.append(machine.finals)
-        first_state, first_word = first_state + states.count, first_word + len(own)
+        finals.append(fst.finals)
+        first_state, first_word = first_state + states.count, first_word + len(local)
     return Machine(model.vocabulary, 0, Arcs.joined(groups), np.concatenate(finals))
 
 

@@ -1,4 +1,4 @@
-"""What a model file says of itself."""
+"""A model file's header: its version, languages, units and tokenizer."""
 
 import base64
 from pathlib import Path
@@ -15,11 +15,11 @@ from plait.text.tokens import VERSION_1_TOKENIZER, Tokenizer
 VERSION = 1
 
 
-class _Versioned(BaseModel):
+class _HeaderVersion(BaseModel):
     version: int
 
 
-class Header(_Versioned):
+class ModelHeader(_HeaderVersion):
     languages: tuple[str, ...]
     units: Units
     pieces: str | None = None  # a SentencePiece model, in Base64
@@ -28,7 +28,7 @@ class Header(_Versioned):
     parts: int | None = None  # how many levels, or other models, it consists of
 
     @classmethod
-    def of(cls, scheme: Scheme, **rest: Any) -> "Header":
+    def of(cls, scheme: Scheme, **rest: Any) -> "ModelHeader":
         pieces = base64.b64encode(scheme.pieces).decode() or None
         return cls(
             version=VERSION,
@@ -40,9 +40,9 @@ class Header(_Versioned):
         )
 
     @classmethod
-    def parse(cls, text: str | bytes, path: Path) -> "Header":
+    def parse(cls, text: str | bytes, path: Path) -> "ModelHeader":
         try:
-            if (version := _Versioned.model_validate_json(text).version) > VERSION:
+            if (version := _HeaderVersion.model_validate_json(text).version) > VERSION:
                 raise FileError(f"{path}: is of version {version}, from a later plait; upgrade")
             header = cls.model_validate_json(text)
             language_codes(header.languages)

@@ -68,8 +68,12 @@ def _by_ending(tokens: Tokens, labels: Indices, is_mixed: Flags, scheme: Scheme)
 def _sole_languages(words: Sequence[str], known: Vocabulary) -> Indices:
     """A word that the model has seen in one language only is in that one."""
     codes, spell = known.scheme.languages, known.scheme.spell
-    found = [[i for i, code in enumerate(codes) if spell(word, code) in known] for word in words]
-    return np.array([own[0] if len(own) == 1 else NO_LANGUAGE for own in found], np.intp)
+    candidates = [
+        [i for i, code in enumerate(codes) if spell(word, code) in known] for word in words
+    ]
+    return np.array(
+        [labels[0] if len(labels) == 1 else NO_LANGUAGE for labels in candidates], np.intp
+    )
 
 
 def _filled(labels: Indices, is_gap: Flags, tokens: Tokens) -> Indices:
@@ -80,6 +84,6 @@ def _filled(labels: Indices, is_gap: Flags, tokens: Tokens) -> Indices:
         following = np.searchsorted(given, gaps)
         for neighbour in (following, following - 1):
             sources = given[neighbour.clip(0, len(given) - 1)]
-            is_own = tokens.owners[sources] == tokens.owners[gaps]
-            filled[gaps[is_own]] = labels[sources[is_own]]
+            is_same_utterance = tokens.owners[sources] == tokens.owners[gaps]
+            filled[gaps[is_same_utterance]] = labels[sources[is_same_utterance]]
     return filled

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plait.errors import UsageError
-from plait.lm import LanguageModel, Scores
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import NEVER, NgramModel, with_backoffs
 from plait.lm.text import Text
 from plait.lm.vocabulary import END_ID, START_ID, UNKNOWN, Ids, Scheme, Units, Vocabulary
@@ -52,14 +52,14 @@ class Mixture(LanguageModel[States]):
 
     def step(self, state: States, word: int) -> tuple[float, States]:
         parts = zip(self.components, state, self._ids[:, word].tolist(), strict=True)
-        scores, states = zip(*(model.step(own, i) for model, own, i in parts), strict=True)
+        scores, states = zip(*(model.step(before, i) for model, before, i in parts), strict=True)
         with np.errstate(divide="ignore"):
             return float(np.log(self.weights @ (np.exp(scores) * self._shares[:, word]))), states
 
     def distribution(self, state: States) -> Scores:
         parts = zip(self.components, state, self._ids, strict=True)
-        found = np.stack([model.distribution(own)[ids] for model, own, ids in parts])
-        return np.asarray(self.weights @ (found * self._shares))
+        probabilities = np.stack([model.distribution(before)[ids] for model, before, ids in parts])
+        return np.asarray(self.weights @ (probabilities * self._shares))
 
     def score_ids(self, ids: Ids) -> Scores:
         with np.errstate(divide="ignore"):
@@ -77,39 +77,39 @@ class Mixture(LanguageModel[States]):
         rows, numbers = np.arange(size, dtype=np.int32)[:, None], list(words)
         for order in range(1, max(model.order for model in ngrams) + 1):
             if order > 1:
-                own = {
+                component_keys = {
                     i: numbers[i][model.contexts(order)].astype(np.int64) * size
                     + words[i][model.levels[order - 1].keys % len(model.vocabulary)]
                     for i, model in enumerate(ngrams)
                     if model.order >= order
                 }
-                keys = np.unique(np.concatenate(list(own.values())))
-                for i, wanted in own.items():
+                keys = np.unique(np.concatenate(list(component_keys.values())))
+                for i, wanted in component_keys.items():
                     numbers[i] = np.searchsorted(keys, wanted).astype(np.int32)
                 rows = np.column_stack([rows[keys // size], keys % size]).astype(np.int32)
                 listed.append((keys, np.zeros(len(keys), np.float32)))
             parts = zip(ngrams, self._ids, strict=True)
-            found = np.exp([model.score_rows(ids[rows]) for model, ids in parts])
-            mixed = self.weights @ (found * self._shares[:, rows[:, -1]])
+            probabilities = np.exp([model.score_rows(ids[rows]) for model, ids in parts])
+            mixed = self.weights @ (probabilities * self._shares[:, rows[:, -1]])
             listed[-1][1][:] = np.where(rows[:, -1] == START_ID, NEVER, np.log(mixed))
         return with_backoffs(self.vocabulary, listed)
 
     def _probabilities(self, ids: Ids) -> Scores:
         parts = zip(self.components, self._ids, strict=True)
-        found = np.exp([model.score_ids(own[ids]) for model, own in parts])
-        return np.asarray(found * self._shares[:, ids])
+        probabilities = np.exp([model.score_ids(mapping[ids]) for model, mapping in parts])
+        return np.asarray(probabilities * self._shares[:, ids])
 
 
 def _common_scheme(vocabularies: Sequence[Vocabulary], languages: tuple[str, ...]) -> Scheme:
     """Han by character and by word are the same units for a model that knows no Han."""
-    telling = [own for own in vocabularies if own.scheme.units == Units.SUBWORDS or own.has_han]
-    schemes = [own.scheme for own in telling or vocabularies[:1]]
-    has_subwords = {own.scheme.units == Units.SUBWORDS for own in vocabularies}
+    decisive = [v for v in vocabularies if v.scheme.units == Units.SUBWORDS or v.has_han]
+    schemes = [v.scheme for v in decisive or vocabularies[:1]]
+    has_subwords = {v.scheme.units == Units.SUBWORDS for v in vocabularies}
     if len({(scheme.units, scheme.pieces) for scheme in schemes}) > 1 or len(has_subwords) > 1:
         raise UsageError(
             "the models cut text into different units; train one with the other as its --vocabulary"
         )
-    codes = chain(*(own.scheme.languages for own in vocabularies), languages)
+    codes = chain(*(v.scheme.languages for v in vocabularies), languages)
     # Beside an older model, text is read as that one has always read it.
     tokenizers = [vocabulary.scheme.tokenizer for vocabulary in vocabularies]
     tokenizer = Tokenizer(
@@ -121,13 +121,15 @@ def _common_scheme(vocabularies: Sequence[Vocabulary], languages: tuple[str, ...
 def union(vocabularies: Sequence[Vocabulary], languages: tuple[str, ...] = ()) -> Vocabulary:
     """In all their languages and these, spelled for those."""
     scheme = _common_scheme(vocabularies, languages)
-    is_split = any(UNKNOWN not in own for own in vocabularies)
+    is_split = any(UNKNOWN not in vocabulary for vocabulary in vocabularies)
     tokens = dict.fromkeys(scheme.unknowns if is_split else [UNKNOWN])
     # Models that name their languages go first, and lend them to the words of the others.
-    for own in sorted(vocabularies, key=lambda own: not own.scheme.languages):
-        for index, (word, language) in enumerate(own.pairs):
-            if index > END_ID and not own.is_unknown[index]:
-                word = word.casefold() if own.find(word.casefold(), language) == index else word
+    for vocabulary in sorted(vocabularies, key=lambda vocabulary: not vocabulary.scheme.languages):
+        for index, (word, language) in enumerate(vocabulary.pairs):
+            if index > END_ID and not vocabulary.is_unknown[index]:
+                word = (
+                    word.casefold() if vocabulary.find(word.casefold(), language) == index else word
+                )
                 if language is None and len(writers := scheme.writers(word)) == 1:
                     language = writers[0]
                 elif language is None and writers:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.lm import LanguageModel, Scores
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.text import Text
 from plait.lm.vocabulary import END_ID, START_ID, Ids, Vocabulary
 
@@ -16,7 +16,7 @@ _BATCH = 256  # utterances
 
 @dataclass(frozen=True)
 class Recurrence:
-    """The settings for training one."""
+    """The settings for training a recurrent model."""
 
     width: int = 192
     epochs: int = 8
@@ -40,12 +40,14 @@ class Network:
         inputs = np.concatenate([self.embeddings[words], states[:, 0]], axis=1)
         gates = np.empty((len(words), self.biases.shape[1]), np.float32)
         for cell in np.unique(self.cells[words]):
-            own = self.cells[words] == cell
-            gates[own] = inputs[own] @ self.weights[cell] + self.biases[cell]
-        *switches, candidate = np.split(gates, 4, axis=1)
-        enter, keep, show = (0.5 + 0.5 * np.tanh(0.5 * gate) for gate in switches)
-        memory = keep * states[:, 1] + enter * np.tanh(candidate)
-        return np.stack([show * np.tanh(memory), memory], axis=1)
+            rows = self.cells[words] == cell
+            gates[rows] = inputs[rows] @ self.weights[cell] + self.biases[cell]
+        *sigmoids, candidate = np.split(gates, 4, axis=1)
+        input_gate, forget_gate, output_gate = (
+            0.5 + 0.5 * np.tanh(0.5 * gate) for gate in sigmoids
+        )
+        memory = forget_gate * states[:, 1] + input_gate * np.tanh(candidate)
+        return np.stack([output_gate * np.tanh(memory), memory], axis=1)
 
     def predict(self, states: Floats) -> Floats:
         """Log probabilities, as [utterances, tokens]."""
@@ -56,8 +58,8 @@ class Network:
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
-    """A state. The network runs only when something is asked of it."""
+class LstmState:
+    """A lazy state: the network runs only when its scores or its successor are needed."""
 
     network: Network = field(repr=False)
     before: Floats
@@ -72,18 +74,18 @@ class Memory:
         return np.asarray(self.network.predict(self.after)[0])
 
 
-class NeuralModel(LanguageModel[Memory]):
+class NeuralModel(LanguageModel[LstmState]):
     def __init__(self, vocabulary: Vocabulary, network: Network) -> None:
         self.vocabulary = vocabulary
         self.network = network
 
-    def start(self) -> Memory:
-        return Memory(self.network, self.network.zeros(1), START_ID)
+    def start(self) -> LstmState:
+        return LstmState(self.network, self.network.zeros(1), START_ID)
 
-    def step(self, state: Memory, word: int) -> tuple[float, Memory]:
-        return state.scores.item(word), Memory(self.network, state.after, word)
+    def step(self, state: LstmState, word: int) -> tuple[float, LstmState]:
+        return state.scores.item(word), LstmState(self.network, state.after, word)
 
-    def distribution(self, state: Memory) -> Scores:
+    def distribution(self, state: LstmState) -> Scores:
         return np.exp(state.scores.astype(np.float64))
 
     def score_ids(self, ids: Ids) -> Scores:
@@ -95,8 +97,8 @@ class NeuralModel(LanguageModel[Memory]):
             while len(positions):
                 states = self.network.advance(states, ids[positions])
                 positions = positions + 1
-                found = self.network.predict(states)
-                scores[positions] = found[np.arange(len(positions)), ids[positions]]
+                predicted = self.network.predict(states)
+                scores[positions] = predicted[np.arange(len(positions)), ids[positions]]
                 goes_on = ids[positions] != END_ID
                 positions, states = positions[goes_on], states[goes_on]
         return scores

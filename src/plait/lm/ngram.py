@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.lm import LanguageModel, Scores
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.vocabulary import START_ID, Ids, Vocabulary
 
 Keys = NDArray[np.int64]
@@ -31,8 +31,8 @@ def search(keys: Keys, wanted: Keys) -> Keys:
     """Indices into sorted `keys`, or `MISSING`."""
     if not len(keys):
         return np.full(len(wanted), MISSING)
-    found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-    return np.where(keys[found] == wanted, found, MISSING)
+    indices = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[indices] == wanted, indices, MISSING)
 
 
 class NgramModel(LanguageModel[History]):
@@ -50,7 +50,7 @@ class NgramModel(LanguageModel[History]):
         return (word,)[: self.order - 1]
 
     def step(self, state: History, word: int) -> tuple[float, History]:
-        score, found = self.levels[0].log_probabilities.item(word), [word]
+        score, history = self.levels[0].log_probabilities.item(word), [word]
         for below, level, context in zip(self.levels, self.levels[1:], state, strict=False):
             key = context * self._size + word
             index = int(level.keys.searchsorted(key))
@@ -59,26 +59,26 @@ class NgramModel(LanguageModel[History]):
             else:
                 index = MISSING
                 score += below.backoffs.item(context) if context != MISSING else 0.0
-            found.append(index)
-        return score, tuple(found[: self.order - 1])
+            history.append(index)
+        return score, tuple(history[: self.order - 1])
 
     def distribution(self, state: History) -> Scores:
         scores = self.levels[0].log_probabilities.astype(np.float64)
         for below, level, context in zip(self.levels, self.levels[1:], state, strict=False):
             if context != MISSING:
                 base = context * self._size
-                own = slice(*level.keys.searchsorted([base, base + self._size]))
+                span = slice(*level.keys.searchsorted([base, base + self._size]))
                 scores += below.backoffs[context]
-                scores[level.keys[own] - base] = level.log_probabilities[own]
+                scores[level.keys[span] - base] = level.log_probabilities[span]
         scores[START_ID] = -np.inf
         return np.exp(scores)
 
     def score_ids(self, ids: Ids) -> Scores:
         scores = self.levels[0].log_probabilities[ids].astype(np.float64)
-        found = ids.astype(np.int64)
+        indices = ids.astype(np.int64)
         for order in range(2, self.order + 1):
-            contexts = np.where(ids == START_ID, MISSING, np.roll(found, 1))
-            found = self._extend(scores, order, contexts, ids)
+            contexts = np.where(ids == START_ID, MISSING, np.roll(indices, 1))
+            indices = self._extend(scores, order, contexts, ids)
         return np.where(ids == START_ID, 0.0, scores)
 
     def score_rows(self, rows: Ids) -> Scores:
@@ -91,10 +91,10 @@ class NgramModel(LanguageModel[History]):
 
     def find(self, rows: Ids) -> Keys:
         """The index of each n-gram in its level, or `MISSING`."""
-        found = rows[:, 0].astype(np.int64)
+        indices = rows[:, 0].astype(np.int64)
         for level, words in zip(self.levels[1:], rows.T[1:], strict=False):
-            found = search(level.keys, found * self._size + words)
-        return found
+            indices = search(level.keys, indices * self._size + words)
+        return indices
 
     def rows(self, order: int, which: slice = slice(None)) -> Ids:
         """The tokens of a level's n-grams, as [n-grams, order]."""
@@ -112,17 +112,17 @@ class NgramModel(LanguageModel[History]):
     def leftovers(self, order: int, lower: Scores) -> tuple[Scores, Scores]:
         """What a level's n-grams leave of each context's probability, and of the `lower` ones."""
         contexts, count = self.contexts(order), len(self.levels[order - 2].keys)
-        own = self.levels[order - 1].log_probabilities.astype(np.float64)
-        left, right = (1 - np.bincount(contexts, np.exp(p), count) for p in (own, lower))
+        scores = self.levels[order - 1].log_probabilities.astype(np.float64)
+        left, right = (1 - np.bincount(contexts, np.exp(p), count) for p in (scores, lower))
         return left.clip(min=_TINY), right.clip(min=_TINY)
 
     def _extend(self, scores: Scores, order: int, contexts: Keys, words: Ids) -> Keys:
         """Bring the scores up to one more order, and return the indices of the n-grams."""
         level, has_context = self.levels[order - 1], contexts != MISSING
-        found = search(level.keys, contexts * self._size + words)
+        indices = search(level.keys, contexts * self._size + words)
         scores[has_context] += self.levels[order - 2].backoffs[contexts[has_context]]
-        scores[found != MISSING] = level.log_probabilities[found[found != MISSING]]
-        return found
+        scores[indices != MISSING] = level.log_probabilities[indices[indices != MISSING]]
+        return indices
 
 
 def with_backoffs(vocabulary: Vocabulary, listed: Sequence[tuple[Keys, Logs]]) -> NgramModel:

@@ -1,13 +1,13 @@
-"""From users' text to a model's tokens, a batch at a time."""
+"""Encode text as a model's token ids, a batch at a time."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from pathlib import Path
 
 import numpy as np
 
-from plait.corpus.manifest import Utterance, stream_texts
+from plait.corpus.manifest import Utterance
+from plait.corpus.text_sources import TextSource, utterances_of
 from plait.corpus.tokens import tokenise, usual_languages
 from plait.errors import FileError
 from plait.lm.labelling import SchemeTagger, languages_of
@@ -24,7 +24,7 @@ DEFAULT_PIECES = 1000
 _BATCH = 3_000_000  # characters
 
 
-class _Reader:
+class _TextEncoder:
     def __init__(self, scheme: Scheme, known: Vocabulary | None, tagger: Tagger | None) -> None:
         self._scheme = scheme
         self._known = known if scheme.units != Units.SUBWORDS else None
@@ -65,44 +65,44 @@ def as_text(
     pieces: int = DEFAULT_PIECES,
 ) -> Text:
     """Tokens as a model has them. Unknown ones keep their spelling, and empty utterances stay."""
-    reader = _Reader(*_parts(like), tagger)
-    reader.add(utterances)
-    return reader.finish(pieces)
+    encoder = _TextEncoder(*_parts(like), tagger)
+    encoder.add(utterances)
+    return encoder.finish(pieces)
 
 
 def read_text(
-    paths: Sequence[Path],
+    sources: Sequence[TextSource],
     like: Vocabulary | Scheme,
     tagger: Tagger | None = None,
     pieces: int = DEFAULT_PIECES,
     *,
     report_dropped: bool = False,
 ) -> Text:
-    """Files of an utterance a line, or manifests. A scheme without subwords learns `pieces`."""
+    """Encode texts or manifests. A scheme without subwords learns `pieces`."""
     scheme, known = _parts(like)
-    reader, names = _Reader(scheme, known, tagger), ", ".join(scheme.languages)
-    for path in paths:
-        foreign, example, before = 0, "", reader.words
+    encoder, names = _TextEncoder(scheme, known, tagger), ", ".join(scheme.languages)
+    for source in sources:
+        foreign, example, before = 0, "", encoder.words
         dropped: dict[str, str] = {}
-        for batch in _batches(checked(stream_texts(path), path)):
-            found = reader.add(batch)
-            foreign, example = foreign + len(found), example or next(iter(found), "")
+        for batch in _batches(checked(utterances_of(source), source)):
+            tokens = encoder.add(batch)
+            foreign, example = foreign + len(tokens), example or next(iter(tokens), "")
             if report_dropped:
-                dropped = scheme.tokenizer.dropped_marks(reader.last_words) | dropped
-        if reader.words == before:
-            raise FileError(f"{path}: has no words" + (f" in {names}" if foreign else ""))
+                dropped = scheme.tokenizer.dropped_marks(encoder.last_words) | dropped
+        if encoder.words == before:
+            raise FileError(f"{source}: has no words" + (f" in {names}" if foreign else ""))
         if foreign:
             message = "%s: %d tokens, such as %r, are not in %s, and count as unknown"
-            logger.warning(message, path, foreign, example, names)
+            logger.warning(message, source, foreign, example, names)
         if dropped:
-            logger.warning("%s: %s", path, dropped_marks_notice(dropped))
-    text = reader.finish(pieces)
+            logger.warning("%s: %s", source, dropped_marks_notice(dropped))
+    text = encoder.finish(pieces)
     return text if text.lengths.all() else text.select(text.lengths > 0)
 
 
-def likely_languages(paths: Sequence[Path]) -> tuple[str, ...]:
-    """From the tags or the scripts at the start of each file."""
-    heads = (islice(stream_texts(path), 10_000) for path in paths)
+def likely_languages(sources: Sequence[TextSource]) -> tuple[str, ...]:
+    """Guess the languages from the tags or the scripts at the start of each text."""
+    heads = (islice(utterances_of(source), 10_000) for source in sources)
     return usual_languages(list(chain.from_iterable(heads)))
 
 
@@ -110,11 +110,11 @@ def _parts(like: Vocabulary | Scheme) -> tuple[Scheme, Vocabulary | None]:
     return (like.scheme, like) if isinstance(like, Vocabulary) else (like, None)
 
 
-def checked(utterances: Iterable[Utterance], path: Path) -> Iterator[Utterance]:
+def checked(utterances: Iterable[Utterance], source: TextSource) -> Iterator[Utterance]:
     for utterance in utterances:
         if len(utterance.text) > MAX_LINE:
             raise FileError(
-                f"{path}: utterance {utterance.id} has over {MAX_LINE:,} characters; "
+                f"{source}: utterance {utterance.id} has over {MAX_LINE:,} characters; "
                 "put one utterance on each line"
             )
         yield utterance

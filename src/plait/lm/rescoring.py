@@ -1,4 +1,4 @@
-"""A language model as recognizers are given it, and its scores for their hypotheses."""
+"""A weighted language model for recognizers, and its scores for N-best rescoring."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from plait.corpus.manifest import Utterance
-from plait.lm import LanguageModel, Scores
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.reading import as_text
 from plait.text.tagger import Tagger
 

@@ -1,4 +1,4 @@
-"""Draw new utterances from a model."""
+"""Ancestral sampling of utterances from a language model."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.errors import PlaitError
-from plait.lm import LanguageModel
+from plait.lm.model import LanguageModel
 from plait.lm.neural import NeuralModel
 from plait.lm.text import Text
 from plait.lm.vocabulary import END_ID, START_ID, Ids
@@ -27,20 +27,20 @@ def sample(
 ) -> Text:
     """`count` utterances, none of them empty, and without unknown tokens."""
     random = np.random.default_rng(seed)
-    found: list[Ids] = []
+    samples: list[Ids] = []
     total = fruitless = 0
     while total < count:
         batch = Text(
             model.vocabulary, np.concatenate([np.zeros(0, np.int32), *_draw(model, random)])
         )
         is_kept = (batch.lengths > 0) & (batch.is_mixed if only_mixed else True)
-        found.append(batch.select(is_kept & (np.cumsum(is_kept) <= count - total)).ids)
+        samples.append(batch.select(is_kept & (np.cumsum(is_kept) <= count - total)).ids)
         total, fruitless = total + int(is_kept.sum()), 0 if is_kept.any() else fruitless + 1
         if fruitless == _MAX_FRUITLESS:
             wanted = "mixes languages" if only_mixed else f"ends within {_MAX_TOKENS} tokens"
             raise PlaitError(f"hardly any utterance from this model {wanted}")
         on_progress(min(1.0, total / count))
-    return Text(model.vocabulary, np.concatenate(found))
+    return Text(model.vocabulary, np.concatenate(samples))
 
 
 def _draw(model: LanguageModel[Any], random: np.random.Generator) -> Iterator[Ids]:
@@ -51,11 +51,11 @@ def _draw(model: LanguageModel[Any], random: np.random.Generator) -> Iterator[Id
     for step in range(1, _MAX_TOKENS + 2):
         if network:
             states = network.advance(states, rows[alive, step - 1])
-            odds: NDArray[np.floating] = np.exp(network.predict(states))
+            probabilities: NDArray[np.floating] = np.exp(network.predict(states))
         else:
-            odds = np.stack([model.distribution(state) for state in states])
-        odds[:, model.vocabulary.is_unknown] = 0
-        totals = np.cumsum(odds, axis=1)
+            probabilities = np.stack([model.distribution(state) for state in states])
+        probabilities[:, model.vocabulary.is_unknown] = 0
+        totals = np.cumsum(probabilities, axis=1)
         words = (totals > totals[:, -1:] * random.random((len(alive), 1))).argmax(axis=1)
         rows[alive, step], goes_on = words, words != END_ID
         if not len(alive := alive[goes_on]):

@@ -1,4 +1,4 @@
-"""From counts to probabilities: modified Kneser-Ney, and Good-Turing with Katz's back-off."""
+"""N-gram smoothing: modified Kneser-Ney, and Good-Turing with Katz's back-off."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from plait.lm import Scores
-from plait.lm.counting import Counts, count_ngrams
+from plait.lm.counting import NgramCounts, count_ngrams
+from plait.lm.model import Scores
 from plait.lm.ngram import NEVER, Keys, Level, NgramModel
 from plait.lm.pruning import pruned
 from plait.lm.text import Text
@@ -39,12 +39,12 @@ def estimate(text: Text, settings: Estimation, restarts: Collection[int] = ()) -
     levels: list[Level] = []
     probabilities = np.array([1 / (size - 1)])  # under the unigrams, all tokens are alike
     while counted:
-        own = counted.pop(0)
-        counts = _continuations(own, counted[0]) if is_kneser_ney and counted else own.counts
+        ngrams = counted.pop(0)
+        counts = _continuations(ngrams, counted[0]) if is_kneser_ney and counted else ngrams.counts
         discounts = (_kneser_ney if is_kneser_ney else _good_turing)(counts)
-        contexts, context_count = own.keys // size, len(probabilities)
+        contexts, context_count = ngrams.keys // size, len(probabilities)
         shares, leftovers = _shares(counts, discounts, contexts, context_count)
-        lower = probabilities[own.suffixes]
+        lower = probabilities[ngrams.suffixes]
         if is_kneser_ney or not levels:
             probabilities = shares + leftovers[contexts] * lower
         else:
@@ -55,16 +55,16 @@ def estimate(text: Text, settings: Estimation, restarts: Collection[int] = ()) -
         if levels:
             levels[-1] = replace(levels[-1], backoffs=np.log(leftovers).astype(np.float32))
         scores = np.log(probabilities).astype(np.float32)
-        levels.append(Level(own.keys, scores, np.zeros(0, np.float32)))
+        levels.append(Level(ngrams.keys, scores, np.zeros(0, np.float32)))
     levels[0].log_probabilities[START_ID] = NEVER
     model = NgramModel(text.vocabulary, levels)
     return pruned(model, settings.prune) if settings.prune else model
 
 
-def _continuations(own: Counts, above: Counts) -> Ids:
+def _continuations(ngrams: NgramCounts, above: NgramCounts) -> Ids:
     """Kneser-Ney's counts for the lower orders: how many different tokens precede each n-gram."""
-    different = np.bincount(above.suffixes, minlength=len(own.keys))
-    return np.where(own.is_opening, own.counts, different).astype(np.int32)
+    different = np.bincount(above.suffixes, minlength=len(ngrams.keys))
+    return np.where(ngrams.is_opening, ngrams.counts, different).astype(np.int32)
 
 
 def _shares(counts: Ids, discounts: Scores, contexts: Keys, size: int) -> tuple[Scores, Scores]:

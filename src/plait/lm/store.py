@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from plait.errors import FileError, UsageError
 from plait.files import reading, write_bytes
-from plait.lm import LanguageModel
 from plait.lm.arpa import read_arpa, write_arpa
 from plait.lm.classes import ClassModel
 from plait.lm.dual import DualModel
-from plait.lm.header import Header
+from plait.lm.header import ModelHeader
 from plait.lm.mixture import Mixture
+from plait.lm.model import LanguageModel
 from plait.lm.neural import Network, NeuralModel
 from plait.lm.ngram import Level, NgramModel
 from plait.lm.vocabulary import Vocabulary
@@ -79,7 +79,7 @@ def _read_arrays(file: BufferedIOBase) -> Arrays:
 
 def _arrays(model: LanguageModel[Any], prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
     parts: tuple[Any, ...] = ()
-    own: Arrays = {}
+    arrays: Arrays = {}
     match model:
         case NgramModel():
             kind, parts = "ngram", model.levels
@@ -87,15 +87,15 @@ def _arrays(model: LanguageModel[Any], prefix: str) -> Iterator[tuple[str, NDArr
             kind, parts = "dual", model.halves
         case ClassModel():
             kind, parts = "class", (model.ngram,)
-            own = {"classes": model.classes, "memberships": model.memberships}
+            arrays = {"classes": model.classes, "memberships": model.memberships}
         case Mixture():
-            kind, parts, own = "mixture", model.components, {"weights": model.weights}
+            kind, parts, arrays = "mixture", model.components, {"weights": model.weights}
         case NeuralModel():
-            kind, own = "neural", vars(model.network)
-    header = Header.of(model.vocabulary.scheme, kind=kind, parts=len(parts)).model_dump_json()
+            kind, arrays = "neural", vars(model.network)
+    header = ModelHeader.of(model.vocabulary.scheme, kind=kind, parts=len(parts)).model_dump_json()
     for name, text in (("header", header), ("tokens", "\n".join(model.vocabulary.tokens))):
         yield prefix + name, np.frombuffer(text.encode(), np.uint8)
-    yield from ((prefix + name, array) for name, array in own.items())
+    yield from ((prefix + name, array) for name, array in arrays.items())
     for index, part in enumerate(parts):
         if isinstance(part, Level):
             yield from ((f"{prefix}{index}/{name}", array) for name, array in vars(part).items())
@@ -104,16 +104,16 @@ def _arrays(model: LanguageModel[Any], prefix: str) -> Iterator[tuple[str, NDArr
 
 
 def _model(arrays: Arrays, prefix: str, path: Path) -> LanguageModel[Any]:
-    header = Header.parse(arrays[f"{prefix}header"].tobytes(), path)
+    header = ModelHeader.parse(arrays[f"{prefix}header"].tobytes(), path)
     vocabulary = Vocabulary(header.scheme, arrays[f"{prefix}tokens"].tobytes().decode().split("\n"))
     inner = (f"{prefix}{index}/" for index in range(header.parts or 0))
     if header.kind == "ngram":
-        levels = [Level(*(arrays[own + field.name] for field in fields(Level))) for own in inner]
+        levels = [Level(*(arrays[name + field.name] for field in fields(Level))) for name in inner]
         return NgramModel(vocabulary, levels)
     if header.kind == "neural":
         network = Network(*(arrays[prefix + field.name] for field in fields(Network)))
         return NeuralModel(vocabulary, network)
-    parts = [_model(arrays, own, path) for own in inner]
+    parts = [_model(arrays, name, path) for name in inner]
     if header.kind == "mixture":
         return Mixture(parts, arrays[f"{prefix}weights"], vocabulary)
     ngrams = [part for part in parts if isinstance(part, NgramModel)]

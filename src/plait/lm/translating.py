@@ -22,7 +22,7 @@ _HAN_RUN = regex.compile(r"\p{Han}+")
 _MIN_TRIGGER_COUNT = 2
 
 
-class Strategy(StrEnum):
+class ReplacementStrategy(StrEnum):
     PLAIN = "plain"  # every segment, wherever its translation stands
     REPEATED = "repeated"  # only segments that were switched at least twice
     TRIGGER_WORDS = "trigger-words"  # only after words that switches often follow
@@ -31,14 +31,14 @@ class Strategy(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class _Word:
+class _TaggedWord:
     tokens: Phrase
     language: str
     pos: str
 
 
 @dataclass(frozen=True, slots=True)
-class _Segment:
+class _EmbeddedSegment:
     tokens: Phrase
     language: str
 
@@ -50,7 +50,7 @@ class _Site:
     utterance: int
     start: int
     end: int
-    segment: _Segment
+    segment: _EmbeddedSegment
 
 
 def translate_segments(
@@ -58,7 +58,7 @@ def translate_segments(
     real: Sequence[Utterance],
     dictionary: Dictionary,
     languages: tuple[str, ...],
-    strategies: Collection[Strategy],
+    strategies: Collection[ReplacementStrategy],
     seed: int = 0,
 ) -> list[Utterance]:
     """Those monolingual utterances of `source` in which something was replaced, with tags."""
@@ -66,24 +66,29 @@ def translate_segments(
     segments = Counter(segment for words in examples for segment in _embedded(words))
     if not segments:
         raise UsageError(f"the example text never switches between {' and '.join(languages)}")
-    if Strategy.REPEATED in strategies:
+    if ReplacementStrategy.REPEATED in strategies:
         segments = Counter({segment: count for segment, count in segments.items() if count > 1})
-    sentences = [w for w in _analysed(source, languages) if len({own.language for own in w}) == 1]
+    sentences = list(filter(_is_monolingual, _analysed(source, languages)))
     sites = list(_sites(sentences, segments, dictionary, random))
-    for strategy, name in ((Strategy.TRIGGER_WORDS, "tokens"), (Strategy.TRIGGER_POS, "pos")):
+    for strategy, name in (
+        (ReplacementStrategy.TRIGGER_WORDS, "tokens"),
+        (ReplacementStrategy.TRIGGER_POS, "pos"),
+    ):
         if strategy in strategies:
             sites = _after_triggers(sites, sentences, examples, name)
-    if Strategy.CAPPED in strategies:
+    if ReplacementStrategy.CAPPED in strategies:
         ratio = sum(map(len, sentences)) / sum(map(len, examples))
-        allowed = Counter({own: math.ceil(count * ratio) for own, count in segments.items()})
+        allowed = Counter({segment: math.ceil(n * ratio) for segment, n in segments.items()})
         sites = _capped(sites, allowed, random)
     return [
-        _rewritten(sentences[number], list(own), str(count))
-        for count, (number, own) in enumerate(groupby(sites, lambda site: site.utterance), 1)
+        _rewritten(sentences[number], list(group), str(count))
+        for count, (number, group) in enumerate(groupby(sites, lambda site: site.utterance), 1)
     ]
 
 
-def _analysed(utterances: Sequence[Utterance], languages: tuple[str, ...]) -> list[list[_Word]]:
+def _analysed(
+    utterances: Sequence[Utterance], languages: tuple[str, ...]
+) -> list[list[_TaggedWord]]:
     """Words with languages and parts of speech. One with a word in a third script is left out."""
     if not utterances:
         return []
@@ -93,40 +98,46 @@ def _analysed(utterances: Sequence[Utterance], languages: tuple[str, ...]) -> li
         pos = [""] * len(pairs)
         if utterance.pos:
             groups = MODEL_TOKENIZER.tokens_by_word(MODEL_TOKENIZER.spaced_words(utterance.text))
-            pos = [own for own, group in zip(utterance.pos, groups, strict=True) for _ in group]
+            pos = [tag for tag, group in zip(utterance.pos, groups, strict=True) for _ in group]
         if all(token != UNKNOWN for token, _ in pairs):
-            words = (_Word((t,), code or "", p) for (t, code), p in zip(pairs, pos, strict=True))
+            words = (
+                _TaggedWord((t,), code or "", p) for (t, code), p in zip(pairs, pos, strict=True)
+            )
             sentences.append(_with_han_joined(list(words)))
     return sentences
 
 
-def _with_han_joined(words: list[_Word]) -> list[_Word]:
+def _is_monolingual(words: Sequence[_TaggedWord]) -> bool:
+    return len({word.language for word in words}) == 1
+
+
+def _with_han_joined(words: list[_TaggedWord]) -> list[_TaggedWord]:
     line = "".join(word.tokens[0] if len(word.tokens[0]) == 1 else " " for word in words)
     for run in reversed(list(_HAN_RUN.finditer(line))):
         import rjieba  # loads a dictionary
 
         language = words[run.start()].language
-        joined = [_Word(tuple(word), language, pos) for word, pos in rjieba.tag(run[0])]
+        joined = [_TaggedWord(tuple(word), language, pos) for word, pos in rjieba.tag(run[0])]
         words[run.start() : run.end()] = joined
     return words
 
 
-def _embedded(words: Sequence[_Word]) -> Iterator[_Segment]:
+def _embedded(words: Sequence[_TaggedWord]) -> Iterator[_EmbeddedSegment]:
     """The runs in any language but the utterance's commonest."""
     matrix = Counter(word.language for word in words).most_common(1)
     for language, run in groupby(words, lambda word: word.language):
         if language != matrix[0][0]:
-            yield _Segment(tuple(token for word in run for token in word.tokens), language)
+            yield _EmbeddedSegment(tuple(token for word in run for token in word.tokens), language)
 
 
 def _sites(
-    sentences: Sequence[Sequence[_Word]],
-    segments: Counter[_Segment],
+    sentences: Sequence[Sequence[_TaggedWord]],
+    segments: Counter[_EmbeddedSegment],
     dictionary: Dictionary,
     random: np.random.Generator,
 ) -> Iterator[_Site]:
     """Longest first, and none overlapping. Of several segments, the commoner is the likelier."""
-    options: dict[Phrase, list[_Segment]] = defaultdict(list)
+    options: dict[Phrase, list[_EmbeddedSegment]] = defaultdict(list)
     for segment in segments:
         for translation in dictionary.get(segment.tokens, ()):
             options[translation].append(segment)
@@ -137,9 +148,11 @@ def _sites(
             # Never the whole utterance, which would not be mixed.
             for end in range(min(start + longest, len(words) - (not start)), start, -1):
                 phrase = tuple(token for word in words[start:end] for token in word.tokens)
-                if found := [s for s in options.get(phrase, ()) if s.language != words[0].language]:
-                    counts = np.array([segments[segment] for segment in found])
-                    chosen = found[random.choice(len(found), p=counts / counts.sum())]
+                if candidates := [
+                    s for s in options.get(phrase, ()) if s.language != words[0].language
+                ]:
+                    counts = np.array([segments[segment] for segment in candidates])
+                    chosen = candidates[random.choice(len(candidates), p=counts / counts.sum())]
                     yield _Site(number, start, end, chosen)
                     start = end - 1
                     break
@@ -148,8 +161,8 @@ def _sites(
 
 def _after_triggers(
     sites: list[_Site],
-    sentences: Sequence[Sequence[_Word]],
-    examples: Sequence[Sequence[_Word]],
+    sentences: Sequence[Sequence[_TaggedWord]],
+    examples: Sequence[Sequence[_TaggedWord]],
     name: str,
 ) -> list[_Site]:
     """A trigger is followed by a switch more often than the average word of its language."""
@@ -164,16 +177,16 @@ def _after_triggers(
     if not seen or not any(getattr(word, name) for words in sentences for word in words):
         raise UsageError("outside Chinese, trigger-pos needs a pos column in both texts")
 
-    def is_trigger(word: _Word) -> bool:
-        own, overall = (word.language, getattr(word, name)), (word.language, None)
-        is_frequent = switched[own] * seen[overall] > switched[overall] * seen[own]
-        return is_frequent and switched[own] >= _MIN_TRIGGER_COUNT
+    def is_trigger(word: _TaggedWord) -> bool:
+        key, overall = (word.language, getattr(word, name)), (word.language, None)
+        is_frequent = switched[key] * seen[overall] > switched[overall] * seen[key]
+        return is_frequent and switched[key] >= _MIN_TRIGGER_COUNT
 
     return [s for s in sites if s.start and is_trigger(sentences[s.utterance][s.start - 1])]
 
 
 def _capped(
-    sites: list[_Site], allowed: Counter[_Segment], random: np.random.Generator
+    sites: list[_Site], allowed: Counter[_EmbeddedSegment], random: np.random.Generator
 ) -> list[_Site]:
     kept = []
     for index in random.permutation(len(sites)).tolist():
@@ -183,9 +196,11 @@ def _capped(
     return [sites[index] for index in sorted(kept)]
 
 
-def _rewritten(words: Sequence[_Word], sites: Sequence[_Site], name: str) -> Utterance:
-    pieces: list[_Word | _Segment] = list(words)
+def _rewritten(words: Sequence[_TaggedWord], sites: Sequence[_Site], name: str) -> Utterance:
+    pieces: list[_TaggedWord | _EmbeddedSegment] = list(words)
     for site in reversed(sites):
         pieces[site.start : site.end] = [site.segment]
-    tagged = [(word, own.language) for own in pieces for word in join_words(own.tokens).split()]
+    tagged = [
+        (word, piece.language) for piece in pieces for word in join_words(piece.tokens).split()
+    ]
     return Utterance(name, " ".join(word for word, _ in tagged), tags=tuple(t for _, t in tagged))

@@ -1,4 +1,4 @@
-"""From a tokenizer's tokens to larger and smaller units, and from any of them back to words."""
+"""Convert a tokenizer's tokens to words or BPE subwords, and any units back to text."""
 
 import io
 from collections import Counter
@@ -76,14 +76,14 @@ def in_subwords(text: Text, pieces: bytes) -> Text:
 def split_word(word: str, language: str | None, scheme: Scheme) -> list[str]:
     """Its pieces, as tokens. In a word of two scripts, each is in the language of its own."""
 
-    def own_language(piece: str) -> str | None:
+    def language_of_piece(piece: str) -> str | None:
         writers = scheme.writers(piece)
         is_other = language in scheme.writers(word) and language not in writers
         return writers[0] if writers and is_other else language
 
     model = _processor(scheme.pieces)
-    found = [UNKNOWN] if word == UNKNOWN else model.id_to_piece(model.encode(word))
-    return [scheme.spell(piece, own_language(piece)) for piece in found]
+    pieces = [UNKNOWN] if word == UNKNOWN else model.id_to_piece(model.encode(word))
+    return [scheme.spell(piece, language_of_piece(piece)) for piece in pieces]
 
 
 def every_piece(scheme: Scheme) -> list[str]:

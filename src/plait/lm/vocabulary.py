@@ -82,11 +82,13 @@ class Vocabulary:
         return self.find(*self.scheme.parse(token))
 
     def find(self, word: str, language: str | None) -> int:
-        own = self.scheme.languages
-        if not own or word in (START, END, SWITCH):
+        codes = self.scheme.languages
+        if not codes or word in (START, END, SWITCH):
             spellings = [word]
         else:
-            spellings = [self.scheme.spell(word, code) for code in own if language in (None, code)]
+            spellings = [
+                self.scheme.spell(word, code) for code in codes if language in (None, code)
+            ]
         unknowns = [self.scheme.spell(UNKNOWN, language), UNKNOWN, *self.scheme.unknowns]
         return next(self._numbers[t] for t in (*spellings, *unknowns) if t in self._numbers)
 

@@ -1,4 +1,4 @@
-"""Rule files: `c -> s / _ {e i}` turns letters into sounds, or one sound into another."""
+"""Context-dependent rewrite rules, such as `c -> s / _ {e i}`, for letters or for phones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from plait.errors import FileError, LanguageError
 from plait.files import read_text
-from plait.lexicon import Sounds
+from plait.lexicon.entries import Sounds
 from plait.text.languages import find_language
 
 FOLDER = Path(__file__).parent / "rules"
@@ -85,10 +85,10 @@ def built_in(name: str) -> Rules:
 
 def find_accent(name: str) -> Rules:
     """One that comes with plait, or else a file."""
-    own = {path.stem.removeprefix("accent-"): path for path in FOLDER.glob("accent-*.rules")}
-    path = own.get(name.lower(), Path(name))
+    included = {path.stem.removeprefix("accent-"): path for path in FOLDER.glob("accent-*.rules")}
+    path = included.get(name.lower(), Path(name))
     if not path.exists():
-        raise FileError(f"{name}: no such file, and plait's own accents are {', '.join(own)}")
+        raise FileError(f"{name}: no such file, and plait's own accents are {', '.join(included)}")
     if not (rules := read_rules(path)).sounds:
         raise FileError(f"{path}: has no rules, such as `θ -> t`")
     return rules
@@ -114,8 +114,8 @@ def read_rules(path: Path) -> Rules:
             raise FileError(f"{path}: line {number}: {error}") from error
     for other in inherited:
         rules.sounds += other.sounds
-        for letter, own in other.letters.items():
-            rules.letters.setdefault(letter, []).extend(own)
+        for letter, letter_rules in other.letters.items():
+            rules.letters.setdefault(letter, []).extend(letter_rules)
     return rules
 
 
@@ -132,7 +132,9 @@ def _add(rules: Rules, line: str, *, is_spelling: bool) -> None:
         return tuple(_pattern(text, rules.classes, is_spelling=is_spelling))
 
     result = tuple(sound for sound in sides[1].split() if sound not in _NOTHING)
-    if sides[0].strip() in _NOTHING or any(own.isascii() and own.isupper() for own in result):
+    if sides[0].strip() in _NOTHING or any(
+        symbol.isascii() and symbol.isupper() for symbol in result
+    ):
         raise ValueError("a rule changes some sounds into others, written in IPA")
     rule = Rule(pattern(before), pattern(sides[0]), pattern(after), result)
     if not rule.target or _EDGE in frozenset().union(*rule.target):

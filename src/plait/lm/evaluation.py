@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.lm import LanguageModel, Scores
+from plait.lm.model import LanguageModel, Scores
 from plait.lm.text import Text
 from plait.lm.vocabulary import END_ID, START_ID
+from plait.text.languages import language_name
 
 
 @dataclass(frozen=True)
@@ -37,23 +38,35 @@ class Perplexity:
     def oov_rate(self) -> float:
         return self.oov / self.tokens
 
+    def breakdown(self) -> dict[str, Slice]:
+        """The slices under headings for display, indented below those that they are part of."""
+        slices = {"All": Slice(self.tokens - self.oov + self.utterances, self.perplexity)}
+        if self.directions:
+            slices["At switches"] = self.switches
+            for direction, part in self.directions.items():
+                slices[f"  {' to '.join(map(language_name, direction.split('>')))}"] = part
+            slices["Within a language"] = self.monolingual
+            slices |= {f"  {language_name(code)}": part for code, part in self.languages.items()}
+        return slices
+
     def to_dict(self) -> dict[str, Any]:
-        shown = {key: own for key, own in asdict(self).items() if key not in ("sums", "counts")}
+        shown = asdict(self)
+        del shown["sums"], shown["counts"]
         return shown | {"oov_rate": self.oov_rate}
 
 
 def perplexities(models: Sequence[LanguageModel[Any]], text: Text) -> list[Perplexity]:
     """A token that any of the models does not know is left out for all, so that they compare."""
-    own_ids = [text.ids_in(model.vocabulary) for model in models]
-    pairs = list(zip(models, own_ids, strict=True))
+    ids_by_model = [text.ids_in(model.vocabulary) for model in models]
+    pairs = list(zip(models, ids_by_model, strict=True))
     is_oov = np.any([model.vocabulary.is_unknown[ids] for model, ids in pairs], axis=0)
     return [_broken_down(model.score_ids(ids), text, is_oov) for model, ids in pairs]
 
 
 def _broken_down(scores: Scores, text: Text, is_oov: NDArray[np.bool_]) -> Perplexity:
     def over(is_chosen: NDArray[np.bool_]) -> Slice:
-        own = scores[is_chosen & ~is_oov]
-        return Slice(len(own), float(np.exp(-own.mean())) if len(own) else None)
+        chosen = scores[is_chosen & ~is_oov]
+        return Slice(len(chosen), float(np.exp(-chosen.mean())) if len(chosen) else None)
 
     labels, is_switch = text.labels, text.is_after_switch
     is_within = (text.ids > END_ID) & ~is_switch

@@ -1,0 +1,13 @@
+from .api import export, generate, mix, normalize, perplexity, train
+from .model import LanguageModel, Scores
+
+__all__ = [
+    "LanguageModel",
+    "Scores",
+    "export",
+    "generate",
+    "mix",
+    "normalize",
+    "perplexity",
+    "train",
+]
