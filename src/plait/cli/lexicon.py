@@ -16,7 +16,8 @@ from plait.scoring.summary import label, percent
 
 app = Typer(no_args_is_help=True)
 
-Names, _FILE = list[str] | None, "FILE[:LANGUAGE]"
+_FILE = "FILE[:LANGUAGE]"
+Names = list[str] | None
 Output = Annotated[Path, Option("--output", "-o", help="The lexicon to write.")]
 Kaldi = Annotated[bool, Option("--kaldi", help="Write Kaldi's lexicon.txt, not plait's table.")]
 
