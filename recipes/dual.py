@@ -22,9 +22,9 @@ lab = Lab(__doc__)
 texts, rows = Texts(lab), []
 for (smoothing, part), theirs in PERPLEXITIES.items():
     text = lab.text(f"text-{part}", [texts.train], 1 / part)
-    options = [*texts.languages, "--order", 2, "--smoothing", smoothing]
+    options = {"order": 2, "smoothing": smoothing}
     mixed, dual = (
-        texts.model(f"{kind}-{smoothing}-{part}", *options, "--kind", kind, text=text)
+        texts.model(f"{kind}-{smoothing}-{part}", text, kind=kind, **options)
         for kind in ("ngram", "dual")
     )
     name = f"{smoothing.title()}, {PARTS[part]} of the text"

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from lab import Lab, table
+from lab import Lab, call, table
 
+import plait
 from plait.corpus.manifest import read_manifest
 
 PAPER = {  # WER and CER
@@ -16,17 +17,19 @@ DETECTORS = ("fixed", "adaptive", "viterbi", "q-learning", "sarsa", "dqn")
 CODES = ("hi", "mr")
 
 lab = Lab(__doc__)
-own = lab.settings["hindi-marathi"]
+settings = lab.settings["hindi-marathi"]
 
 
 def transcribed(code, part):
     """Speech without transcripts is model-labelled."""
-    path = lab.sample(f"{code}-{part}-audio", lab.data / own[code][part], own[code]["share"])
+    path = lab.sample(
+        f"{code}-{part}-audio", lab.data / settings[code][part], settings[code]["share"]
+    )
     rows = read_manifest(path)
     if any(row.text for row in rows):
         return rows
-    given = ["evaluate", path, "--languages", code, "--model", own["labeller"], *lab.threads]
-    texts = {r.id: r.text for r in read_manifest(lab.make(f"{code}-{part}-labels.tsv", *given))}
+    labels = lab.transcribe(f"{code}-{part}-labels.tsv", path, settings["labeller"], languages=code)
+    texts = {row.id: row.text for row in read_manifest(labels)}
     return [replace(row, text=texts[row.id]) for row in rows if texts[row.id]]
 
 
@@ -46,8 +49,7 @@ unspliced = {
 
 
 def train(name, manifest, *pools):
-    given = [manifest, "--dev", unspliced["dev"], "--languages", ",".join(CODES), *pools]
-    return lab.make(name, "train", *given, *own["options"], *lab.threads)
+    return lab.train(name, manifest, settings, pools, dev=unspliced["dev"], languages=CODES)
 
 
 # The model of the unspliced speech is the baseline, and finds the words to cut between.
@@ -55,11 +57,19 @@ plain = train("unspliced", unspliced["train"])
 
 
 def spliced(strategy, part):
-    given = [*sources[part], "--strategy", strategy, "--count", own["count"][part]]
-    options = ["--languages", ",".join(CODES), "--model", plain, "--min-confidence", 0]
     if not (manifest := lab.work / f"{strategy}-{part}" / "manifest.tsv").exists():
-        given += [*options, *lab.threads, "--output", manifest.parent, "--overwrite"]
-        lab.plait("corpus", "splice", *given)
+        call(
+            plait.corpus.splice,
+            *sources[part],
+            output=manifest.parent,
+            strategy=strategy,
+            count=settings["count"][part],
+            languages=CODES,
+            model=plain,
+            min_confidence=0,
+            threads=lab.threads,
+            overwrite=True,
+        )
     return manifest
 
 
@@ -71,8 +81,7 @@ every = [
 ]
 test = lab.manifest("spliced-test", every)
 models = {"unspliced": plain} | {
-    strategy: train(strategy, spliced(strategy, "train"), "--pool", unspliced["train"])
-    for strategy in PAPER
+    strategy: train(strategy, spliced(strategy, "train"), unspliced["train"]) for strategy in PAPER
 }
 runs = {name: lab.evaluate(name, test, model) for name, model in models.items()}
 table(
@@ -80,21 +89,25 @@ table(
     ([name, run.errors, run.cer, *PAPER.get(name, ("", ""))] for name, run in runs.items()),
 )
 
-dev, held_out = (lab.data / own["spans"][p] if "spans" in own else None for p in ("dev", "test"))
-model, options = ["--model", models["random"], *lab.threads], []
-for kind in DETECTORS:
-    given = ["switches", "train", dev or spliced("random", "dev"), *model, "--kind", kind]
-    options += ["--detector", lab.make(f"{kind}.json", *given)]
+dev, held_out = (
+    lab.data / settings["spans"][p] if "spans" in settings else None for p in ("dev", "test")
+)
+fitting_set = dev or spliced("random", "dev")
+options = {"model": models["random"], "threads": lab.threads}
+detectors = [
+    lab.make(f"{kind}.json", plait.switches.train, fitting_set, kind=kind, **options)
+    for kind in DETECTORS
+]
 # The spliced set comes last, as it alone has enough utterances for the claims' intervals.
 for name, manifest in [("Whole sentences", held_out)] * bool(held_out) + [("Spliced", test)]:
-    results = lab.json("switches", "evaluate", manifest, *model, *options).values()
-    found = dict(zip(DETECTORS, results, strict=True))
+    report = call(plait.switches.evaluate, manifest, detectors=detectors, **options)
+    results = dict(zip(DETECTORS, report.to_dict().values(), strict=True))
     table(
         [name, "Commoner language", *DETECTORS],
         [
-            ["Frame error", f"{found['fixed']['commonest_error']:.1%}"]
-            + [f"{result['frame_error']:.1%}" for result in found.values()],
-            ["Switch F1", "", *(f"{result['f1'] or 0:.1%}" for result in found.values())],
+            ["Frame error", f"{results['fixed']['commonest_error']:.1%}"]
+            + [f"{result['frame_error']:.1%}" for result in results.values()],
+            ["Switch F1", "", *(f"{result['f1'] or 0:.1%}" for result in results.values())],
         ],
     )
 
@@ -103,5 +116,5 @@ for strategy in ("random", "midpoint", "balanced"):
     claim = f"{strategy.capitalize()} cuts beat syntactic ones"
     lab.claim_fewer_errors(claim, runs[strategy], runs["syntactic"])
 for kind in DETECTORS[1:]:
-    lab.claim_lower_rate(f"{kind} beats a fixed threshold", found[kind]["difference"])
+    lab.claim_lower_rate(f"{kind} beats a fixed threshold", results[kind]["difference"])
 lab.show_claims()

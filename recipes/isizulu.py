@@ -5,13 +5,16 @@ from itertools import accumulate
 from hybrids import Texts
 from lab import Lab, table
 
+import plait
 from plait.corpus.manifest import read_manifest
 from plait.corpus.sounds import duration
 
 lab = Lab(__doc__)
-own = lab.settings["isizulu"]
+settings = lab.settings["isizulu"]
 texts = Texts(lab, "isizulu")
-monolingual, mixed = ([lab.data / path for path in own[key]] for key in ("monolingual", "mixed"))
+monolingual, mixed = (
+    [lab.data / path for path in settings[key]] for key in ("monolingual", "mixed")
+)
 
 
 def seconds_of(manifest):
@@ -20,10 +23,10 @@ def seconds_of(manifest):
 
 def system(name, pools=(), train=texts.train):
     """Its time grows with its speech, so that all make about as many passes."""
-    given = [train, "--dev", texts.dev, *texts.languages, *own["options"], *lab.threads]
-    if pace := own.get("minutes_for_each_hour"):
-        given += ["--max-minutes", round(pace * sum(map(seconds_of, [train, *pools])) / 3600)]
-    model = lab.make(name, "train", *given, *(w for pool in pools for w in ("--pool", pool)))
+    options = {"dev": texts.dev, "languages": texts.languages}
+    if pace := settings.get("minutes_for_each_hour"):
+        options["max_minutes"] = round(pace * sum(map(seconds_of, [train, *pools])) / 3600)
+    model = lab.train(name, train, settings, pools, **options)
     return lab.evaluate(name, texts.test, model)
 
 
@@ -42,7 +45,7 @@ runs = {
     "With other mixed pairs too": (everything := system("all", [*monolingual, *mixed]), 50.09),
 }
 # As much again from inside the domain, or from outside it.
-if related := own.get("related"):
+if related := settings.get("related"):
     inside, others = lab.data / related["mixed"], [lab.data / p for p in related["monolingual"]]
     more, start, seconds = system("more-inside", [inside]), texts.train, seconds_of(inside)
 else:
@@ -51,7 +54,7 @@ else:
 equal = system("more-outside", list(as_long_as("outside", others, seconds)), start)
 runs |= {"More in-domain speech": (more, 56.04), "As much from outside instead": (equal, 57.6)}
 
-codes = own["languages"].split(",")
+codes = settings["languages"].split(",")
 table(
     ["Training", "WER", *codes, "Right after a switch", "Language right", "The paper's WER"],
     (
@@ -66,16 +69,17 @@ table(
     ),
 )
 
-trigram = texts.model("trigram", *texts.languages)
-same = ["--vocabulary", trigram]
-other_text = lab.text("monolingual-text", [lab.data / path for path in own["text"]])
-with_other = texts.mix("with-other", trigram, texts.model("other", *same, text=other_text))
-lstm = texts.model("lstm", *same, "--kind", "neural", "--dev", texts.dev)
+trigram = texts.model("trigram")
+other_text = lab.text("monolingual-text", [lab.data / path for path in settings["text"]])
+with_other = texts.mix("with-other", trigram, texts.model("other", other_text, vocabulary=trigram))
+lstm = texts.model("lstm", vocabulary=trigram, kind="neural", dev=texts.dev)
 models = {"In-domain text": (trigram, 697.5), "With monolingual text": (with_other, 601.7)}
-for name, options, theirs in (("generated", [], 596.5), ("mixed generated", ["--mixed"], 596.7)):
+for name, only_mixed, theirs in (("generated", False, 596.5), ("mixed generated", True, 596.7)):
     stem = name.replace(" ", "-")
-    sampled = lab.make(f"{stem}.tsv", "lm", "generate", lstm, "--count", own["samples"], *options)
-    both = texts.mix(f"with-{stem}", with_other, texts.model(stem, *same, text=sampled))
+    sampled = lab.make(
+        f"{stem}.tsv", plait.lm.generate, lstm, count=settings["samples"], mixed=only_mixed
+    )
+    both = texts.mix(f"with-{stem}", with_other, texts.model(stem, sampled, vocabulary=trigram))
     models[f"And {name} text"] = both, theirs
 table(
     ["Trigram", "Perplexity", "The paper's"],

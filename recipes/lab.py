@@ -1,16 +1,19 @@
-"""What the recipes share: running plait's commands once, and printing tables and verdicts."""
+"""What the recipes share: running each step once, and printing tables and verdicts."""
 
 import json
+import logging
 import random
-import shlex
-import subprocess
+import signal
 import sys
 import tomllib
 from argparse import ArgumentParser
 from dataclasses import dataclass
 from pathlib import Path
 
+import plait
 from plait.corpus.manifest import Utterance, read_manifest, stream_texts, write_manifest
+
+_REPEATABLE = ("accent", "entries", "pool", "text")  # among the options of `plait train`
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,9 @@ class Lab:
         parser.add_argument("data", type=Path, help="the folder that the settings' paths start in")
         parser.add_argument("work", type=Path, help="a folder for models and results")
         parser.add_argument("--settings", type=Path, default=Path(__file__).with_name("open.toml"))
-        parser.add_argument("--threads", default="0")
+        parser.add_argument("--threads", type=int, default=0)
         given = parser.parse_args()
-        self.data, self.work, self.threads = given.data, given.work, ["--threads", given.threads]
+        self.data, self.work, self.threads = given.data, given.work, given.threads
         self.settings = tomllib.loads(given.settings.read_text(encoding="utf-8-sig"))
         self.work.mkdir(parents=True, exist_ok=True)
         kept, text = self.work / "settings.json", json.dumps(self.settings, sort_keys=True)
@@ -49,22 +52,24 @@ class Lab:
             parser.error(f"{self.work} was made with other settings; choose a new folder")
         kept.write_text(text)
         self._claims = []
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("plait").setLevel(logging.INFO)
+        signal.signal(
+            signal.SIGTERM, signal.default_int_handler
+        )  # so that training saves its state
+        sys.excepthook = _show_error
 
-    def plait(self, *arguments):
-        words = [str(argument) for argument in arguments]
-        print("$ plait", shlex.join(words), file=sys.stderr, flush=True)
-        done = subprocess.run([sys.executable, "-m", "plait", *words], stdout=subprocess.PIPE)
-        if done.returncode:
-            sys.exit(done.returncode)
-        return done.stdout
-
-    def json(self, *arguments):
-        return json.loads(self.plait(*arguments, "--json"))
-
-    def make(self, name, *arguments):
+    def make(self, name, function, *arguments, **options):
+        """Call a function of plait's with `output` in the work folder, unless that is there."""
         if not (path := self.work / name).exists():
-            self.plait(*arguments, "--output", path)
+            call(function, *arguments, **options, output=path)
         return path
+
+    def train(self, name, manifest, section, pool=(), **options):
+        """A recognizer, with the further options of `plait train` that the settings list."""
+        listed = _as_keywords(section["options"])
+        options["pool"] = [*listed.pop("pool", ()), *map(str, pool)]
+        return self.make(name, plait.train, manifest, **listed | options, threads=self.threads)
 
     def manifest(self, name, rows):
         """Written once: a training run resumes only while its files stay as they are."""
@@ -84,29 +89,33 @@ class Lab:
         kept = enumerate(rows[: round(share * len(rows))])
         return self.manifest(name, (Utterance(str(n), r.text, tags=r.tags) for n, r in kept))
 
-    def evaluate(self, name, manifest, model, *options):
-        given = ["evaluate", manifest, "--model", model, *options, *self.threads]
-        return self.scored(manifest, self.make(f"{name}.hypotheses.tsv", *given))
+    def transcribe(self, name, manifest, model, **options):
+        options |= {"model": str(model), "threads": self.threads}
+        return self.make(name, plait.evaluate, manifest, **options)
+
+    def evaluate(self, name, manifest, model, **options):
+        hypothesis = self.transcribe(f"{name}.hypotheses.tsv", manifest, model, **options)
+        return self.scored(manifest, hypothesis)
 
     def scored(self, reference, hypothesis):
-        return Run(reference, hypothesis, self.json("score", reference, hypothesis))
+        return Run(reference, hypothesis, plait.score(reference, hypothesis).to_dict())
 
     def perplexity(self, model, text, baseline):
         """Those of both, over the tokens that both know, and the interval of their ratio."""
-        found = self.json("lm", "perplexity", model, text, "--against", baseline)
-        [other] = found["against"].values()
-        return found["perplexity"], other["perplexity"], other["ratio_interval"]
+        report = plait.lm.perplexity(model, text, against=baseline)
+        [other] = report.against
+        return report.perplexity, other.result.perplexity, other.ratio_interval
 
     def claim_fewer_errors(self, claim, run, baseline):
-        found = self.json("score", run.reference, run.hypothesis, "--against", baseline.hypothesis)
-        self.claim_lower_rate(claim, found["difference"]["mer"])
+        report = plait.score(run.reference, run.hypothesis, against=baseline.hypothesis)
+        self.claim_lower_rate(claim, report.to_dict()["difference"]["mer"])
 
     def claim_lower_rate(self, claim, gap):
         self._claim(claim, gap["value"], gap["interval"], " points")
 
     def claim_lower_perplexity(self, claim, model, text, baseline):
-        own, other, interval = self.perplexity(model, text, baseline)
-        self._claim(claim, own / other - 1, [edge - 1 for edge in interval], "%")
+        after, before, interval = self.perplexity(model, text, baseline)
+        self._claim(claim, after / before - 1, [edge - 1 for edge in interval], "%")
 
     def _claim(self, claim, change, interval, unit):
         low, high = interval
@@ -116,6 +125,37 @@ class Lab:
 
     def show_claims(self):
         table(["Claim", "Change", "95% interval", "Verdict"], self._claims)
+
+
+def call(function, *arguments, **options):
+    """Show the call on standard error, and make it."""
+    shown = [*map(str, arguments), *(f"{name}={value}" for name, value in options.items())]
+    print(f">>> {function.__name__}({', '.join(shown)})", file=sys.stderr, flush=True)
+    return function(*arguments, **options)
+
+
+def _as_keywords(words):
+    """Turn `["--max-minutes", "8", "--keep-stages"]` into keyword arguments."""
+    values = {}
+    for word in map(str, words):
+        if word.startswith("--"):
+            name, _, value = word[2:].partition("=")
+            current = values.setdefault(name.replace("-", "_"), [])
+            current += [value] if value else []
+        else:
+            current.append(word)
+    return {
+        name: given if name in _REPEATABLE else given[-1] if given else True
+        for name, given in values.items()
+    }
+
+
+def _show_error(kind, error, traceback):
+    if isinstance(error, plait.PlaitError):
+        print(f"plait: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, plait.UsageError) else 1)
+    if not isinstance(error, KeyboardInterrupt):
+        sys.__excepthook__(kind, error, traceback)
 
 
 def table(headings, rows):

@@ -3,8 +3,10 @@
 from hybrids import Hybrid, Texts, language_ladder
 from lab import Lab, table
 
+import plait
+
 lab = Lab(__doc__)
-own = lab.settings["seame"]
+settings = lab.settings["seame"]
 
 system = Hybrid(lab)
 separate, ipa, distance = (Hybrid(lab, phones).run() for phones in ("separate", "ipa", "distance"))
@@ -23,14 +25,20 @@ table(
 )
 
 texts = Texts(lab)
-baseline = texts.model("trigram", *texts.languages)
-source = lab.text("to-translate", [texts.train, *(lab.data / path for path in own["monolingual"])])
+baseline = texts.model("trigram")
+source = lab.text(
+    "to-translate", [texts.train, *(lab.data / path for path in settings["monolingual"])]
+)
 translated = lab.make(
     "translated.tsv",
-    *("lm", "generate", source, "--like", texts.train, *texts.languages),
-    *("--dictionary", lab.data / own["dictionary"], "--strategy", "capped"),
+    plait.lm.generate,
+    source,
+    like=texts.train,
+    languages=texts.languages,
+    dictionary=lab.data / settings["dictionary"],
+    strategy="capped",
 )
-extra = texts.model("translated", "--vocabulary", baseline, text=translated)
+extra = texts.model("translated", translated, vocabulary=baseline)
 both = texts.mix("with-translated", baseline, extra)
 after, before, _ = lab.perplexity(both, texts.test, baseline)
 table(
