@@ -8,6 +8,7 @@ import sys
 import tomllib
 from argparse import ArgumentParser
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import plait
@@ -129,8 +130,10 @@ class Lab:
 
 def call(function, *arguments, **options):
     """Show the call on standard error, and make it."""
-    shown = [*map(str, arguments), *(f"{name}={value}" for name, value in options.items())]
-    print(f">>> {function.__name__}({', '.join(shown)})", file=sys.stderr, flush=True)
+    show = partial(json.dumps, default=str, ensure_ascii=False)
+    shown = [*map(show, arguments), *(f"{name}={show(value)}" for name, value in options.items())]
+    package = function.__module__.removesuffix(".api")
+    print(f"{package}: {function.__name__}({', '.join(shown)})", file=sys.stderr, flush=True)
     return function(*arguments, **options)
 
 
