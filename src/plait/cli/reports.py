@@ -6,14 +6,15 @@ from itertools import chain
 from plait.cli.terminal import console, messages, table
 from plait.scoring.counts import Counts
 from plait.scoring.summary import label, percent
-from plait.training.ctc.report import Report as CtcReport
-from plait.training.hybrid.report import Report as HybridReport
+from plait.training.ctc.report import CtcReport
+from plait.training.hybrid.report import HybridReport
+from plait.training.report import TrainingReport
 
 
-def print_report(report: CtcReport | HybridReport) -> None:
+def print_report(report: TrainingReport) -> None:
     if isinstance(report, CtcReport):
         _print_ctc(report)
-    else:
+    elif isinstance(report, HybridReport):
         _print_hybrid(report)
 
 
@@ -54,7 +55,7 @@ def _print_ctc(report: CtcReport) -> None:
 
 
 def _codes(*scores: Mapping[str, Counts]) -> list[str]:
-    """With the languages that only inserted words are in, so that the errors add up."""
+    """List the languages, with those that only inserted words are in, so that errors add up."""
     return list(dict.fromkeys(chain(*scores)))
 
 

@@ -1,1 +1,1 @@
-"""What is trained with PyTorch. Each result is exported, so that using it needs none."""
+"""Train recognizers and small networks. Each is exported, so that using it needs no PyTorch."""

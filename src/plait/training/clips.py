@@ -14,19 +14,20 @@ from pydantic import BaseModel, TypeAdapter
 from plait.audio import SAMPLE_RATE, Samples
 from plait.corpus.manifest import Utterance
 from plait.corpus.sounds import Sounds, duration
-from plait.engines.ctc.acoustic import FRAME
-from plait.engines.ctc.alignment import frames_needed
-from plait.engines.ctc.alphabet import Alphabet, transcription
 from plait.errors import AudioError
 from plait.files import read_text, replacing, write_bytes
 from plait.text.tokens import Tokenizer
 from plait.training.workspace import Workspace
+from plait.types.progress import OnProgress
 
 MAX_SECONDS = 26  # slowed down and padded, that still fits Whisper's window
 _FULL_SCALE = 32767
 
+# An engine's test of whether it can learn a transcript from audio of that many samples.
+TextFits = Callable[[str, Tokenizer, int], bool]
 
-class Fault(StrEnum):
+
+class ClipFault(StrEnum):
     UNREADABLE = "audio that cannot be read"
     EMPTY = "an empty transcript"
     TOO_MUCH_TEXT = "more text than its audio can hold"
@@ -34,11 +35,11 @@ class Fault(StrEnum):
     IN_DEV = "audio that is also in the development set"
 
 
-class _Entry(BaseModel):
+class _ClipRecord(BaseModel):
     offset: int = 0  # samples
     length: int = 0
     digest: str = ""
-    fault: Fault | None = None
+    fault: ClipFault | None = None
     cause: str = ""
 
 
@@ -57,85 +58,82 @@ class Clip:
         return np.asarray(self.pcm / _FULL_SCALE, np.float32)
 
 
-class Inspection:
-    """What was left out: for each manifest and fault, the ids."""
+class ClipLoader:
+    """Load the usable clips. `left_out` lists the others' ids, for each manifest and fault."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
-        self.left_out: dict[tuple[Path, Fault], list[str]] = defaultdict(list)
+    def __init__(self, tokenizer: Tokenizer, text_fits: TextFits) -> None:
+        self._tokenizer, self._text_fits = tokenizer, text_fits
+        self.left_out: dict[tuple[Path, ClipFault], list[str]] = defaultdict(list)
 
     def load(
         self,
         corpora: Sequence[tuple[Path, Sequence[Utterance]]],
         workspace: Workspace,
-        on_progress: Callable[[float], None],
+        on_progress: OnProgress,
     ) -> list[list[Clip]]:
         everything = [utterance for _, utterances in corpora for utterance in utterances]
         if not workspace.index.exists():
-            _prepare(everything, workspace, on_progress)
-        entries = iter(TypeAdapter(list[_Entry]).validate_json(read_text(workspace.index)))
+            _decode_all(everything, workspace, on_progress)
+        records = iter(TypeAdapter(list[_ClipRecord]).validate_json(read_text(workspace.index)))
         audio = np.memmap(workspace.audio, np.int16, "r")
-        return [list(self._usable(path, own, entries, audio)) for path, own in corpora]
+        return [list(self._usable(path, rows, records, audio)) for path, rows in corpora]
 
     def without(self, clips: list[Clip], dev: Sequence[Clip], path: Path) -> list[Clip]:
-        """By their samples, so that a copy under another name is found too."""
+        """Drop the clips that are in `dev`, by their samples, so that a renamed copy goes too."""
         held_out = {clip.digest for clip in dev}
         for clip in clips:
             if clip.digest in held_out:
-                self.left_out[path, Fault.IN_DEV].append(clip.utterance.id)
+                self.left_out[path, ClipFault.IN_DEV].append(clip.utterance.id)
         return [clip for clip in clips if clip.digest not in held_out]
 
     def _usable(
         self,
         path: Path,
         utterances: Sequence[Utterance],
-        entries: Iterator[_Entry],
+        records: Iterator[_ClipRecord],
         audio: np.memmap,
     ) -> Iterator[Clip]:
-        for utterance, entry in zip(utterances, entries, strict=False):
-            text = transcription(utterance.text, self._tokenizer)
-            fault = entry.fault or (None if text else Fault.EMPTY)
-            if (
-                not fault
-                and frames_needed(Alphabet.of([text]).encode(text)) > entry.length // FRAME
-            ):
-                fault = Fault.TOO_MUCH_TEXT
+        for utterance, record in zip(utterances, records, strict=False):
+            has_words = self._tokenizer.tokens(utterance.text)
+            fault = record.fault or (None if has_words else ClipFault.EMPTY)
+            if not fault and not self._text_fits(utterance.text, self._tokenizer, record.length):
+                fault = ClipFault.TOO_MUCH_TEXT
             if fault:
-                cause = f" ({entry.cause})" if entry.cause else ""
+                cause = f" ({record.cause})" if record.cause else ""
                 self.left_out[path, fault].append(utterance.id + cause)
             else:
-                yield Clip(utterance, audio[entry.offset :][: entry.length], entry.digest)
+                yield Clip(utterance, audio[record.offset :][: record.length], record.digest)
 
 
-def _prepare(
-    utterances: Sequence[Utterance], workspace: Workspace, on_progress: Callable[[float], None]
+def _decode_all(
+    utterances: Sequence[Utterance], workspace: Workspace, on_progress: OnProgress
 ) -> None:
-    sounds, entries = Sounds(), [_Entry()] * len(utterances)
+    loader, records = Sounds(), [_ClipRecord()] * len(utterances)
     order = sorted(range(len(utterances)), key=lambda index: str(utterances[index].path))
     with replacing(workspace.audio) as file:
         file.write(bytes(2))  # an empty file cannot be mapped
         for count, index in enumerate(order):
-            on_progress(count / len(order))
+            on_progress("Reading", count / len(order))
             try:
-                samples = _samples(utterances[index], sounds)
+                samples = _samples(utterances[index], loader)
             except AudioError as error:
-                entries[index] = _Entry(fault=Fault.UNREADABLE, cause=str(error))
+                records[index] = _ClipRecord(fault=ClipFault.UNREADABLE, cause=str(error))
                 continue
             if samples is None:
-                entries[index] = _Entry(fault=Fault.TOO_LONG)
+                records[index] = _ClipRecord(fault=ClipFault.TOO_LONG)
                 continue
             pcm = (samples * (_FULL_SCALE / np.abs(samples).max(initial=1e-6))).astype(np.int16)
             digest = hashlib.sha256(pcm.tobytes()).hexdigest()[:24]
-            entries[index] = _Entry(offset=file.tell() // 2, length=len(pcm), digest=digest)
+            records[index] = _ClipRecord(offset=file.tell() // 2, length=len(pcm), digest=digest)
             file.write(pcm.tobytes())
-    write_bytes(workspace.index, TypeAdapter(list[_Entry]).dump_json(entries))
+    write_bytes(workspace.index, TypeAdapter(list[_ClipRecord]).dump_json(records))
 
 
-def _samples(utterance: Utterance, sounds: Sounds) -> Samples | None:
-    """None if it is too long, which its header mostly tells before any decoding."""
+def _samples(utterance: Utterance, loader: Sounds) -> Samples | None:
+    """Decode an utterance, or return None if it is too long, which its header mostly tells."""
     if not utterance.path:
         raise AudioError("it has no path")
     if not utterance.end and (duration(utterance) or 0) > 2 * MAX_SECONDS:
         return None
-    samples = sounds.samples(utterance)
+    samples = loader.samples(utterance)
     return samples if len(samples) <= MAX_SECONDS * SAMPLE_RATE else None

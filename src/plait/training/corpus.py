@@ -1,40 +1,55 @@
-"""From the manifests to the clips that are trained on and held out, with their targets."""
+"""Data preparation: from the manifests to the training and development clips."""
 
+import logging
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from plait.corpus.manifest import Utterance
 from plait.corpus.split import split
 from plait.corpus.tagged import tagger_from
-from plait.engines.ctc.alphabet import Alphabet
-from plait.engines.ctc.targets import Target, targets
+from plait.corpus.tokens import tokenise
 from plait.errors import FileError, PlaitError
 from plait.text.crf import TrainedTagger
 from plait.text.languages import language_name
-from plait.text.tagger import SpellingTagger
+from plait.text.tagger import MIXED, SpellingTagger, Tagger
 from plait.text.tokens import Tokenizer, dropped_marks_notice
-from plait.training.clips import Clip, Inspection
-from plait.training.settings import Job, Watcher
+from plait.training.clips import Clip, ClipLoader, TextFits
+from plait.training.settings import TrainingSettings
 from plait.training.workspace import Workspace
+from plait.types.progress import OnProgress
 
+logger = logging.getLogger(__name__)
+
+POOLED_UNTIL = 0.75  # after this share of a schedule, a network adapts to the main manifest alone
 _DEV_SHARE = 0.07
-_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class Corpus:
+class TrainingCorpus:
+    languages: tuple[str, ...]
     main: list[Clip]
     pools: list[tuple[list[Clip], float]]  # with their weights
     dev: list[Clip]  # shuffled, so that its start is a fair sample
-    targets: dict[Clip, Target]
-    alphabet: Alphabet
     tokenizer: Tokenizer
-    tagger: TrainedTagger | None  # if the transcripts have tags, or need guessed ones
+    tagger: TrainedTagger | None  # if the transcripts have tags, or need a self-trained tagger
     left_out: dict[str, list[str]]
 
-    def dev_sample(self, seconds: float, least: int = 5) -> list[Clip]:
+    @property
+    def training(self) -> list[Clip]:
+        return [*self.main, *chain.from_iterable(clips for clips, _ in self.pools)]
+
+    @property
+    def word_tagger(self) -> Tagger:
+        return self.tagger or SpellingTagger(self.languages)
+
+    @property
+    def epoch_seconds(self) -> float:
+        """The speech in one pass, with each pool at its weight."""
+        return 60 * sum(weight * minutes(clips) for clips, weight in [(self.main, 1), *self.pools])
+
+    def dev_clips(self, seconds: float, least: int = 5) -> list[Clip]:
         fitting = sum(total <= seconds for total in accumulate(clip.seconds for clip in self.dev))
         return self.dev[: max(least, fitting)]
 
@@ -43,61 +58,80 @@ def minutes(clips: Sequence[Clip]) -> float:
     return sum(clip.seconds for clip in clips) / 60
 
 
+def first_few(names: Sequence[str], count: int) -> str:
+    return ", ".join(names[:count]) + ", ..." * (len(names) > count)
+
+
 def prepare(
-    settings: Job, tables: Sequence[list[Utterance]], workspace: Workspace, watcher: Watcher
-) -> Corpus:
-    """`tables` holds the rows of each of the settings' manifests."""
+    settings: TrainingSettings,
+    tables: Sequence[list[Utterance]],
+    workspace: Workspace,
+    text_fits: TextFits,
+    on_progress: OnProgress,
+) -> TrainingCorpus:
+    """Load, check and split the clips. `tables` has the rows of each of the settings' manifests."""
     tokenizer, paths = settings.tokenizer, settings.manifests
-    inspection, pairs = Inspection(tokenizer), list(zip(paths, tables, strict=True))
-    for path, utterances in pairs:
+    loader, manifests = ClipLoader(tokenizer, text_fits), list(zip(paths, tables, strict=True))
+    for path, utterances in manifests:
         words = dict.fromkeys(
             word for row in utterances for word in tokenizer.spaced_words(row.text)
         )
         if dropped := tokenizer.dropped_marks(words):
-            watcher.warn(f"{path}: {dropped_marks_notice(dropped)}")
-    sets = inspection.load(pairs, workspace, lambda done: watcher.progress("Reading", done))
+            logger.warning("%s: %s", path, dropped_marks_notice(dropped))
+    sets = loader.load(manifests, workspace, on_progress)
     if settings.dev:
         dev = sets.pop()
     else:
-        sets[0], dev = _held_out(sets[0], settings, watcher)
-    sets = [inspection.without(own, dev, path) for own, path in zip(sets, paths, strict=False)]
-    left_out = {f"{path}: {fault}": ids for (path, fault), ids in inspection.left_out.items()}
-    for (path, fault), ids in inspection.left_out.items():
-        names = ", ".join(ids[:_SHOWN]) + ", ..." * (len(ids) > _SHOWN)
-        watcher.warn(f"{path}: left out {len(ids)} with {fault}: {names}")
-    if not sets[0]:
+        sets[0], dev = _hold_out(sets[0], settings.seed)
+    main, *pooled = (
+        loader.without(clips, dev, path) for clips, path in zip(sets, paths, strict=False)
+    )
+    for (path, fault), ids in loader.left_out.items():
+        logger.warning("%s: left out %d with %s: %s", path, len(ids), fault, first_few(ids, 3))
+    if not main:
         raise FileError(f"{settings.manifest}: no utterance is left to train on")
     if not dev:
         raise FileError(f"{settings.dev or settings.manifest}: too few utterances to hold some out")
     random.Random(settings.seed).shuffle(dev)
 
-    training = [clip for own in sets for clip in own]
-    tagger = tagger_from([clip.utterance for clip in training], settings.languages)
-    clips = [*training, *dev]
-    labelling = tagger or SpellingTagger(settings.languages)
-    found = targets([clip.utterance for clip in clips], settings.languages, labelling, tokenizer)
-    known = dict(zip(clips, found, strict=True))
-    heard = {label for clip in training for label in set(known[clip].labels.tolist())}
-    for number, code in enumerate(settings.languages):
-        if number not in heard:
-            watcher.warn(f"{settings.manifest}: has no {language_name(code)} words to learn from")
-    alphabet = Alphabet.of(known[clip].text for clip in training)
-    pools = [(own, pool.weight) for own, pool in zip(sets[1:], settings.pools, strict=True)]
-    return Corpus(sets[0], pools, dev, known, alphabet, tokenizer, tagger, left_out)
+    utterances = [clip.utterance for clip in chain(main, *pooled)]
+    corpus = TrainingCorpus(
+        settings.languages,
+        main,
+        [(clips, pool.weight) for clips, pool in zip(pooled, settings.pools, strict=True)],
+        dev,
+        tokenizer,
+        tagger_from(utterances, settings.languages),
+        {f"{path}: {fault}": ids for (path, fault), ids in loader.left_out.items()},
+    )
+    present = _word_languages(utterances, corpus.word_tagger, tokenizer)
+    for name in (language_name(code) for code in settings.languages if code not in present):
+        logger.warning("%s: has no %s words to learn from", settings.manifest, name)
+    return corpus
 
 
-def _held_out(clips: list[Clip], settings: Job, watcher: Watcher) -> tuple[list[Clip], list[Clip]]:
+def _hold_out(clips: list[Clip], seed: int) -> tuple[list[Clip], list[Clip]]:
     shares = {"train": 1 - _DEV_SHARE, "dev": _DEV_SHARE}
     try:
-        found = split([clip.utterance for clip in clips], shares, settings.seed)
-        ids, by = {utterance.id for utterance in found.parts["dev"]}, f"by {found.by}"
+        division = split([clip.utterance for clip in clips], shares, seed)
+        ids, how = {utterance.id for utterance in division.parts["dev"]}, f"by {division.by}"
     except PlaitError:
         ids = set()
     if not ids or len(ids) > len(clips) / 3:  # one recording, or a few speakers who say it all
         count = min(len(clips) - 1, max(1, round(_DEV_SHARE * len(clips))))
-        ids, by = {clip.utterance.id for clip in clips[len(clips) - count :]}, "from the end"
+        ids, how = {clip.utterance.id for clip in clips[len(clips) - count :]}, "from the end"
     if ids:
-        watcher.say(f"Holding out {len(ids)} utterances for development, {by}")
-    return [c for c in clips if c.utterance.id not in ids], [
-        c for c in clips if c.utterance.id in ids
-    ]
+        logger.info("Holding out %d utterances for development, %s", len(ids), how)
+    dev = [clip for clip in clips if clip.utterance.id in ids]
+    return [clip for clip in clips if clip.utterance.id not in ids], dev
+
+
+def _word_languages(utterances: list[Utterance], tagger: Tagger, tokenizer: Tokenizer) -> set[str]:
+    """Return the languages that the words, or the parts of mixed words, are in."""
+    tokens, codes = tokenise(utterances, [tagger] * len(utterances), tokenizer), set()
+    has_language = ~tokens.is_neutral
+    for word, label in set(zip(tokens.ids[has_language], tokens.labels[has_language], strict=True)):
+        codes.add(code := tokens.languages[label])
+        if code == MIXED:
+            codes.update(part.language for part in tagger.tag(tokens.vocabulary[word], MIXED).parts)
+    return codes

@@ -1,4 +1,4 @@
-"""The deep Q-network for switch detection, with replay and a target network."""
+"""Train a deep Q-network to detect switches, with experience replay and a target network."""
 
 import copy
 
@@ -14,10 +14,11 @@ from plait.switching.walk import FEATURES, Floats
 _WIDTH = 32
 _PASSES = 12
 _UPDATES, _BATCH, _TARGET_AGE = 400, 256, 40  # for each pass
-_REMEMBERED = 4  # passes
+_REPLAYED = 4  # passes
 
 
 def fit_dqn(examples: Examples, seed: int = 0) -> Deep:
+    """Learn a switch detector by deep Q-learning."""
     random = np.random.default_rng(seed)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
@@ -33,21 +34,21 @@ def fit_dqn(examples: Examples, seed: int = 0) -> Deep:
     for done in np.arange(_PASSES) / _PASSES:
         rows = [
             np.column_stack(
-                [own[:going] for own in (s.actions, s.rewards, s.features, s.following)]
+                [column[:steps] for column in (s.actions, s.rewards, s.features, s.following)]
             )
             for s in explore(examples, values, daring_at(done), random)
-            for going in [len(s.following)]
+            for steps in [len(s.following)]
         ]
-        passes = [*passes[1 - _REMEMBERED :], np.concatenate(rows)]
-        memory = torch.tensor(np.concatenate(passes), dtype=torch.float32)
+        passes = [*passes[1 - _REPLAYED :], np.concatenate(rows)]
+        replay = torch.tensor(np.concatenate(passes), dtype=torch.float32)
         optimiser.param_groups[0]["lr"] = 0.01 * (1 - done)
         for update in range(_UPDATES):
             if not update % _TARGET_AGE:
                 target = copy.deepcopy(network).requires_grad_(False)
-            batch = memory[random.integers(len(memory), size=_BATCH)]
+            batch = replay[random.integers(len(replay), size=_BATCH)]
             actions, rewards, before, after = torch.split(batch, [1, 1, FEATURES, FEATURES], dim=1)
-            wanted = rewards + DISCOUNT * target(after).amax(dim=1, keepdim=True)
-            loss = functional.mse_loss(network(before).gather(1, actions.long()), wanted)
+            td_target = rewards + DISCOUNT * target(after).amax(dim=1, keepdim=True)
+            loss = functional.mse_loss(network(before).gather(1, actions.long()), td_target)
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             optimiser.step()

@@ -15,27 +15,27 @@ from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme
 from plait.text.tokens import ScoringTokenizer
 from plait.training.clips import Clip
-from plait.training.corpus import Corpus
+from plait.training.corpus import TrainingCorpus
 
 _MAX_NGRAMS = 1_000_000  # beyond that, the graph is slow to build
 
 
 def language_model(
-    corpus: Corpus, scheme: Scheme, texts: Sequence[Path], order: int, pieces: int
+    corpus: TrainingCorpus, scheme: Scheme, texts: Sequence[Path], order: int, pieces: int
 ) -> NgramModel:
-    """Pooled transcripts and other text are mixed in as far as they help."""
+    """Estimate an n-gram model, interpolated with the pooled transcripts and other text."""
     scheme = replace(scheme, tokenizer=corpus.tokenizer)
-    main, dev = ([clip.utterance for clip in own] for own in (corpus.main, corpus.dev))
+    main, dev = ([clip.utterance for clip in clips] for clips in (corpus.main, corpus.dev))
     pools = [
         [c.utterance for c in clips if set(c.utterance.languages) <= set(scheme.languages)]
         for clips, _ in corpus.pools
     ]
-    everything = [utterance for own in (main, *pools) for utterance in own]
+    everything = [utterance for rows in (main, *pools) for utterance in rows]
     scheme = as_text(everything, scheme, corpus.tagger, pieces).vocabulary.scheme
-    parts = [as_text(own, scheme, corpus.tagger) for own in (main, *pools) if own]
+    parts = [as_text(rows, scheme, corpus.tagger) for rows in (main, *pools) if rows]
     parts += [read_text([path], scheme, corpus.tagger) for path in texts]
     words = usable_words(parts, 1)
-    model, *others = (estimate(own.closed(words), Estimation(order)) for own in parts)
+    model, *others = (estimate(part.closed(words), Estimation(order)) for part in parts)
     if others:
         model = Mixture([model, *others]).fitted(as_text(dev, scheme, corpus.tagger)).merged()
     threshold = 1e-8
@@ -45,7 +45,10 @@ def language_model(
 
 
 def error_product(clips: Sequence[Clip], texts: Sequence[str], letters: str) -> int:
-    """By word errors alone, a search would garble many letters of long words to get one right."""
+    """Return the word errors times the character errors.
+
+    Tuned on word errors alone, a search would garble many letters of long words to get one right.
+    """
     tokens = ScoringTokenizer(letters).tokens
     pairs = [(tokens(c.utterance.text), tokens(text)) for c, text in zip(clips, texts, strict=True)]
     words = sum(Levenshtein.distance(*pair) for pair in pairs)

@@ -1,45 +1,124 @@
-"""What a training run is asked to do, whatever its engine, and how it tells of its progress."""
+"""The settings of a training run that hold for every engine."""
 
+import os
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Any
 
-from plait.text.tokens import MODEL_TOKENIZER, Tokenizer
+from pydantic import BeforeValidator
+
+from plait.errors import UsageError
+from plait.settings import setting
+from plait.text.languages import language_codes
+from plait.text.tokens import Tokenizer
+
+
+def _as_strings(value: object) -> object:
+    """Take one name for a list of one, and a path for its name."""
+    items = [value] if isinstance(value, str | os.PathLike) else value
+    if not isinstance(items, list | tuple):
+        return value
+    return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
+
+
+Strings = Annotated[tuple[str, ...], BeforeValidator(_as_strings)]
+Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_strings)]
+
+
+class TrainingEngine(StrEnum):
+    CTC = "ctc"
+    HYBRID = "hybrid"
+
+    def setting(self, default: Any, *, help: str, **option: Any) -> Any:
+        """Declare a setting that only this engine has."""
+        return setting(default, help=help, rich_help_panel=f"With --engine {self}", **option)
 
 
 @dataclass(frozen=True)
-class Pool:
-    """Speech from outside the domain."""
+class PooledManifest:
+    """Out-of-domain speech that is mixed into the training data."""
 
     manifest: Path
-    weight: float = 1.0  # how often each clip is heard, for each pass over the main manifest
+    weight: float = 1.0  # how often each clip is drawn, for each pass over the main manifest
+
+    @classmethod
+    def parse(cls, text: str) -> "PooledManifest":
+        path, _, ending = text.rpartition(":")
+        try:
+            weight = float(ending) if path else None
+        except ValueError:
+            weight = None
+        if weight is not None and not 0 < weight <= 100:
+            raise UsageError(f"--pool {text}: a weight lies above 0, and up to 100")
+        return cls(Path(path), weight) if weight else cls(Path(text))
 
 
 @dataclass(frozen=True)
-class Job:
-    """None stands for what suits the data and the machine."""
+class TrainingSettings:
+    """The settings that all engines share. None stands for what suits the data and the machine."""
 
-    manifest: Path
-    languages: tuple[str, ...]
-    dev: Path | None = None
-    pools: tuple[Pool, ...] = ()
-    texts: tuple[Path, ...] = ()
-    max_minutes: float | None = None
-    epochs: float | None = None
-    learning_rate: float | None = None
-    batch_seconds: float | None = None
-    dropout: float | None = None
-    seed: int = 0
-    tokenizer: Tokenizer = MODEL_TOKENIZER
+    manifest: Path = setting(help="The speech to train on, with id, path and text columns.")
+    output: Path = setting(help="The model folder to write.", flags=("--output", "-o"))
+    languages: Strings = setting(
+        (),
+        help="The languages of the speech, as codes or names.",
+        flags=("--languages", "-l"),
+        metavar="zh,en",
+    )
+    dev: Path | None = setting(
+        None, help="A manifest of held-out speech. Without it, some training speech is held out."
+    )
+    engine: TrainingEngine = setting(TrainingEngine.CTC, help="The kind of model to train.")
+    max_minutes: float | None = setting(
+        None, help="Fit the whole run into this many minutes.", min=0.1
+    )
+    pool: Strings = setting(
+        (),
+        help="Mix in other speech, except in the last quarter of the run.",
+        metavar="MANIFEST[:WEIGHT]",
+    )
+    text: Paths = setting((), help="A file with more text for the language model.")
+    letters: str = setting(
+        "", help="Count these marks as letters, as for a glottal stop or length.", metavar='"\':"'
+    )
+    epochs: float | None = setting(None, help="The number of passes over the speech.", min=0.01)
+    learning_rate: float | None = setting(None, help="The peak learning rate.", min=1e-9)
+    batch_seconds: float | None = setting(None, help="The seconds of speech in a batch.", min=1)
+    dropout: float | None = setting(None, help="The network's dropout rate.", min=0, max=0.9)
+    seed: int = setting(0, help="The same seed gives the same result.", min=0)
+    threads: int = setting(0, help="The number of CPU threads; 0 takes all.", min=0, max=1024)
+    overwrite: bool = setting(
+        False, help="Replace a model, or an unfinished run with other data or settings."
+    )
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "languages", language_codes(self.languages))
+        if not self.languages:
+            raise UsageError("name the languages, as in --languages qu,es")
+        _ = self.pools, self.tokenizer  # a mistake in either shows before any work
+
+    @cached_property
+    def pools(self) -> tuple[PooledManifest, ...]:
+        return tuple(map(PooledManifest.parse, self.pool))
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.letters)
 
     @property
     def manifests(self) -> list[Path]:
         return [self.manifest, *(pool.manifest for pool in self.pools), *filter(None, [self.dev])]
 
+    @property
+    def budget(self) -> float:
+        """The seconds that the whole run may take."""
+        return 60 * (self.max_minutes or float("inf"))
 
-class Watcher(Protocol):
-    def progress(self, stage: str, fraction: float) -> None: ...
-
-    def say(self, message: str) -> None: ...
-
-    def warn(self, message: str) -> None: ...
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What must stay the same, besides the speech, for an interrupted run to be resumed."""
+        weights = [pool.weight for pool in self.pools]
+        tokenizer = self.tokenizer.letters, self.tokenizer.version
+        return str(self.engine), self.languages, weights, tokenizer, self.seed

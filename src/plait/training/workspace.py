@@ -2,16 +2,16 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from plait.corpus.manifest import Utterance
 from plait.errors import FileError
 from plait.files import check_writable, fingerprint, read_text, write_text
-from plait.training.settings import Job
+from plait.training.settings import TrainingSettings
 
 _VERSION = 2  # raise it when the checkpoint or the prepared audio changes
 _IDENTITY = "plait-run.txt"
@@ -25,8 +25,10 @@ class Workspace:
         self.audio, self.index = self.folder / "audio.s16", self.folder / "audio.json"
 
     @contextmanager
-    def claimed(self, settings: Job, audio: set[Path], *, overwrite: bool) -> Iterator[None]:
-        """Afterwards the folder stays only if it holds a checkpoint to go on from."""
+    def claimed(
+        self, settings: TrainingSettings, tables: Sequence[list[Utterance]]
+    ) -> Iterator[None]:
+        """Lock the folder for a run. Afterwards it stays only if it holds a checkpoint."""
         is_ours = (self.folder / _IDENTITY).exists()
         if not is_ours and (self.folder.is_file() or any(self.folder.glob("[!.]*"))):
             raise FileError(f"{self.folder}: is needed for the run, and holds something else")
@@ -37,22 +39,20 @@ class Workspace:
         except Timeout:
             raise FileError(f"{self.folder}: another run is using it") from None
         try:
-            self._reset(settings, audio, overwrite=overwrite)
+            self._reset(settings, {row.path for table in tables for row in table if row.path})
             yield
         finally:
             lock.release()
             if not self.checkpoint.exists():
                 shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _reset(self, settings: Job, audio: set[Path], *, overwrite: bool) -> None:
+    def _reset(self, settings: TrainingSettings, audio: set[Path]) -> None:
         """Keep what is there if it comes from the same data and settings. The time may differ."""
         files = {path for path in (*settings.manifests, *audio) if path.exists()}
-        fixed = replace(settings, max_minutes=None, texts=(), manifest=Path(), dev=None, pools=())
-        weights = [pool.weight for pool in settings.pools]
-        key = ascii((_VERSION, fixed, weights, fingerprint(files)))
+        key = ascii((_VERSION, settings.identity, fingerprint(files)))
         identity, stamp = hashlib.sha256(key.encode()).hexdigest(), self.folder / _IDENTITY
         if stamp.exists() and read_text(stamp) != identity:
-            if self.checkpoint.exists() and not overwrite:
+            if self.checkpoint.exists() and not settings.overwrite:
                 raise FileError(
                     f"{self.folder}: holds an unfinished run with other data or settings; "
                     "repeat that command to resume it, or add --overwrite to start afresh"

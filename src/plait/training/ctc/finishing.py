@@ -1,9 +1,9 @@
-"""After the network is trained: its decoder, and a look at what was gained."""
+"""Complete a trained CTC network with its decoder, and compare it with its base model."""
 
 import math
 import time
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from plait.audio import SAMPLE_RATE
@@ -11,122 +11,92 @@ from plait.audio.decode import AudioArray
 from plait.corpus.manifest import Utterance
 from plait.engines import Recognizer
 from plait.engines.ctc.acoustic import FRAME_RATE, AcousticModel, Frames
-from plait.engines.ctc.folder import DETECTOR, LANGUAGE_MODEL, TAGGER, Card
+from plait.engines.ctc.folder import DETECTOR, Card
 from plait.engines.ctc.search import greedy
 from plait.engines.ctc.targets import true_frames
 from plait.errors import ModelError
-from plait.lm import store
 from plait.pipeline.api import load_model
 from plait.pipeline.longform import Transcription
 from plait.pipeline.progress import Options
 from plait.pipeline.utterances import as_hypothesis
-from plait.scoring import comparison
-from plait.scoring.counts import Score
-from plait.scoring.measures import measure
 from plait.switching.learning import DEFAULT_KIND, Examples, fit
 from plait.training.clips import Clip
-from plait.training.corpus import Corpus
-from plait.training.ctc.decoder import language_models, tune
-from plait.training.ctc.report import Comparison, Decoding
-from plait.training.ctc.settings import Settings
-from plait.training.settings import Watcher
+from plait.training.ctc.data import CtcData
+from plait.training.ctc.report import BeforeAndAfter, TunedDecoding
+from plait.training.ctc.settings import CtcSettings
+from plait.training.ctc.tuning import tune_search
+from plait.training.finishing import MIN_CLIPS, DevSample, save_text_models
+from plait.types.progress import OnProgress
 
 _FIXED_SECONDS = 20.0  # for exporting and loading models, however little speech there is
 _SHARE, _MAX_SECONDS = 0.05, 300.0  # of the budget, for the rest
 _TUNING_SHARE = 0.6  # of that
-_MIN_CLIPS = 10
 _SPEED = 5.0  # seconds of development speech for each second allowed
 
 
-class Finisher:
-    def __init__(self, settings: Settings, corpus: Corpus, watcher: Watcher, threads: int) -> None:
-        self._settings, self._corpus, self._watcher = settings, corpus, watcher
-        self._languages, self._threads = settings.languages, threads
-        budget = 60 * (settings.max_minutes or math.inf)
-        self._allowed = min(_SHARE * budget, _MAX_SECONDS)
-        self.seconds = min(_FIXED_SECONDS + self._allowed, budget / 2)
+class CtcFinisher:
+    def __init__(self, settings: CtcSettings, data: CtcData, on_progress: OnProgress) -> None:
+        self._settings, self._data, self._on_progress = settings, data, on_progress
+        self._languages, self._threads = settings.languages, settings.threads
+        self._allowed = min(_SHARE * settings.budget, _MAX_SECONDS)
+        self.seconds = min(_FIXED_SECONDS + self._allowed, settings.budget / 2)
 
-    def add_decoder(self, card: Card, folder: Path) -> Decoding:
+    def add_decoder(self, card: Card, folder: Path) -> TunedDecoding:
         """Complete a folder that holds the exported network."""
-        corpus, deadline = self._corpus, time.monotonic() + _TUNING_SHARE * self._allowed
-        acoustic, clips = (
-            AcousticModel(folder, card, self._threads),
-            corpus.dev_sample(_SPEED * self._allowed, _MIN_CLIPS),
-        )
-        heard = [(clip, acoustic(clip.samples)) for clip in clips]
-        self._add_detector(heard, folder)
-        models = language_models(corpus, self._languages, self._settings.texts)
-        on_progress = partial(self._watcher.progress, "Tuning the search")
-        best = tune(models, heard, corpus, self._languages, deadline, on_progress)
-        store.save(best.model, folder / LANGUAGE_MODEL)
-        if corpus.tagger:
-            corpus.tagger.save(folder / TAGGER)
-        changes = {"weights": best.weights, "has_lm": True, "has_tagger": bool(corpus.tagger)}
-        card.model_copy(update=changes | {"tokenizer": corpus.tokenizer}).save(folder)
-        plain, searched = (
-            self._score(
-                clips,
-                {
-                    clip.utterance.id: Utterance("", text)
-                    for clip, text in zip(clips, texts, strict=True)
-                },
-            )
-            for texts in ([greedy(frames, corpus.alphabet) for _, frames in heard], best.texts)
-        )
-        return Decoding(
-            utterances=len(clips), greedy_mer=plain.mer, mer=searched.mer, cer=searched.cer.value
+        data, deadline = self._data, time.monotonic() + _TUNING_SHARE * self._allowed
+        acoustic = AcousticModel(folder, card, self._threads)
+        dev = DevSample.of(data.corpus, _SPEED * self._allowed)
+        frames = [acoustic(clip.samples) for clip in dev.clips]
+        self._add_detector(dev.clips, frames, folder)
+        best = tune_search(data, dev, frames, self._settings.text, deadline, self._on_progress)
+        fields = save_text_models(best.candidate.lm, data.corpus, folder)
+        fields |= {"weights": best.candidate.weights, "has_lm": True}
+        card.model_copy(update=fields).save(folder)
+        tuned = dev.score(best.result)
+        return TunedDecoding(
+            utterances=len(dev.clips),
+            greedy_mer=dev.score([greedy(scores, data.alphabet) for scores in frames]).mer,
+            mer=tuned.mer,
+            cer=tuned.cer.value,
         )
 
-    def compare(self, base: str, folder: Path) -> Comparison:
-        """The base model as it was, and the new one, on as many clips as there is time for."""
-        clips, before = self._corpus.dev_sample(_SPEED * self._allowed / 2, _MIN_CLIPS), None
+    def compare(self, base: str, folder: Path) -> BeforeAndAfter:
+        """Evaluate the base model and the new one, on as many clips as there is time for."""
+        dev, before = DevSample.of(self._data.corpus, _SPEED * self._allowed / 2), None
         try:
             stock = load_model(base, device="cpu", threads=self._threads)
         except ModelError:  # an encoder alone, or English only
             pass
         else:
-            found = self._transcribed(clips, stock, (1 - _TUNING_SHARE) * self._allowed * 0.7)
-            clips = clips[: len(found)]
-            before = dict(self._score(clips, found).languages)
-        found = self._transcribed(clips, load_model(folder, threads=self._threads), math.inf)
-        return Comparison(
-            utterances=len(clips), before=before, after=dict(self._score(clips, found).languages)
-        )
+            seconds = (1 - _TUNING_SHARE) * self._allowed * 0.7
+            hypotheses = self._transcribe(dev.clips, stock, seconds)
+            dev = replace(dev, clips=dev.clips[: len(hypotheses)])
+            before = dict(dev.score(hypotheses).languages)
+        trained = load_model(folder, threads=self._threads)
+        after = dict(dev.score(self._transcribe(dev.clips, trained, math.inf)).languages)
+        return BeforeAndAfter(utterances=len(dev.clips), before=before, after=after)
 
-    def _add_detector(self, heard: Sequence[tuple[Clip, Frames]], folder: Path) -> None:
-        corpus = self._corpus
-        truths = [
-            true_frames(
-                clip.utterance, corpus.targets[clip], frames.units, corpus.alphabet, self._languages
-            )
-            for clip, frames in heard
+    def _add_detector(self, clips: Sequence[Clip], frames: list[Frames], folder: Path) -> None:
+        targets, alphabet = self._data.targets, self._data.alphabet
+        labels = [
+            true_frames(clip.utterance, targets[clip], scores.units, alphabet, self._languages)
+            for clip, scores in zip(clips, frames, strict=True)
         ]
-        examples = Examples([frames.languages for _, frames in heard], truths, FRAME_RATE)
+        examples = Examples([scores.languages for scores in frames], labels, FRAME_RATE)
         fit(DEFAULT_KIND, examples).save(folder / DETECTOR)
 
-    def _transcribed(
+    def _transcribe(
         self, clips: Sequence[Clip], recognizer: Recognizer, seconds: float
-    ) -> dict[str, Utterance]:
-        """As `plait evaluate` would. A model that lacks one of the languages is told none."""
-        options = Options(
-            self._languages
-            if set(self._languages) <= set(recognizer.capabilities.languages)
-            else ()
-        )
+    ) -> list[Utterance]:
+        """Transcribe as `plait evaluate` does. A model that lacks a language is told none."""
+        knows_all = set(self._languages) <= set(recognizer.capabilities.languages)
+        options = Options(self._languages if knows_all else ())
         deadline = time.monotonic() + seconds
-        found: dict[str, Utterance] = {}
+        hypotheses: list[Utterance] = []
         for clip in clips:
-            self._watcher.progress("Comparing", len(found) / len(clips))
+            self._on_progress("Comparing", len(hypotheses) / len(clips))
             run = Transcription(AudioArray(clip.samples[None], SAMPLE_RATE), recognizer, options)
-            found[clip.utterance.id] = as_hypothesis(clip.utterance.id, run.finish())
-            if time.monotonic() > deadline and len(found) >= _MIN_CLIPS:
+            hypotheses.append(as_hypothesis(clip.utterance.id, run.finish()))
+            if time.monotonic() > deadline and len(hypotheses) >= MIN_CLIPS:
                 break
-        return found
-
-    def _score(self, clips: Sequence[Clip], found: Mapping[str, Utterance]) -> Score:
-        references, corpus = [clip.utterance for clip in clips], self._corpus
-        return measure(
-            comparison.Comparison.of(
-                references, found, self._languages, corpus.tagger, letters=corpus.tokenizer.letters
-            )
-        )
+        return hypotheses

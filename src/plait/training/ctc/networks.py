@@ -1,4 +1,4 @@
-"""A pretrained encoder under two new layers: one for the letters, and one for the languages."""
+"""A pretrained encoder under two new heads: one for CTC, and one for the frames' languages."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError
 from plait.models.hub import download
 from plait.models.layout import read_config, weight_files
-from plait.training.ctc.settings import Settings
+from plait.training.ctc.settings import CtcSettings
 
 _KERNEL = 7  # frames
 
@@ -44,7 +44,7 @@ class _Convolution(nn.Module):
 
 
 class _WhisperEncoder(nn.Module):
-    """Without the padding to 30 s. Above the frozen layers it can run at half the frame rate."""
+    """Whisper's encoder without the padding to 30 s, and optionally at half the frame rate."""
 
     def __init__(self, encoder: Any, frozen: int, stride: int) -> None:
         super().__init__()
@@ -90,7 +90,7 @@ class _Wav2Vec2Encoder(nn.Module):
         return torch.as_tensor(self.inner(samples).last_hidden_state)
 
 
-class Network(nn.Module):
+class CtcNetwork(nn.Module):
     def __init__(self, encoder: _WhisperEncoder | _Wav2Vec2Encoder, width: int, card: Card) -> None:
         super().__init__()
         self.encoder = encoder
@@ -98,7 +98,7 @@ class Network(nn.Module):
         self.head = nn.Linear(width, encoder.stride * sum(self._sizes))
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Log probabilities of the units and the languages, as [rows, frames, each]."""
+        """Return log probabilities of the units and the languages, as [rows, frames, each]."""
         logits = self.head(self.encoder(features)).float()
         logits = logits.reshape(features.shape[0], -1, sum(self._sizes))
         units, languages = torch.split(logits, self._sizes, dim=2)
@@ -106,14 +106,14 @@ class Network(nn.Module):
 
 
 @dataclass(frozen=True)
-class Start:
-    network: Network
+class CtcModel:
+    network: CtcNetwork
     card: Card
-    learning_rate: float
+    learning_rate: float  # the peak for the pretrained layers
 
 
-def find(base: str) -> Path:
-    """The folder of a base model, which is downloaded if need be."""
+def find_base(base: str) -> Path:
+    """Return the folder of a base model, which is downloaded if need be."""
     folder = Path(base).expanduser()
     if base in SHORT_NAMES or not folder.is_dir():
         folder = download(SHORT_NAMES.get(base, base), SHORT_NAMES)
@@ -127,10 +127,10 @@ def find(base: str) -> Path:
     return folder
 
 
-def start(
-    base: str, folder: Path, alphabet: Alphabet, settings: Settings, *, has_gpu: bool
-) -> Start:
-    """On a CPU the lower layers stay as they are, which buys more passes over the data."""
+def initialise(
+    base: str, folder: Path, alphabet: Alphabet, settings: CtcSettings, *, has_gpu: bool
+) -> CtcModel:
+    """Load the base's encoder. On a CPU its lower layers are frozen, which buys more epochs."""
 
     def frozen(layers: int, thirds: int) -> int:
         usual = 0 if has_gpu else thirds * layers // 3
@@ -166,6 +166,6 @@ def start(
         characters=alphabet.characters,
         languages=settings.languages,
     )
-    return Start(
-        Network(encoder, model.config.hidden_size, card), card, settings.learning_rate or rate
+    return CtcModel(
+        CtcNetwork(encoder, model.config.hidden_size, card), card, settings.learning_rate or rate
     )

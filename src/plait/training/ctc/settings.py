@@ -1,11 +1,17 @@
-"""What can be set for a CTC model."""
+"""The settings of CTC training."""
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from typing import Annotated
 
-from plait.training.settings import Job
+from pydantic import BeforeValidator
+
+from plait.errors import UsageError
+from plait.training.settings import TrainingEngine, TrainingSettings
 
 CPU_BASE, GPU_BASE = "base", "small"
+_setting = TrainingEngine.CTC.setting
 
 
 class Augment(StrEnum):
@@ -15,8 +21,37 @@ class Augment(StrEnum):
     SPECAUGMENT = "specaugment"
 
 
+def _as_text(value: object) -> object:
+    """Take a path for its name, and a list for its items with commas between."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value) if hasattr(value, "__fspath__") else value
+
+
 @dataclass(frozen=True)
-class Settings(Job):
-    base: str | None = None
-    freeze: int | None = None  # layers
-    augment: tuple[Augment, ...] = tuple(Augment)
+class CtcSettings(TrainingSettings):
+    base: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
+        None,
+        help=f"The Whisper or wav2vec 2.0 model to start from: {CPU_BASE}, or {GPU_BASE} on a GPU.",
+    )
+    freeze: int | None = _setting(None, help="Freeze this many of the lowest layers.", min=0)
+    augment: Annotated[str, BeforeValidator(_as_text)] = _setting(
+        ",".join(Augment), help="The kinds of data augmentation to use, or `none`."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _ = self.augmentations
+
+    @cached_property
+    def augmentations(self) -> tuple[Augment, ...]:
+        chosen = {name.strip().lower() for name in self.augment.split(",")} - {"", "none"}
+        if chosen - set(Augment):
+            raise UsageError(f"--augment takes any of {', '.join(Augment)}, or none")
+        return tuple(kind for kind in Augment if kind in chosen)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        optimisation = self.epochs, self.learning_rate, self.batch_seconds, self.dropout
+        network = self.base, self.freeze, ",".join(self.augmentations)
+        return *super().identity, *optimisation, *network

@@ -1,4 +1,4 @@
-"""Networks, in the text that Kaldi makes them from."""
+"""The networks' architectures, as nnet3 config files."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class Shape:
         return 21 if self.architecture == Architecture.TDNN_BLSTM else 0
 
 
-class _Config:
+class _Nnet3Config:
     """Each method adds some nodes, and returns the name of the last."""
 
     def __init__(self, **inputs: int) -> None:
@@ -45,7 +45,7 @@ class _Config:
         options = f"use-bias=false orthonormal-constraint=-1 max-change=0.75 l2-regularize={_DECAY}"
         return self.node(name, "Tdnn", source, f"{shape} {options}")
 
-    def rectified(self, source: str, size: int) -> str:
+    def relu_batchnorm(self, source: str, size: int) -> str:
         relu = self.node(
             f"{source}.relu", "RectifiedLinear", source, f"dim={size} self-repair-scale=1e-5"
         )
@@ -55,25 +55,25 @@ class _Config:
 
     def first(self, source: str, size: int, width: int) -> str:
         scaled = self.node("scaled", "BatchNorm", source, f"dim={size}")
-        return self.rectified(self.affine("first", scaled, (size, width)), width)
+        return self.relu_batchnorm(self.affine("first", scaled, (size, width)), width)
 
-    def delayed(self, name: str, source: str, width: int, step: int = _STEP) -> str:
+    def tdnn(self, name: str, source: str, width: int, step: int = _STEP) -> str:
         spliced = f"Append(Offset({source}, {-step}), {source}, Offset({source}, {step}))"
-        return self.rectified(self.affine(name, spliced, (3 * width, width)), width)
+        return self.relu_batchnorm(self.affine(name, spliced, (3 * width, width)), width)
 
     def factorised(self, name: str, source: str, width: int) -> str:
-        """A time-delay layer with a narrow middle, and a way past it."""
+        """Add a TDNN-F layer: a semi-orthogonal bottleneck, with a skip connection."""
         narrow = max(16, width // 5 // 8 * 8)
         middle = self.bottleneck(f"{name}.narrow", source, (width, narrow), f"{-_STEP},0")
         shape = f"input-dim={narrow} output-dim={width} time-offsets=0,{_STEP}"
         wide = self.node(name, "Tdnn", middle, f"{shape} max-change=0.75 l2-regularize={_DECAY}")
-        both = f"Sum(Scale(0.66, {source}), {self.rectified(wide, width)})"
+        both = f"Sum(Scale(0.66, {source}), {self.relu_batchnorm(wide, width)})"
         return self.node(f"{name}.sum", "NoOp", both, f"dim={width}")
 
     def lstm(self, name: str, source: str, size: int, cells: int, delay: int) -> str:
-        """Projected to half its cells, of which half again are fed back."""
+        """Add an LSTMP layer, projected to half its cells, of which half again are fed back."""
         kept = cells // 4
-        cell, fed = (f"IfDefined(Offset({name}.{own}, {delay}))" for own in ("cell", "fed"))
+        cell, fed = (f"IfDefined(Offset({name}.{part}, {delay}))" for part in ("cell", "fed"))
         gates = self.affine(f"{name}.gates", f"Append({source}, {fed})", (size + kept, 4 * cells))
         options = f"cell-dim={cells} max-change=0.75"
         both = self.node(f"{name}.both", "LstmNonlinearity", f"Append({gates}, {cell})", options)
@@ -112,8 +112,8 @@ class _Config:
         return "\n".join(self.lines) + "\n"
 
 
-def acoustic_network(shape: Shape, densities: int) -> str:
-    config, width = _Config(input=FINE_SIZE, ivector=shape.ivector_size), shape.width
+def acoustic_network(shape: Shape, pdfs: int) -> str:
+    config, width = _Nnet3Config(input=FINE_SIZE, ivector=shape.ivector_size), shape.width
     # Five frames at once. All later layers look only at every third.
     frames = ", ".join(f"Offset(input, {offset})" for offset in range(-2, 3))
     size = 5 * FINE_SIZE + shape.ivector_size
@@ -123,7 +123,7 @@ def acoustic_network(shape: Shape, densities: int) -> str:
             last = config.factorised(f"tdnn{number}", last, width)
     else:
         for number in range(2):
-            last = config.delayed(f"tdnn{number}", last, width)
+            last = config.tdnn(f"tdnn{number}", last, width)
         for number in range(shape.layers):
             ways = {"forward": -_STEP, "backward": _STEP}
             names = [config.lstm(f"{way}{number}", last, width, width, ways[way]) for way in ways]
@@ -131,16 +131,16 @@ def acoustic_network(shape: Shape, densities: int) -> str:
     narrow = max(32, 3 * width // 8)
     last = config.bottleneck("last", last, (width, narrow), "0")
     last = config.node("last.norm", "BatchNorm", last, f"dim={narrow}")
-    config.output("output", last, (narrow, densities), softmax=False)
-    config.output("output-xent", last, (narrow, densities), softmax=True)
+    config.output("output", last, (narrow, pdfs), softmax=False)
+    config.output("output-xent", last, (narrow, pdfs), softmax=True)
     return str(config)
 
 
 def language_network(width: int, labels: int) -> str:
-    """It hears half a second on each side, as a language shows only over several phones."""
-    config = _Config(input=SUBSAMPLING * FINE_SIZE)
+    """Return a TDNN with half a second of context each way, as a language shows over phones."""
+    config = _Nnet3Config(input=SUBSAMPLING * FINE_SIZE)
     last = config.first("input", SUBSAMPLING * FINE_SIZE, width)
     for number, step in enumerate((1, 2, 4, 8)):
-        last = config.delayed(f"tdnn{number}", last, width, step)
+        last = config.tdnn(f"tdnn{number}", last, width, step)
     config.output("output", last, (width, labels), softmax=True)
     return str(config)

@@ -1,6 +1,7 @@
-"""The order of the steps, and the share of the time that each gets."""
+"""The Kaldi recipe: the order of the steps, and the share of the time that each gets."""
 
 import hashlib
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,21 +18,26 @@ from plait.lexicon import Phones
 from plait.lexicon.merging import DEFAULT_DISTANCE, Gaussian, Merge, by_distance, by_ipa
 from plait.models.cards import read_json
 from plait.scoring.summary import percent
-from plait.training.hybrid import alignments, gaussians, inputs, languages, network, words
-from plait.training.hybrid.bench import Bench, deal, first_minutes
-from plait.training.hybrid.finishing import Finisher, copy_model
-from plait.training.hybrid.gaussians import Gaussians
+from plait.training.corpus import first_few
+from plait.training.finishing import DevSample
+from plait.training.hybrid import alignments, chain, gmm, inputs, language_id, words
+from plait.training.hybrid.finishing import HybridFinisher, copy_model
+from plait.training.hybrid.gmm import GmmStage
 from plait.training.hybrid.mmi import train_mmi
-from plait.training.hybrid.report import Report, Result
-from plait.training.hybrid.rounds import Schedule
-from plait.training.hybrid.settings import Settings, Stage
-from plait.training.hybrid.sizes import Sizes
+from plait.training.hybrid.nnet3 import Nnet3Schedule
+from plait.training.hybrid.report import HybridReport, StageResult
+from plait.training.hybrid.runner import StageRunner
+from plait.training.hybrid.settings import HybridSettings, HybridStage
+from plait.training.hybrid.shards import first_minutes, make_shards
+from plait.training.hybrid.sizes import ModelSizes
+
+logger = logging.getLogger(__name__)
 
 _KINDS = {
-    Stage.LDA: Kind.LDA,
-    Stage.SAT: Kind.MLLR,
-    Stage.MMI: Kind.MLLR,
-    Stage.NETWORK: Kind.NETWORK,
+    HybridStage.LDA: Kind.LDA,
+    HybridStage.SAT: Kind.MLLR,
+    HybridStage.MMI: Kind.MLLR,
+    HybridStage.NETWORK: Kind.NETWORK,
 }
 _GAUSSIANS = TypeAdapter(dict[str, Gaussian])
 _FINAL = "final"
@@ -40,174 +46,179 @@ _FOR_LANGUAGES, _FOR_FINISHING, _LEAST_FOR_NETWORK = 0.02, 0.05, 0.2
 _DEV_SECONDS, _MAX_DEV_SECONDS = 2.5, 900.0  # the first for each minute of each core
 _EPOCHS, _MAX_EPOCHS = 6, 15  # without a time budget, and within one
 _RATE, _BATCH_SECONDS, _DROPOUT = 0.001, 24.0, 0.3
-_SHOWN = 5
 
 
-class Recipe:
-    def __init__(self, bench: Bench, settings: Settings) -> None:
-        self._bench, self._settings = bench, settings
-        self._budget = 60 * (settings.max_minutes or math.inf)
+class HybridRecipe:
+    def __init__(self, runner: StageRunner, settings: HybridSettings) -> None:
+        self._runner, self._settings = runner, settings
+        self._budget = settings.budget
         # Before any training, so that a fault in the user's files shows at once.
-        self._words = words.gather(settings, bench.corpus)
-        self._model = words.choose_model(settings, bench.corpus)
-        bench.table = PhoneTable(self._words.phones)
+        self._lexicon = words.build_lexicon(settings, runner.corpus)
+        self._lm = words.choose_lm(settings, runner.corpus)
+        runner.table = PhoneTable(self._lexicon.phones)
         # A resumed run keeps the sizes that it began with, whatever its time and cores are now.
-        work = bench.record.work = bench.record.work or min(1e9, self._budget / 60 * bench.jobs)
-        shards = deal(bench.corpus, settings.seed)
+        work = runner.record.work = runner.record.work or min(1e9, self._budget / 60 * runner.jobs)
+        shards = make_shards(runner.corpus, settings.seed)
         self._available = sum(shard.minutes for shard in shards)
-        self._shards = first_minutes(shards, Sizes.affordable(work))
-        self._sizes = Sizes(settings, sum(shard.minutes for shard in self._shards), work)
-        self._dev = bench.corpus.dev_sample(min(_DEV_SECONDS * work, _MAX_DEV_SECONDS), 10)
-        self._results: list[Result] = []
+        self._shards = first_minutes(shards, ModelSizes.affordable(work))
+        self._sizes = ModelSizes(settings, sum(shard.minutes for shard in self._shards), work)
+        self._dev = DevSample.of(runner.corpus, min(_DEV_SECONDS * work, _MAX_DEV_SECONDS))
+        self._results: list[StageResult] = []
         self._merged: tuple[Phones, ...] = ()
 
-    def run(self) -> tuple[Path, Report]:
-        """Returns the folder of the best model too."""
-        bench, settings, missing = self._bench, self._settings, self._words.unpronounced
-        bench.watcher.say(f"Training on {self._sizes.minutes:.0f} minutes of speech")
+    def run(self) -> tuple[Path, HybridReport]:
+        """Run every stage. Return the folder of the best model, and the report."""
+        runner, settings, missing = self._runner, self._settings, self._lexicon.unpronounced
+        logger.info("Training on %.0f minutes of speech", self._sizes.minutes)
         if self._sizes.minutes < 0.9 * self._available:
-            bench.watcher.warn(
-                f"all {self._available:.0f} minutes would need a larger --max-minutes"
-            )
+            logger.warning("all %.0f minutes would need a larger --max-minutes", self._available)
         self._warn(missing, "words have no pronunciation, and count as noise")
-        aligned = self._gaussians()
-        self._warn(
-            lost := alignments.unaligned(aligned), "utterances do not align, and are left out"
-        )
+        aligned = self._gmm_stages()
+        unaligned = alignments.unaligned(aligned)
+        self._warn(unaligned, "utterances do not align, and are left out")
         is_bilingual, epochs = len(settings.languages) > 1, None
-        if is_bilingual or self._wants(Stage.NETWORK):
-            speeds = inputs.SPEEDS if self._wants(Stage.NETWORK) else inputs.SPEEDS[:1]
-            bench.step(inputs.FINE, partial(inputs.extract, bench, aligned.shards, speeds), speeds)
+        if is_bilingual or self._wants(HybridStage.NETWORK):
+            speeds = inputs.SPEEDS if self._wants(HybridStage.NETWORK) else inputs.SPEEDS[:1]
+            runner.step(
+                inputs.HIRES, partial(inputs.extract, runner, aligned.shards, speeds), speeds
+            )
         if is_bilingual:
-            schedule = Schedule(4, _FOR_LANGUAGES * self._budget, _RATE, 0.2, settings.seed)
-            work = partial(languages.train_languages, aligned, settings.languages, schedule)
-            bench.step(languages.STEP, work, aligned.stage)
-        if self._wants(Stage.NETWORK):
+            schedule = Nnet3Schedule(4, _FOR_LANGUAGES * self._budget, _RATE, 0.2, settings.seed)
+            work = partial(language_id.train_language_id, aligned, settings.languages, schedule)
+            runner.step(language_id.STEP, work, aligned.stage)
+        if self._wants(HybridStage.NETWORK):
             epochs = self._network(aligned)
-        best = min(reversed(self._results), key=lambda own: own.errors)
-        final = self._with_languages(best) if is_bilingual else best
-        report = Report(
-            minutes=bench.spent / 60,
-            utterances=len(self._dev),
+        best = min(reversed(self._results), key=lambda result: result.errors)
+        final = self._with_language_id(best) if is_bilingual else best
+        report = HybridReport(
+            minutes=runner.spent / 60,
+            utterances=len(self._dev.clips),
             stages=self._results,
             final=final,
             network_epochs=epochs,
-            left_out=bench.corpus.left_out,
-            unaligned=lost,
+            left_out=runner.corpus.left_out,
+            unaligned=unaligned,
             unpronounced=missing,
         )
-        return bench.folder / (_FINAL if is_bilingual else best.stage), report
+        return runner.folder / (_FINAL if is_bilingual else best.stage), report
 
-    def _gaussians(self) -> Gaussians:
-        """Returns the stage with the best alignments."""
-        bench, sizes, shards = self._bench, self._sizes, self._shards
-        bench.step(gaussians.MFCCS, partial(gaussians.extract, bench, shards))
-        entries = [self._words.entries(word) for own in self._words.said.values() for word in own]
-        write = partial(words.write_transcripts, bench, self._words, shards, gaussians.WORDS)
-        bench.step(gaussians.WORDS, write, hashlib.sha256(ascii(entries).encode()).hexdigest())
+    def _gmm_stages(self) -> GmmStage:
+        """Run the GMM stages, and return the one with the best alignments."""
+        runner, sizes, shards = self._runner, self._sizes, self._shards
+        runner.step(gmm.MFCCS, partial(gmm.extract_mfccs, runner, shards))
+        transcripts = self._lexicon.transcripts.values()
+        entries = [self._lexicon.entries(word) for transcript in transcripts for word in transcript]
+        write = partial(words.write_transcripts, runner, self._lexicon, shards, gmm.WORDS)
+        runner.step(gmm.WORDS, write, hashlib.sha256(ascii(entries).encode()).hexdigest())
         few = first_minutes(shards, sizes.monophone_minutes)
-        mono = Gaussians(bench, Stage.MONO, few, (), min(1000, sizes.gaussians // 2))
+        mono = GmmStage(runner, HybridStage.MONO, few, (), min(1000, sizes.gaussians // 2))
         self._merged = self._merge(replace(mono, stage="separate"))
         mono = last = replace(mono, merged=self._merged)
         tri, lda, sat = (
             replace(mono, stage=stage, shards=shards, size=round(share * sizes.gaussians))
-            for stage, share in ((Stage.TRI, 0.8), (Stage.LDA, 1), (Stage.SAT, 1))
+            for stage, share in ((HybridStage.TRI, 0.8), (HybridStage.LDA, 1), (HybridStage.SAT, 1))
         )
         for stage, work in (
             (mono, partial(self._monophones, mono)),
             (tri, partial(tri.triphones, mono)),
             (lda, partial(lda.lda, tri, sizes.lda_size)),
-            (sat, partial(sat.adapted, lda)),
+            (sat, partial(sat.speaker_adaptive, lda)),
         ):
-            if self._wants(Stage(stage.stage)):
-                self._stage(Stage(stage.stage), work, (stage.merged, stage.size))
+            if self._wants(HybridStage(stage.stage)):
+                self._stage(HybridStage(stage.stage), work, (stage.merged, stage.size))
                 last = stage
-        if self._wants(Stage.MMI):
+        if self._wants(HybridStage.MMI):
             some = first_minutes(shards, sizes.mmi_minutes)
-            self._stage(Stage.MMI, partial(train_mmi, sat, some), len(some))
+            self._stage(HybridStage.MMI, partial(train_mmi, sat, some), len(some))
         return last
 
-    def _merge(self, separate: Gaussians) -> tuple[Phones, ...]:
+    def _merge(self, separate: GmmStage) -> tuple[Phones, ...]:
         mode = self._settings.phones
         if mode == Merge.DISTANCE:
-            self._bench.step(separate.stage, partial(self._monophones, separate), separate.size)
+            self._runner.step(separate.stage, partial(self._monophones, separate), separate.size)
             return by_distance(self._phone_gaussians(separate.stage), DEFAULT_DISTANCE)
         if mode == Merge.IPA:
-            return by_ipa(self._bench.table.phones)
-        return () if mode else self._words.lexicon.merged
+            return by_ipa(self._runner.table.phones)
+        return () if mode else self._lexicon.full.merged
 
-    def _monophones(self, stage: Gaussians) -> None:
+    def _monophones(self, stage: GmmStage) -> None:
         stage.monophones()
-        found = _GAUSSIANS.dump_json(alignments.phone_gaussians(stage))
-        write_bytes(self._bench.folder / stage.stage / GAUSSIANS, found)
+        content = _GAUSSIANS.dump_json(alignments.phone_gaussians(stage))
+        write_bytes(self._runner.folder / stage.stage / GAUSSIANS, content)
 
     def _phone_gaussians(self, stage: str) -> dict[str, Gaussian]:
-        return read_json(self._bench.folder / stage / GAUSSIANS, _GAUSSIANS)
+        return read_json(self._runner.folder / stage / GAUSSIANS, _GAUSSIANS)
 
-    def _network(self, aligned: Gaussians) -> float:
-        bench, settings, sizes, shape = self._bench, self._settings, self._sizes, self._sizes.shape
+    def _network(self, aligned: GmmStage) -> float:
+        runner, settings, sizes, shape = (
+            self._runner,
+            self._settings,
+            self._sizes,
+            self._sizes.shape,
+        )
         sample, size = first_minutes(self._shards, 30), shape.ivector_size
-        extract = partial(inputs.train_extractor, bench, sample, size, sizes.background_gaussians)
-        bench.step(inputs.IVECTORS, extract, size)
-        make = partial(network.make_examples, aligned, shape, sizes.leaves, settings.seed)
-        bench.step(network.EXAMPLES, make, shape)
-        left = (1 - _FOR_FINISHING) * self._budget - bench.spent
-        schedule = Schedule(
+        extract = partial(inputs.train_extractor, runner, sample, size, sizes.background_gaussians)
+        runner.step(inputs.IVECTORS, extract, size)
+        make = partial(chain.make_examples, aligned, shape, sizes.leaves, settings.seed)
+        runner.step(chain.EXAMPLES, make, shape)
+        left = (1 - _FOR_FINISHING) * self._budget - runner.spent
+        schedule = Nnet3Schedule(
             settings.epochs or (_MAX_EPOCHS if settings.max_minutes else _EPOCHS),
             max(left, _LEAST_FOR_NETWORK * self._budget),
             settings.learning_rate or _RATE,
             _DROPOUT if settings.dropout is None else settings.dropout,
             settings.seed,
         )
-        batch = math.ceil((settings.batch_seconds or _BATCH_SECONDS) * FRAME_RATE / network.CHUNK)
-        path = bench.folder / Stage.NETWORK / "epochs.txt"
+        batch = math.ceil((settings.batch_seconds or _BATCH_SECONDS) * FRAME_RATE / chain.CHUNK)
+        path = runner.folder / HybridStage.NETWORK / "epochs.txt"
 
         def work() -> None:
-            write_text(path, str(network.train_network(bench, self._shards, schedule, batch)))
+            write_text(path, str(chain.train_network(runner, self._shards, schedule, batch)))
 
         key = settings.epochs, schedule.learning_rate, schedule.dropout, batch
-        self._stage(Stage.NETWORK, work, key)
+        self._stage(HybridStage.NETWORK, work, key)
         return float(read_text(path))
 
-    def _stage(self, stage: Stage, work: Callable[[], None], key: object = "") -> None:
-        bench, finisher = self._bench, self._finisher
-        bench.step(stage, work, key, resumes=stage == Stage.NETWORK, is_leaf=stage == Stage.MMI)
-        path = bench.folder / f"{stage}-tuning" / "result.json"
+    def _stage(self, stage: HybridStage, work: Callable[[], None], key: object = "") -> None:
+        runner, finisher = self._runner, self._finisher
+        runner.step(
+            stage, work, key, resumes=stage == HybridStage.NETWORK, is_leaf=stage == HybridStage.MMI
+        )
+        path = runner.folder / f"{stage}-tuning" / "result.json"
 
         def tune() -> None:
-            context = self._sizes.shape.context * (stage == Stage.NETWORK)
+            context = self._sizes.shape.context * (stage == HybridStage.NETWORK)
             finisher().complete(stage, _KINDS.get(stage, Kind.DELTAS), context)
-            write_text(path, finisher().tune(bench.folder / stage).model_dump_json())
+            write_text(path, finisher().tune(runner.folder / stage).model_dump_json())
 
         settings = self._settings
-        files = [*settings.texts, *settings.sources.paths, *filter(None, [settings.lexicon])]
-        stamp = fingerprint(own for own in files if own.exists())
-        bench.step(path.parent.name, tune, (key, settings.units, stamp), is_leaf=True)
-        result = read_json(path, TypeAdapter(Result))
+        files = [*settings.text, *settings.sources.paths, *filter(None, [settings.lexicon])]
+        stamp = fingerprint(filter(Path.exists, files))
+        runner.step(path.parent.name, tune, (key, settings.units, stamp), is_leaf=True)
+        result = read_json(path, TypeAdapter(StageResult))
         self._results.append(
-            result.model_copy(update={"minutes": bench.record.seconds[stage] / 60})
+            result.model_copy(update={"minutes": runner.record.seconds[stage] / 60})
         )
         errors = f"MER {percent(result.mer)}, CER {percent(result.cer)}"
-        bench.watcher.say(f"{bench.spent / 60:5.1f} min, {stage}: development {errors}")
+        logger.info("%5.1f min, %s: development %s", runner.spent / 60, stage, errors)
 
-    def _finisher(self) -> Finisher:
-        lexicon = replace(self._words.in_languages(self._settings.languages), merged=self._merged)
-        return Finisher(
-            self._bench, lexicon, self._model, self._phone_gaussians(Stage.MONO), self._dev
+    def _finisher(self) -> HybridFinisher:
+        lexicon = replace(self._lexicon.in_languages(self._settings.languages), merged=self._merged)
+        return HybridFinisher(
+            self._runner, lexicon, self._lm, self._phone_gaussians(HybridStage.MONO), self._dev
         )
 
-    def _with_languages(self, best: Result) -> Result:
-        bench, folder = self._bench, self._bench.folder / _FINAL
+    def _with_language_id(self, best: StageResult) -> StageResult:
+        runner, folder = self._runner, self._runner.folder / _FINAL
         folder.mkdir(exist_ok=True)
-        copy_model(bench.folder / best.stage, folder)
-        bench.copy(f"{languages.STEP}/{LANGUAGE_NETWORK}", f"{_FINAL}/{LANGUAGE_NETWORK}")
+        copy_model(runner.folder / best.stage, folder)
+        runner.copy(f"{language_id.STEP}/{LANGUAGE_NETWORK}", f"{_FINAL}/{LANGUAGE_NETWORK}")
         Card.load(folder).model_copy(update={"hears_languages": True}).save(folder)
         return self._finisher().tune(folder)
 
-    def _wants(self, stage: Stage) -> bool:
-        return list(Stage).index(stage) <= list(Stage).index(self._settings.last_stage)
+    def _wants(self, stage: HybridStage) -> bool:
+        return list(HybridStage).index(stage) <= list(HybridStage).index(self._settings.last_stage)
 
     def _warn(self, names: list[str], fault: str) -> None:
         if names:
-            shown = ", ".join(names[:_SHOWN]) + ", ..." * (len(names) > _SHOWN)
-            self._bench.watcher.warn(f"{len(names)} {fault}: {shown}")
+            logger.warning("%d %s: %s", len(names), fault, first_few(names, 5))

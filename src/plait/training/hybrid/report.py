@@ -1,36 +1,28 @@
-"""How the run went, stage by stage."""
-
-from pathlib import Path
+"""The report of a hybrid run, stage by stage."""
 
 from pydantic import BaseModel
 
 from plait.engines.hybrid.folder import Weights
-from plait.files import write_text
 from plait.scoring.counts import Counts
+from plait.training.report import TrainingReport
 
 
-class Result(BaseModel):
-    """A model on the development utterances."""
+class StageResult(BaseModel):
+    """The errors of one stage's model on the development utterances."""
 
     stage: str
     weights: Weights
     mer: float | None
     cer: float | None
     languages: dict[str, Counts]
-    errors: int  # what it was tuned on
+    errors: int  # word errors times character errors, which the weights were tuned on
     minutes: float = 0.0  # that it took to train
 
 
-class Report(BaseModel):
-    version: int = 1
-    minutes: float
+class HybridReport(TrainingReport):
     utterances: int  # of the development set, that the results are from
-    stages: list[Result]
-    final: Result
+    stages: list[StageResult]
+    final: StageResult
     network_epochs: float | None
-    left_out: dict[str, list[str]]
     unaligned: list[str]
     unpronounced: list[str]
-
-    def save(self, folder: Path) -> None:
-        write_text(folder / "report.json", self.model_dump_json(indent=2) + "\n")

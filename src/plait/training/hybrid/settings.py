@@ -1,17 +1,19 @@
-"""What can be set for a hybrid model."""
+"""The settings of hybrid training."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from plait.lexicon.merging import Merge
 from plait.lexicon.sources import Sources
 from plait.lm.vocabulary import Units
-from plait.training.settings import Job
+from plait.training.settings import Strings, TrainingEngine, TrainingSettings
+
+_setting = TrainingEngine.HYBRID.setting
 
 
-class Stage(StrEnum):
-    """Those that give a model, in order."""
+class HybridStage(StrEnum):
+    """The stages that give a model, in order."""
 
     MONO = "mono"
     TRI = "tri"
@@ -27,15 +29,30 @@ class Architecture(StrEnum):
 
 
 @dataclass(frozen=True)
-class Settings(Job):
-    lexicon: Path | None = None
-    sources: Sources = field(default_factory=Sources)
-    phones: Merge | None = None  # none keeps to the lexicon
-    units: Units | None = None
-    last_stage: Stage = Stage.NETWORK
-    gaussians: int | None = None
-    architecture: Architecture = Architecture.TDNN
-    width: int | None = None
-    layers: int | None = None
-    ivector_size: int | None = None
-    keep_stages: bool = False
+class HybridSettings(TrainingSettings):
+    """Each step records the settings that it was made with, so these are not in `identity`."""
+
+    lexicon: Path | None = _setting(
+        None, help="A lexicon from `plait lexicon`. Without it, one is built."
+    )
+    entries: Strings = _setting((), help="A file of your own words to add.", metavar="FILE")
+    accent: Strings = _setting((), help="A file of accent rules, or `singapore`.")
+    phones: Merge | None = _setting(
+        None, help="How the languages' phones are merged. Without it, the lexicon says."
+    )
+    units: Units | None = _setting(None, help="The units of the language model.")
+    last_stage: HybridStage = _setting(HybridStage.NETWORK, help="Stop after this stage.")
+    gaussians: int | None = _setting(
+        None, help="The total number of Gaussians in a GMM stage.", min=100, max=1_000_000
+    )
+    network: Architecture = _setting(Architecture.TDNN, help="The network's architecture.")
+    width: int | None = _setting(None, help="The width of the network's layers.", min=32, max=4096)
+    layers: int | None = _setting(
+        None, help="The number of time-delay or BLSTM layers.", min=1, max=30
+    )
+    ivector_size: int | None = _setting(None, help="The dimension of an i-vector.", min=2, max=400)
+    keep_stages: bool = _setting(False, help="Keep each stage's model in OUTPUT.training.")
+
+    @property
+    def sources(self) -> Sources:
+        return Sources(entries=self.entries, accents=self.accent)

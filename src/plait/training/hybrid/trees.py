@@ -1,4 +1,4 @@
-"""The shape of each phone's HMM, and the decision trees that tie their states."""
+"""HMM topologies, and the phonetic decision trees that tie their states."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -7,23 +7,24 @@ import regex
 
 from plait.engines.hybrid.phones import NOISE, NOT_SPEECH, SILENCE, PhoneTable, Position
 from plait.lexicon import Phones, language_of, sound_of
-from plait.training.hybrid.bench import Bench, Shard
+from plait.training.hybrid.runner import StageRunner
+from plait.training.hybrid.shards import Shard
 
 _TONE = regex.compile(r"\d$")
 
 
 def gaussian_topology(table: PhoneTable) -> str:
-    """Three states in a row. Silence may also skip its second, or go back to it."""
+    """Return the three-state topology. Silence may also skip its second, or go back to it."""
     speech = [{n: 0.75, n + 1: 0.25} for n in range(3)]
     silence = [{0: 0.5, 1: 0.25, 2: 0.25}, {1: 0.75, 2: 0.25}, {1: 0.25, 2: 0.5, 3: 0.25}]
     return _topology(
-        (range(NOISE + 1, table.end), [(f"<PdfClass> {n}", own) for n, own in enumerate(speech)]),
-        ((SILENCE, NOISE), [(f"<PdfClass> {n}", own) for n, own in enumerate(silence)]),
+        (range(NOISE + 1, table.end), [(f"<PdfClass> {n}", arcs) for n, arcs in enumerate(speech)]),
+        ((SILENCE, NOISE), [(f"<PdfClass> {n}", arcs) for n, arcs in enumerate(silence)]),
     )
 
 
 def network_topology(table: PhoneTable) -> str:
-    """A phone can pass in one frame, as a network scores only every third."""
+    """Return the chain topology, in which a phone can pass in one subsampled frame."""
     state = "<ForwardPdfClass> 0 <SelfLoopPdfClass> 1", {0: 0.5, 1: 0.5}
     return _topology((range(SILENCE, table.end), [state]))
 
@@ -32,9 +33,9 @@ def _topology(*entries: tuple[Iterable[int], list[tuple[str, dict[int, float]]]]
     lines = []
     for phones, states in entries:
         lines += ["<TopologyEntry>", f"<ForPhones> {_listed(phones)} </ForPhones>"]
-        for number, (densities, arcs) in enumerate(states):
+        for number, (pdf_classes, arcs) in enumerate(states):
             moves = " ".join(f"<Transition> {target} {odds}" for target, odds in arcs.items())
-            lines.append(f"<State> {number} {densities} {moves} </State>")
+            lines.append(f"<State> {number} {pdf_classes} {moves} </State>")
         lines += [f"<State> {len(states)} </State>", "</TopologyEntry>"]
     return "\n".join(["<Topology>", *lines, "</Topology>\n"])
 
@@ -44,18 +45,20 @@ def toneless(phone: str) -> str:
 
 
 def roots(table: PhoneTable, merged: Sequence[Phones]) -> list[list[int]]:
-    """The phones that start out as one: in any position and tone, and those that are merged."""
+    """Group the phones that share a tree root: all positions and tones, and merged phones."""
     names = {toneless(phone): toneless(group[0]) for group in merged for phone in group}
     shared = _grouped(table, lambda phone: names.get(toneless(phone), toneless(phone)))
     return [[SILENCE], [NOISE], *shared]
 
 
-def write_sets(bench: Bench, name: str, sets: Iterable[Iterable[int]], before: str = "") -> str:
-    return bench.kaldi.write(name, "".join(f"{before}{_listed(own)}\n" for own in sets))
+def write_sets(
+    runner: StageRunner, name: str, sets: Iterable[Iterable[int]], before: str = ""
+) -> str:
+    return runner.kaldi.write(name, "".join(f"{before}{_listed(phones)}\n" for phones in sets))
 
 
 def grow(
-    bench: Bench,
+    runner: StageRunner,
     stage: str,
     shards: Sequence[Shard],
     statistics: Callable[[Shard, str], object],
@@ -63,33 +66,34 @@ def grow(
     leaves: int,
     context: int = 3,
 ) -> None:
-    """Writes the stage's `tree` and `tree-statistics`, for its `topology`.
+    """Write the stage's `tree` and `tree-statistics`, for its `topology`.
 
     `statistics` takes a shard and the start of the command that gathers them.
     """
-    kaldi, table = bench.kaldi, bench.table
+    kaldi, table = runner.kaldi, runner.table
     shape, summed = f"--context-width={context} --central-position=1", f"{stage}/tree-statistics"
-    bench.each(shards, lambda s: statistics(s, f"acc-tree-stats {shape} --ci-phones={NOT_SPEECH}"))
+    runner.each(shards, lambda s: statistics(s, f"acc-tree-stats {shape} --ci-phones={NOT_SPEECH}"))
     kaldi.run(f"sum-tree-stats {summed} {' '.join(f'{summed}.{shard}' for shard in shards)}")
-    bench.remove(f"{summed}.*")
+    runner.remove(f"{summed}.*")
     sets, questions = roots(table, merged), f"{stage}/questions"
-    listed, middle = write_sets(bench, f"{stage}/sets", sets), 1 if context == 3 else 0
+    listed, middle = write_sets(runner, f"{stage}/sets", sets), 1 if context == 3 else 0
     kaldi.run(f"cluster-phones {shape} --pdf-class-list={middle} {summed} {listed} {questions}")
     clusters = (map(int, line.split()) for line in kaldi.read(questions).splitlines())
-    write_sets(bench, questions, [*clusters, *_questions(table)])
+    write_sets(runner, questions, [*clusters, *_questions(table)])
     kaldi.run(f"compile-questions {shape} {stage}/topology {questions} {questions}.compiled")
     kaldi.run(
         f"build-tree {shape} --max-leaves={leaves} {summed} "
-        f"{write_sets(bench, f'{stage}/roots', sets, 'shared split ')} "
+        f"{write_sets(runner, f'{stage}/roots', sets, 'shared split ')} "
         f"{questions}.compiled {stage}/topology {stage}/tree"
     )
 
 
 def _questions(table: PhoneTable) -> list[list[int]]:
-    """What clustering cannot find: a phone's position in its word, its language and its tone."""
+    """Ask what clustering cannot find: a phone's position in its word, its language and its tone."""
     firsts = table.numbers_of(table.phones)[:: len(Position)]
-    places = [[own] for own in Position] + [[Position.ALONE, own] for own in Position][1:3]
-    by_place = [sorted(first + place for first in firsts for place in own) for own in places]
+    edges = [[Position.ALONE, place] for place in Position][1:3]
+    places = [[place] for place in Position] + edges
+    by_place = [sorted(first + place for first in firsts for place in group) for group in places]
     tones = _grouped(table, lambda phone: "".join(_TONE.findall(sound_of(phone))))
     return [[SILENCE, NOISE], *by_place, *_grouped(table, language_of), *tones]
 
@@ -98,7 +102,7 @@ def _grouped(table: PhoneTable, key: Callable[[str], Hashable]) -> list[list[int
     groups = defaultdict(list)
     for phone in table.phones:
         groups[key(phone)].append(phone)
-    return [table.numbers_of(own) for own in groups.values()]
+    return [table.numbers_of(phones) for phones in groups.values()]
 
 
 def _listed(numbers: Iterable[int]) -> str:

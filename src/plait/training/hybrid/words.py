@@ -19,9 +19,10 @@ from plait.lm.reading import as_text
 from plait.lm.vocabulary import END_ID, Scheme, Units
 from plait.text.tagger import SpellingTagger
 from plait.training.clips import Clip
-from plait.training.corpus import Corpus
-from plait.training.hybrid.bench import Bench, Shard
-from plait.training.hybrid.settings import Settings
+from plait.training.corpus import TrainingCorpus
+from plait.training.hybrid.runner import StageRunner
+from plait.training.hybrid.settings import HybridSettings
+from plait.training.hybrid.shards import Shard
 from plait.training.language_models import language_model
 
 _MAX_UNKNOWN = 0.08  # of the development set's words; with more, subwords do better
@@ -29,37 +30,37 @@ _PIECES, _ORDER = 1500, 3
 
 
 @dataclass(frozen=True)
-class Words:
-    lexicon: Lexicon  # with the languages of the pools too
-    said: dict[Clip, list[Spelling]]
+class TrainingLexicon:
+    full: Lexicon  # with the languages of the pools too
+    transcripts: dict[Clip, list[Spelling]]
     unpronounced: list[str]
 
     def entries(self, word: Spelling) -> list[Entry]:
-        found = self.lexicon.by_word.get(text_of(word), ())
-        return [entry for entry in found if entry.language == label_of(word)]
+        entries = self.full.by_word.get(text_of(word), ())
+        return [entry for entry in entries if entry.language == label_of(word)]
 
     def in_languages(self, languages: tuple[str, ...]) -> Lexicon:
-        codes, entries = set(languages), self.lexicon.entries
-        own = (entry for entry in entries if codes.issuperset(map(language_of, entry.phones)))
-        return replace(self.lexicon, languages=languages, entries=tuple(own))
+        codes, entries = set(languages), self.full.entries
+        kept = (entry for entry in entries if codes.issuperset(map(language_of, entry.phones)))
+        return replace(self.full, languages=languages, entries=tuple(kept))
 
     @property
     def phones(self) -> tuple[str, ...]:
-        """Those that there is speech for."""
-        entries = chain.from_iterable(map(self.entries, set(chain(*self.said.values()))))
+        """The phones that there is speech for."""
+        entries = chain.from_iterable(map(self.entries, set(chain(*self.transcripts.values()))))
         return tuple(sorted({phone for entry in entries for phone in entry.phones}))
 
 
-def gather(settings: Settings, corpus: Corpus) -> Words:
-    """A pooled utterance whose `languages` are others is pronounced in those."""
+def build_lexicon(settings: HybridSettings, corpus: TrainingCorpus) -> TrainingLexicon:
+    """Pronounce every word. A pooled utterance in other `languages` is pronounced in those."""
     groups = defaultdict(list, {settings.languages: list(corpus.main)})
     for clip in chain.from_iterable(clips for clips, _ in corpus.pools):
-        own = clip.utterance.languages
-        groups[settings.languages if set(own) <= set(settings.languages) else own].append(clip)
-    said: dict[Clip, list[Spelling]] = {}
+        codes = clip.utterance.languages
+        groups[settings.languages if set(codes) <= set(settings.languages) else codes].append(clip)
+    transcripts: dict[Clip, list[Spelling]] = {}
     for codes, clips in groups.items():
         tagger = (codes == settings.languages and corpus.tagger) or SpellingTagger(codes)
-        said |= zip(
+        transcripts |= zip(
             clips,
             words_of([c.utterance for c in clips], codes, tagger, corpus.tokenizer),
             strict=True,
@@ -70,24 +71,24 @@ def gather(settings: Settings, corpus: Corpus) -> Words:
         raise UsageError(f"{settings.lexicon}: has {marks} as letters; give --letters too")
     languages = tuple(dict.fromkeys(chain(*groups, start.languages)))
     builder = Builder(replace(start, languages=languages, tokenizer=corpus.tokenizer))
-    builder.add_words(chain(*said.values()))
+    builder.add_words(chain(*transcripts.values()))
     builder.add_words(
-        count_words(settings.texts, settings.languages, corpus.tagger, corpus.tokenizer)
+        count_words(settings.text, settings.languages, corpus.tagger, corpus.tokenizer)
     )
     lexicon, missing = settings.sources.complete(builder)
-    spoken = {text_of(word) for word in chain(*said.values())}
-    words = Words(lexicon, said, [word for word in missing if word in spoken])
+    spoken = {text_of(word) for word in chain(*transcripts.values())}
+    words = TrainingLexicon(lexicon, transcripts, [word for word in missing if word in spoken])
     if not words.phones:
         raise FileError(f"{settings.manifest}: none of its words has a pronunciation")
     return words
 
 
-def choose_model(settings: Settings, corpus: Corpus) -> NgramModel:
-    """Of whole words, unless too many of the development set's are new."""
+def choose_lm(settings: HybridSettings, corpus: TrainingCorpus) -> NgramModel:
+    """Build a word n-gram model, or a subword one if the out-of-vocabulary rate is high."""
 
     def built(units: Units) -> NgramModel:
         scheme = Scheme(settings.languages, units)
-        return language_model(corpus, scheme, settings.texts, _ORDER, _PIECES)
+        return language_model(corpus, scheme, settings.text, _ORDER, _PIECES)
 
     model = built(settings.units or Units.WORDS)
     dev = as_text([clip.utterance for clip in corpus.dev], model.vocabulary, corpus.tagger)
@@ -96,20 +97,24 @@ def choose_model(settings: Settings, corpus: Corpus) -> NgramModel:
     return built(Units.SUBWORDS) if is_open and not settings.units else model
 
 
-def write_transcripts(bench: Bench, words: Words, shards: Sequence[Shard], folder: str) -> None:
-    """Also the lexicon of their words, and a grammar that only knows how common each is."""
-    counts = Counter(chain(*words.said.values()))
+def write_transcripts(
+    runner: StageRunner, words: TrainingLexicon, shards: Sequence[Shard], folder: str
+) -> None:
+    """Write the transcripts as word ids, with their lexicon FST (L) and a unigram LM (G)."""
+    counts = Counter(chain(*words.transcripts.values()))
     labels = {word: label for label, word in enumerate(counts, 1)}
     tokens = [
         Token(label, phones)
         for word, label in labels.items()
         for phones in [entry.phones for entry in words.entries(word)] or [()]
     ]
-    Speller(bench.table).compile(bench.kaldi, tokens, folder)
+    Speller(runner.table).compile(runner.kaldi, tokens, folder)
     for shard in shards:
-        rows = {n: map(labels.__getitem__, words.said[clip]) for n, clip in shard.clips.items()}
-        bench.kaldi.write(f"{folder}/text.{shard}", write_rows(rows))
-    total = counts.total() + len(words.said)
+        rows = {
+            n: map(labels.__getitem__, words.transcripts[clip]) for n, clip in shard.clips.items()
+        }
+        runner.kaldi.write(f"{folder}/text.{shard}", write_rows(rows))
+    total = counts.total() + len(words.transcripts)
     arcs = [f"0 0 {n} {n} {math.log(total / counts[word])}\n" for word, n in labels.items()]
-    text = "".join([*arcs, f"0 {math.log(total / len(words.said))}\n"])
-    bench.kaldi.run(f"fstcompile - {folder}/G.fst", stdin=text.encode())
+    text = "".join([*arcs, f"0 {math.log(total / len(words.transcripts))}\n"])
+    runner.kaldi.run(f"fstcompile - {folder}/G.fst", stdin=text.encode())

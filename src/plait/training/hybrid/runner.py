@@ -1,11 +1,10 @@
-"""What all stages work with: Kaldi, the speech in shards, and a record of what is done."""
+"""The stage runner: it runs Kaldi's jobs in parallel, and skips the steps that are done."""
 
-import random
 import shutil
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -14,51 +13,15 @@ from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import PhoneTable
 from plait.errors import FileError
 from plait.files import read_text, write_text
-from plait.training.clips import Clip
-from plait.training.corpus import Corpus, minutes
-from plait.training.settings import Watcher
+from plait.training.corpus import TrainingCorpus
 from plait.training.workspace import Workspace
+from plait.types.progress import OnProgress
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-_SHARD_MINUTES = 6.0
-_MIN_SHARDS = 2
 
 
-@dataclass(frozen=True)
-class Shard:
-    """One job's share of a corpus. Its files end in its number."""
-
-    number: int
-    clips: dict[int, Clip]  # by the numbers that Kaldi knows them by
-    weight: float | None  # of its pool; none in the main manifest
-
-    @property
-    def minutes(self) -> float:
-        return minutes(list(self.clips.values()))
-
-    def __str__(self) -> str:
-        return str(self.number)
-
-
-def deal(corpus: Corpus, seed: int) -> list[Shard]:
-    """In an order in which any start is a fair sample. They do not depend on the machine."""
-    generator, placed, first = random.Random(seed), [], 0
-    for clips, weight in [(corpus.main, None), *corpus.pools]:
-        numbered = list(enumerate(generator.sample(clips, len(clips)), first))
-        count = min(len(clips), max(_MIN_SHARDS, round(minutes(clips) / _SHARD_MINUTES)))
-        placed += [(n / count, dict(numbered[n::count]), weight) for n in range(count)]
-        first += len(clips)
-    placed.sort(key=lambda own: own[0])
-    return [Shard(number, clips, weight) for number, (_, clips, weight) in enumerate(placed)]
-
-
-def first_minutes(shards: Sequence[Shard], limit: float) -> list[Shard]:
-    count = round(len(shards) * limit / sum(shard.minutes for shard in shards))
-    return list(shards[: max(_MIN_SHARDS, count)])
-
-
-class Record(BaseModel):
+class CompletedSteps(BaseModel):
     """The checkpoint: the steps that are done, with the settings that each was made with."""
 
     steps: dict[str, str] = {}
@@ -67,19 +30,25 @@ class Record(BaseModel):
     work: float | None = None  # the first budget, in minutes times cores
 
 
-class Bench:
+class StageRunner:
     def __init__(
-        self, workspace: Workspace, corpus: Corpus, watcher: Watcher, jobs: int, started: float
+        self,
+        workspace: Workspace,
+        corpus: TrainingCorpus,
+        on_progress: OnProgress,
+        jobs: int,
+        started: float,
     ) -> None:
-        self.folder, self.corpus, self.watcher, self.jobs = workspace.folder, corpus, watcher, jobs
+        self.folder, self.corpus, self.jobs = workspace.folder, corpus, jobs
+        self._on_progress = on_progress
         self.kaldi = Kaldi(
             self.folder, "resuming", self.folder / "logs/resuming.log", logs_all=True
         )
         self.table = PhoneTable(())
-        self._path, self.record = workspace.checkpoint, Record()
+        self._path, self.record = workspace.checkpoint, CompletedSteps()
         try:
             if self._path.exists():
-                self.record = Record.model_validate_json(read_text(self._path))
+                self.record = CompletedSteps.model_validate_json(read_text(self._path))
         except ValidationError as error:
             message = "cannot be resumed from; delete it to start afresh"
             raise FileError(f"{self._path}: {message}") from error
@@ -108,7 +77,9 @@ class Bench:
         if record.steps.get(name) == str(key):
             return
         if not is_leaf:
-            record.steps = {own: done for own, done in record.steps.items() if own in self._reached}
+            record.steps = {
+                step: key for step, key in record.steps.items() if step in self._reached
+            }
         if not (resumes and record.steps.get(name) == begun):
             shutil.rmtree(self.folder / name, ignore_errors=True)
             record.seconds[name] = 0.0
@@ -130,9 +101,10 @@ class Bench:
         write_text(self._path, self.record.model_dump_json())
 
     def progress(self, fraction: float) -> None:
-        self.watcher.progress(f"Stage {self._name}", fraction)
+        self._on_progress(f"Stage {self._name}", fraction)
 
     def each(self, items: Iterable[_Item], work: Callable[[_Item], _Result]) -> list[_Result]:
+        """Do the work for each item, as many at once as there are jobs."""
         pool = ThreadPoolExecutor(self.jobs)
         try:
             return list(pool.map(work, items))

@@ -1,4 +1,4 @@
-"""Maximum-likelihood stages. Each leaves `tree`, `final.mdl`, and each shard's `features`."""
+"""Maximum-likelihood GMM stages. Each leaves `tree`, `final.mdl`, and each shard's `features`."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -10,27 +10,28 @@ from plait.engines.hybrid.folder import ADAPTING, BASIS, LDA, MODEL, TREE, UNADA
 from plait.engines.hybrid.phones import NOT_SPEECH, SILENCE
 from plait.lexicon import Phones
 from plait.training.hybrid import trees
-from plait.training.hybrid.bench import Bench, Shard
-from plait.training.hybrid.settings import Stage
+from plait.training.hybrid.runner import StageRunner
+from plait.training.hybrid.settings import HybridStage
+from plait.training.hybrid.shards import Shard
 
 MFCCS, WORDS = "mfcc", "words"  # the steps that come before
 _SCALES = "--transition-scale=1 --acoustic-scale=0.1 --self-loop-scale=0.1"
-_GROWING = 0.7  # the share of the rounds in which Gaussians are added
+_GROWING = 0.7  # the share of the iterations in which Gaussians are added
 
 
-def extract(bench: Bench, shards: Sequence[Shard]) -> None:
+def extract_mfccs(runner: StageRunner, shards: Sequence[Shard]) -> None:
     def work(shard: Shard) -> None:
-        found = features.mfccs(bench.kaldi, {n: c.samples for n, c in shard.clips.items()})
-        bench.kaldi.write(f"{MFCCS}/features.{shard}", write_matrices(found))
+        mfccs = features.mfccs(runner.kaldi, {n: c.samples for n, c in shard.clips.items()})
+        runner.kaldi.write(f"{MFCCS}/features.{shard}", write_matrices(mfccs))
 
-    bench.each(shards, work)
+    runner.each(shards, work)
 
 
 @dataclass(frozen=True)
-class Gaussians:
-    """One stage, on some of the shards."""
+class GmmStage:
+    """One GMM-HMM training stage, on some of the shards."""
 
-    bench: Bench
+    runner: StageRunner
     stage: str
     shards: Sequence[Shard]
     merged: Sequence[Phones]
@@ -41,10 +42,10 @@ class Gaussians:
         return f"{self.stage}/{MODEL}"
 
     def monophones(self) -> None:
-        bench, stage, kaldi = self.bench, self.stage, self.bench.kaldi
+        runner, stage, kaldi = self.runner, self.stage, self.runner.kaldi
         self._derive(features.DELTAS)
-        topology = kaldi.write(f"{stage}/topology", trees.gaussian_topology(bench.table))
-        sets = trees.write_sets(bench, f"{stage}/sets", trees.roots(bench.table, self.merged))
+        topology = kaldi.write(f"{stage}/topology", trees.gaussian_topology(runner.table))
+        sets = trees.write_sets(runner, f"{stage}/sets", trees.roots(runner.table, self.merged))
         kaldi.run(
             f"gmm-init-mono --shared-phones={sets} --train-feats={self.features(self.shards[0])} "
             f"{topology} 39 {self.model} {stage}/{TREE}"
@@ -58,62 +59,66 @@ class Gaussians:
         )
         self._train(20, realign={1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18}, least=3)
 
-    def triphones(self, before: "Gaussians") -> None:
+    def triphones(self, before: "GmmStage") -> None:
         self._derive(features.DELTAS)
         self._start_from(before, lambda shard: before.align(shard, self.features(shard)))
         self._train(12, realign={5, 9})
 
-    def lda(self, before: "Gaussians", size: int) -> None:
-        """Spliced frames, projected to `size` dimensions and then rotated by MLLT."""
-        kaldi, matrix = self.bench.kaldi, f"{self.stage}/{LDA}"
+    def lda(self, before: "GmmStage", size: int) -> None:
+        """Train LDA+MLLT: spliced frames, projected to `size` dimensions and then rotated."""
+        kaldi, matrix = self.runner.kaldi, f"{self.stage}/{LDA}"
 
-        def gather(shard: Shard) -> None:
+        def accumulate(shard: Shard) -> None:
             spliced = f"{self.stage}/spliced.{shard}"
             kaldi.run(features.SPLICE, f"copy-feats ark:- ark:{spliced}", stdin=self._mfccs(shard))
             command = (
                 f"acc-lda --rand-prune=4 {before.model} ark:{spliced} ark,s,cs:- {matrix}.{shard}"
             )
-            kaldi.run(*before.speech(shard), command)
-            self.bench.remove(spliced)
+            kaldi.run(*before.posteriors(shard), command)
+            self.runner.remove(spliced)
 
         def project() -> None:
             self._derive(features.SPLICE, f"transform-feats {matrix} ark:- ark:-")
 
         def rotate() -> None:
             command = f"gmm-acc-mllt --rand-prune=4 {self.model} {{}} ark,s,cs:- {matrix}.{{}}"
-            self._each(lambda s: kaldi.run(*self.speech(s), command.format(self.features(s), s)))
+            self._each(
+                lambda s: kaldi.run(*self.posteriors(s), command.format(self.features(s), s))
+            )
             kaldi.run(f"est-mllt {self.stage}/mllt {self._all(matrix)}")
             kaldi.run(f"gmm-transform-means {self.stage}/mllt {self.model} {self.model}")
             kaldi.run(f"compose-transforms {self.stage}/mllt {matrix} {matrix}")
             project()
 
-        self._each(gather)
+        self._each(accumulate)
         kaldi.run(f"est-lda --dim={size} {matrix} {self._all(matrix)}")
         project()
         self._start_from(before)
         self._train(13, realign={6, 10}, hooks={1: rotate, 3: rotate, 5: rotate})
 
-    def adapted(self, before: "Gaussians") -> None:
-        """Speaker-adaptive training, with the fMLLR transforms that decoding will find too."""
-        kaldi, basis = self.bench.kaldi, f"{self.stage}/{BASIS}"
-        self.bench.copy(f"{before.stage}/{LDA}", f"{self.stage}/{LDA}")
+    def speaker_adaptive(self, before: "GmmStage") -> None:
+        """Do speaker-adaptive training, with the fMLLR transforms that decoding will find too."""
+        kaldi, basis = self.runner.kaldi, f"{self.stage}/{BASIS}"
+        self.runner.copy(f"{before.stage}/{LDA}", f"{self.stage}/{LDA}")
 
-        def gather(shard: Shard) -> None:
+        def accumulate(shard: Shard) -> None:
             given = f"{before.model} {before.features(shard)} ark,s,cs:-"
-            kaldi.run(*before.speech(shard), f"gmm-basis-fmllr-accs {given} {basis}.{shard}")
+            kaldi.run(*before.posteriors(shard), f"gmm-basis-fmllr-accs {given} {basis}.{shard}")
 
-        def transform(by: Gaussians, shard: Shard) -> None:
-            plain, found = before.features(shard), f"ark:{self.stage}/transforms.{shard}"
-            kaldi.run(*by.speech(shard), f"{FMLLR} {by.model} {basis} {plain} ark,s,cs:- {found}")
-            kaldi.run(f"transform-feats {found} {plain} {self.features(shard)}")
+        def transform(by: GmmStage, shard: Shard) -> None:
+            plain, fmllr = before.features(shard), f"ark:{self.stage}/transforms.{shard}"
+            kaldi.run(
+                *by.posteriors(shard), f"{FMLLR} {by.model} {basis} {plain} ark,s,cs:- {fmllr}"
+            )
+            kaldi.run(f"transform-feats {fmllr} {plain} {self.features(shard)}")
 
-        self._each(gather)
+        self._each(accumulate)
         kaldi.run(f"gmm-basis-fmllr-training {before.model} {basis} {self._all(basis)}")
-        self.bench.remove(f"{basis}.*")
+        self.runner.remove(f"{basis}.*")
         self._each(lambda shard: transform(before, shard))
         self._start_from(before)
         self._train(13, {5, 10}, {4: lambda: self._each(lambda shard: transform(self, shard))})
-        self.bench.copy(self.model, f"{self.stage}/{ADAPTING}")
+        self.runner.copy(self.model, f"{self.stage}/{ADAPTING}")
         # The first pass needs a model with the same tree, for features that are not yet adapted.
         self._each(
             lambda shard: kaldi.run(
@@ -130,17 +135,17 @@ class Gaussians:
     def alignments(self, shard: Shard) -> str:
         return f"ark:{self.stage}/alignments.{shard}"
 
-    def speech(self, shard: Shard) -> list[str]:
-        """The commands that give the states of its frames, without those of silence."""
+    def posteriors(self, shard: Shard) -> list[str]:
+        """Return the commands that give its frames' state posteriors, with silence weighted out."""
         unweighted = f"weight-silence-post 0 {NOT_SPEECH} {self.model} ark:- ark:-"
         return [f"ali-to-post {self.alignments(shard)} ark:-", unweighted]
 
     def align(self, shard: Shard, given: str | None = None) -> None:
-        if not (self.bench.folder / f"{self.stage}/graphs.{shard}").exists():
+        if not (self.runner.folder / f"{self.stage}/graphs.{shard}").exists():
             self._compile(shard)
         # Monophones would let the first and last phone of an utterance swallow its silence.
-        boost = 1.25 if self.stage == Stage.MONO else 1
-        self.bench.kaldi.run(
+        boost = 1.25 if self.stage == HybridStage.MONO else 1
+        self.runner.kaldi.run(
             f"gmm-boost-silence --boost={boost} {SILENCE} {self.model} -",
             f"gmm-align-compiled {_SCALES} --beam=10 --retry-beam=60 - "
             f"ark:{self.stage}/graphs.{shard} {given or self.features(shard)} "
@@ -148,11 +153,11 @@ class Gaussians:
         )
 
     def _start_from(
-        self, before: "Gaussians", first: Callable[[Shard], None] = lambda shard: None
+        self, before: "GmmStage", first: Callable[[Shard], None] = lambda shard: None
     ) -> None:
-        """A new tree and model, from the alignments of the stage before."""
-        bench, stage, kaldi = self.bench, self.stage, self.bench.kaldi
-        bench.copy(f"{before.stage}/topology", f"{stage}/topology")
+        """Build a new tree and model, from the alignments of the stage before."""
+        runner, stage, kaldi = self.runner, self.stage, self.runner.kaldi
+        runner.copy(f"{before.stage}/topology", f"{stage}/topology")
 
         def statistics(shard: Shard, command: str) -> None:
             first(shard)
@@ -167,7 +172,7 @@ class Gaussians:
                 f"{before.alignments(shard)} {self.alignments(shard)}"
             )
 
-        trees.grow(bench, stage, self.shards, statistics, self.merged, self.size // 8)
+        trees.grow(runner, stage, self.shards, statistics, self.merged, self.size // 8)
         kaldi.run(
             f"gmm-init-model {stage}/{TREE} {stage}/tree-statistics {stage}/topology {self.model}"
         )
@@ -175,54 +180,54 @@ class Gaussians:
 
     def _train(
         self,
-        rounds: int,
+        iterations: int,
         realign: Collection[int],
         hooks: dict[int, Callable[[], None]] | None = None,
         least: int = 10,
     ) -> None:
-        def gather(shard: Shard) -> None:
+        def accumulate(shard: Shard) -> None:
             if number in realign:
                 self.align(shard)
-            self.bench.kaldi.run(
+            self.runner.kaldi.run(
                 f"gmm-acc-stats-ali {self.model} {self.features(shard)} {self.alignments(shard)} "
                 f"{self.stage}/sums.{shard}"
             )
 
-        for number in range(rounds):
-            self.bench.progress(number / rounds)
+        for number in range(iterations):
+            self.runner.progress(number / iterations)
             if hooks and number in hooks:
                 hooks[number]()
-            self._each(gather)
-            size = round(self.size * min(1, (number + 1) / (_GROWING * rounds)))
+            self._each(accumulate)
+            size = round(self.size * min(1, (number + 1) / (_GROWING * iterations)))
             options = f"--mix-up={size} --power=0.25 --min-gaussian-occupancy={least}"
             self._estimate(options, self.model)
-        self.bench.remove(f"{self.stage}/graphs.*")
+        self.runner.remove(f"{self.stage}/graphs.*")
 
     def _estimate(self, options: str, output: str) -> None:
         sums = f"{self.stage}/sums"
-        self.bench.kaldi.run(
+        self.runner.kaldi.run(
             f"gmm-sum-accs - {self._all(sums)}", f"gmm-est {options} {self.model} - {output}"
         )
-        self.bench.remove(f"{sums}.*")
+        self.runner.remove(f"{sums}.*")
 
     def _compile(self, shard: Shard) -> None:
-        self.bench.kaldi.run(
+        self.runner.kaldi.run(
             f"compile-train-graphs --read-disambig-syms={WORDS}/symbols {self.stage}/{TREE} "
             f"{self.model} {WORDS}/L.fst ark:{WORDS}/text.{shard} ark:{self.stage}/graphs.{shard}"
         )
 
     def _derive(self, *steps: str) -> None:
         self._each(
-            lambda shard: self.bench.kaldi.run(
+            lambda shard: self.runner.kaldi.run(
                 *steps, f"copy-feats ark:- {self.features(shard)}", stdin=self._mfccs(shard)
             )
         )
 
     def _mfccs(self, shard: Shard) -> bytes:
-        return self.bench.kaldi.read(f"{MFCCS}/features.{shard}")
+        return self.runner.kaldi.read(f"{MFCCS}/features.{shard}")
 
     def _each(self, work: Callable[[Shard], object]) -> None:
-        self.bench.each(self.shards, work)
+        self.runner.each(self.shards, work)
 
     def _all(self, name: str) -> str:
         return " ".join(f"{name}.{shard}" for shard in self.shards)

@@ -1,0 +1,87 @@
+"""Train a recognizer from Python."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from plait.engines.hybrid.folder import LEXICON
+from plait.engines.loading import TRAINING_MODULES
+from plait.errors import FileError, UsageError, require_extra
+from plait.files import command_scope, protect_inputs
+from plait.models.cache import MANIFEST
+from plait.settings import settings_of, takes_settings, validated
+from plait.training.ctc.settings import CtcSettings
+from plait.training.hybrid.settings import HybridSettings
+from plait.training.report import TrainingReport
+from plait.training.settings import TrainingEngine, TrainingSettings
+from plait.types.progress import OnProgress, ignore_progress
+
+# Each engine's settings, and the modules of the `train` extra that it needs.
+# Its package has a module `run`, which is imported only when the engine is chosen.
+_ENGINES: dict[TrainingEngine, tuple[type[TrainingSettings], tuple[str, ...]]] = {
+    TrainingEngine.CTC: (CtcSettings, TRAINING_MODULES),
+    TrainingEngine.HYBRID: (HybridSettings, ()),
+}
+_Run = Callable[[TrainingSettings, OnProgress, float], TrainingReport | None]
+
+
+@dataclass(frozen=True)
+class AllTrainingSettings(HybridSettings, CtcSettings):
+    """The settings of all engines together, as `train` takes them."""
+
+
+@takes_settings(AllTrainingSettings, without=("manifest", "languages", "output"))
+def train(
+    manifest: str | Path,
+    *,
+    languages: str | Iterable[str] = (),
+    output: str | Path,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> TrainingReport | None:
+    """Train a recognizer on a manifest of transcribed speech, and write it to the folder `output`.
+
+    The same call resumes an interrupted run. The report is also saved as `report.json` in the
+    folder. Under `accelerate launch`, all processes but the first return None. The learning
+    curve is logged to `plait.training` at the level INFO, and what is left out as warnings.
+    """
+    started = time.monotonic()
+    given = {"manifest": manifest, "languages": languages, "output": output}
+    given |= {name: value for name, value in settings.items() if value is not None}
+    everything = validated(AllTrainingSettings, given)
+    kind, modules = _ENGINES[everything.engine]
+    _refuse_other_engines_settings(given, kind)
+    try:
+        with command_scope():
+            _check_output(everything)
+            require_extra("train", "training", modules)
+            run: _Run = import_module(f"{__package__}.{everything.engine}.run").train
+            return run(validated(kind, given), on_progress, started)
+    except OSError as error:  # such as of a path that cannot even be looked at
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        raise FileError(message) from error
+
+
+def _refuse_other_engines_settings(given: Mapping[str, Any], kind: type[TrainingSettings]) -> None:
+    allowed = [setting.name for setting in settings_of(kind)]
+    for engine, (other, _) in _ENGINES.items():
+        for setting in settings_of(other, without=allowed):
+            if setting.name in given:
+                option = setting.name.replace("_", "-")
+                raise UsageError(f"--{option} works only with --engine {engine}")
+
+
+def _check_output(settings: AllTrainingSettings) -> None:
+    output = settings.output
+    if output.is_file():
+        raise FileError(f"{output}: is a file, and a model is a folder")
+    if any(output.glob("[!.]*")):
+        if not (output / MANIFEST).exists():
+            raise FileError(f"{output}: holds other files; choose a new folder for the model")
+        if not settings.overwrite:
+            raise FileError(f"{output}: holds a model already; --overwrite replaces it")
+    inputs = [settings.lexicon, settings.manifest, settings.dev, *settings.text]
+    protect_inputs(inputs, [output / LEXICON])
