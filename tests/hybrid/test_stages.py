@@ -40,8 +40,8 @@ def steps(home):
 
 
 def letter_errors(clips, texts):
-    wanted, found = (transcription(" ".join(own)) for own in ([c.text for c in clips], texts))
-    return Levenshtein.distance(wanted, found) / len(wanted)
+    reference = transcription(" ".join(clip.text for clip in clips))
+    return Levenshtein.distance(reference, transcription(" ".join(texts))) / len(reference)
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,7 @@ def test_evaluate_switches_and_merge(home, clips, cli):
 
 def test_live_and_long_recordings(home, clips):
     model = plait.load_model(home / OUTPUT)
-    joined = np.concatenate([own for c in clips for own in (samples_of(c.path), silence(0.5))])
+    joined = np.concatenate([part for c in clips for part in (samples_of(c.path), silence(0.5))])
     stream = plait.live(model=model)
     stream.feed(pcm_of(joined))
     stream.finish()

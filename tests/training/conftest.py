@@ -1,14 +1,14 @@
 import pytest
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _train_extra():
+@pytest.fixture(scope="session")
+def train_extra():
     for module in ("torch", "transformers", "accelerate", "onnx"):
         pytest.importorskip(module)
 
 
 @pytest.fixture(scope="session")
-def toy_base(tmp_path_factory):
+def toy_base(train_extra, tmp_path_factory):
     """A wav2vec 2.0 encoder with random weights, small enough to train in no time."""
     import transformers
 

@@ -3,34 +3,41 @@
 import errno
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import samples_of, silence, write_wav
+from builders import ROOT, samples_of, silence, write_wav
 
 import plait
 from plait.corpus.manifest import Utterance, read_manifest, write_manifest
 from plait.engines.letters import letters_of
 from plait.scoring.counts import Counts
+from plait.scoring.tuning import Tuner
+from plait.training import api
+from plait.training.ctc.data import CtcData
+from plait.training.ctc.report import BeforeAndAfter
 
-pytestmark = pytest.mark.model
+pytestmark = [pytest.mark.model, pytest.mark.usefixtures("train_extra")]
 
 CHECKPOINT = Path("m.training/checkpoint.safetensors")
 
 
 @pytest.fixture
 def loop(monkeypatch):
-    from plait.training.ctc import decoder, loop
+    from plait.training import trainer
+    from plait.training.ctc import task
 
-    monkeypatch.setattr(loop, "SAVE_INTERVAL", 0)
-    monkeypatch.setattr(loop, "PLAIN_STEPS", 4)
-    monkeypatch.setattr(decoder, "_climbed", lambda best, *_: best)
-    return loop
+    monkeypatch.setattr(trainer, "SAVE_INTERVAL", 0)
+    monkeypatch.setattr(task, "PLAIN_STEPS", 4)
+    monkeypatch.setattr(Tuner, "line_search", lambda *_: None)
+    return trainer
 
 
 @pytest.fixture
@@ -45,16 +52,16 @@ def train(cli, kichwa, toy_base, loop):
 def at_step(monkeypatch, loop, action):
     original = loop.Trainer._step
 
-    def step(self, rows, schedule):
+    def step(self, rows):
         action(self, rows)
-        original(self, rows, schedule)
+        original(self, rows)
 
     monkeypatch.setattr(loop.Trainer, "_step", step)
 
 
 def interrupt_at(monkeypatch, loop, number):
     def action(trainer, _):
-        if trainer.position.step == number:
+        if trainer.state.step == number:
             raise KeyboardInterrupt
 
     at_step(monkeypatch, loop, action)
@@ -77,19 +84,19 @@ def test_a_resumed_run_equals_an_unbroken_one(train, loop, kichwa):
 
 
 def test_pooled_speech_is_weighted_and_then_left_out(train, loop, kichwa, monkeypatch):
-    pooled, heard = {own.id for own in read_manifest(kichwa / "pool.tsv")}, []
+    pooled, drawn = {row.id for row in read_manifest(kichwa / "pool.tsv")}, []
 
     def note(trainer, rows):
-        at = trainer.position
-        heard.extend(
+        at = trainer.state
+        drawn.extend(
             (at.epoch, at.done, clip.utterance.id in pooled) for row in rows for clip in row
         )
 
     at_step(monkeypatch, loop, note)
     Path("more.txt").write_text("shuk ishkay kimsa\n")
     assert train("--pool", f"{kichwa / 'pool.tsv'}:3", "--text", "more.txt").status == 0
-    assert sum(is_pooled for epoch, _, is_pooled in heard if not epoch) == 3 * len(pooled)
-    assert {is_pooled for _, done, is_pooled in heard if done >= 0.75} == {False}
+    assert sum(is_pooled for epoch, _, is_pooled in drawn if not epoch) == 3 * len(pooled)
+    assert {is_pooled for _, done, is_pooled in drawn if done >= 0.75} == {False}
 
 
 def test_faults_leave_the_last_good_checkpoint(train, loop):
@@ -112,10 +119,13 @@ def test_faults_leave_the_last_good_checkpoint(train, loop):
     assert CHECKPOINT.read_bytes() == good
 
     with pytest.MonkeyPatch.context() as patch:
-        make = loop.make_batch
-        patch.setattr(
-            loop, "make_batch", lambda *a: replace(b := make(*a), inputs=b.inputs * np.nan)
-        )
+        collate = CtcData.collate
+
+        def spoiled(*arguments):
+            inputs, targets = collate(*arguments)
+            return inputs * np.nan, targets
+
+        patch.setattr(CtcData, "collate", spoiled)
         assert "not finite" in train().err
     assert CHECKPOINT.read_bytes() == good
 
@@ -139,17 +149,54 @@ def test_one_report_lists_what_is_left_out(train, kichwa):
         "seconds of audio": [Utterance("e", "shuk", Path("long.wav"))],
         "also in the development": [Utterance("f", "shuk", Path("copy.opus"))],
     }
-    write_manifest(Path("t.tsv"), [*rows, *(row for own in bad.values() for row in own)])
+    write_manifest(Path("t.tsv"), [*rows, *(row for group in bad.values() for row in group)])
     outcome = train(manifest="t.tsv")
     listed = json.loads(Path("m/report.json").read_bytes())["left_out"]
-    for fault, own in bad.items():
+    for fault, group in bad.items():
         assert outcome.err.index(fault) < outcome.err.index("Training")
         [ids] = [ids for name, ids in listed.items() if fault in name]
-        assert [name[0] for name in ids] == [row.id for row in own]
+        assert [name[0] for name in ids] == [row.id for row in group]
 
     write_manifest(Path("t.tsv"), bad["cannot be read"])
     assert "no utterance is left" in train(manifest="t.tsv", output="n").err
     assert not list(Path().glob("n*"))
+
+
+def test_the_function_logs_and_reports_but_prints_nothing(
+    kichwa, toy_base, loop, tmp_path, capsys, caplog
+):
+    stages, output = [], tmp_path / "m"
+    with caplog.at_level("INFO", "plait.training"):
+        report = api.train(
+            str(kichwa / "few.tsv"),
+            languages=["qu", "Spanish", "ml"],
+            output=str(output),
+            dev=kichwa / "dev.tsv",
+            pool=kichwa / "pool.tsv",
+            base=toy_base,
+            epochs=1,
+            augment=["speed"],
+            on_progress=lambda stage, fraction: stages.append(stage),
+        )
+    assert report.to_dict() == json.loads((output / "report.json").read_bytes())
+    assert plait.load_model(output).card.languages == ("qu", "es", "ml")
+    assert (
+        " ".join(dict.fromkeys(stages)) == "Reading Training Exporting Tuning the search Comparing"
+    )
+    assert re.findall("has no (.*) words to learn from", caplog.text) == ["Malayalam"]
+    assert "development CER" in caplog.text
+    printed = capsys.readouterr()
+    assert (printed.out, "development CER" in printed.err) == ("", False)
+
+
+def test_the_example_in_the_docs(cli, kichwa, toy_base, loop, monkeypatch, capsys):
+    for name, source in (("train", "few"), ("dev", "dev")):
+        write_manifest(Path(f"{name}.tsv"), read_manifest(kichwa / f"{source}.tsv"))
+    monkeypatch.setitem(vars(plait), "train", partial(api.train, base=toy_base, epochs=0.5))
+    [example] = re.findall(r"(?s)```py\n(.*?)```", (ROOT / "docs/training.md").read_text("utf-8"))
+    exec(example, {})
+    saved = json.loads(Path("kichwa/report.json").read_bytes())
+    assert float(capsys.readouterr().out) == saved["decoding"]["cer"]
 
 
 def test_without_tags_or_a_development_set(train, kichwa):
@@ -174,13 +221,11 @@ def test_mistakes_show_before_training(train, options, message):
 
 
 def test_a_language_that_got_worse_is_named():
-    from plait.training.ctc.report import Comparison
-
     before, after = (
         {"ml": Counts(9, 9), "en": Counts(9, 1)},
         {"ml": Counts(9, 4), "en": Counts(9, 2)},
     )
-    assert Comparison(utterances=1, before=before, after=after).worse == ["en"]
+    assert BeforeAndAfter(utterances=1, before=before, after=after).worse == ["en"]
 
 
 def test_two_processes(kichwa, toy_base, tmp_path):

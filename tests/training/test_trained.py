@@ -14,11 +14,11 @@ import plait
 from plait.cli import main
 from plait.corpus.manifest import read_manifest, write_manifest
 
-pytestmark = pytest.mark.model
+pytestmark = [pytest.mark.model, pytest.mark.usefixtures("train_extra")]
 
 
 @pytest.fixture(scope="module")
-def folder(kichwa, tmp_path_factory):
+def folder(train_extra, kichwa, tmp_path_factory):
     output = tmp_path_factory.mktemp("trained") / "model"
     given = [kichwa / "train.tsv", "--dev", kichwa / "dev.tsv", "-l", "qu,es", "--base", "tiny"]
     # Small, plain batches, so that it is well past CTC's early plateau within the minute.
@@ -62,8 +62,8 @@ def test_it_runs_without_pytorch(folder, kichwa):
         folder,
         "--json",
     ]
-    found = json.loads(subprocess.check_output(command))
-    assert (found["engine"], found["cer"] < 0.35) == ("ctc", True)
+    result = json.loads(subprocess.check_output(command))
+    assert (result["engine"], result["cer"] < 0.35) == ("ctc", True)
 
 
 def test_it_labels_languages_far_better_than_a_constant_answer(cli, folder, kichwa):
@@ -106,20 +106,22 @@ def test_another_language_model_takes_the_place_of_its_own(cli, folder, kichwa, 
     """This one has read the answers."""
     assert cli("lm", "train", kichwa / "dev.tsv", "--kind", kind, "-o", "m.lm").status == 0
     given = ["evaluate", kichwa / "dev.tsv", "-m", folder, "--json"]
-    own, other = (json.loads(cli(*given, *more).out)["errors"] for more in ([], ["--lm", "m.lm"]))
-    assert other < own
+    built_in, other = (
+        json.loads(cli(*given, *more).out)["errors"] for more in ([], ["--lm", "m.lm"])
+    )
+    assert other < built_in
 
 
 def test_switches(cli, folder, kichwa, clips):
     given = [kichwa / "dev.tsv", "-m", folder]
     assert cli("switches", "train", *given, "--kind", "sarsa", "-o", "d.json").status == 0
     given += ["--detector", folder / "switches.json", "--detector", "d.json"]
-    found = json.loads(cli("switches", "evaluate", *given, "--json").out)
-    own, learned = found.values()
-    change = learned["frame_error"] - own["frame_error"]
+    result = json.loads(cli("switches", "evaluate", *given, "--json").out)
+    default, learned = result.values()
+    change = learned["frame_error"] - default["frame_error"]
     assert learned["difference"]["value"] == pytest.approx(change)
     assert "d.json changes" in cli("switches", "evaluate", *given).out
-    assert found["d.json"]["frame_error"] < found["d.json"]["commonest_error"]
+    assert result["d.json"]["frame_error"] < result["d.json"]["commonest_error"]
     sound = samples_of(clips[0].path)
     write_wav(Path("a.wav"), np.concatenate([silence(2), sound, silence(3), sound]))
     spans = json.loads(cli("switches", "detect", "a.wav", "-m", folder, "--json").out)["spans"]
@@ -152,6 +154,13 @@ def test_it_refuses_other_languages(model):
 
 def test_a_published_wav2vec2_model(data):
     clips = read_manifest(data / "en-books/test.tsv")[:2]
-    found = [plait.transcribe(clip.path, model="facebook/wav2vec2-base-960h") for clip in clips]
-    assert error_rate(" ".join(c.text for c in clips), " ".join(own.text for own in found)) < 0.1
-    assert found[0].languages == ("en",)
+    transcripts = [
+        plait.transcribe(clip.path, model="facebook/wav2vec2-base-960h") for clip in clips
+    ]
+    assert (
+        error_rate(
+            " ".join(c.text for c in clips), " ".join(transcript.text for transcript in transcripts)
+        )
+        < 0.1
+    )
+    assert transcripts[0].languages == ("en",)
