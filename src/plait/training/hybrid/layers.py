@@ -137,7 +137,7 @@ def acoustic_network(shape: Shape, pdfs: int) -> str:
 
 
 def language_network(width: int, labels: int) -> str:
-    """Return a TDNN with half a second of context each way, as a language shows over phones."""
+    """Return a TDNN with half a second of context on each side, which spans several phones."""
     config = _Nnet3Config(input=SUBSAMPLING * FINE_SIZE)
     last = config.first("input", SUBSAMPLING * FINE_SIZE, width)
     for number, step in enumerate((1, 2, 4, 8)):

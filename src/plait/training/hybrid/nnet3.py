@@ -59,7 +59,7 @@ def train(
     epoch = sum(shard.minutes * (shard.weight or 1) for shard in shards)
     # Where there are pools, a job takes two shards, so that it does not drift towards one corpus.
     each = 1 + any(shard.weight for shard in shards)
-    # Many jobs on little speech would leave too few rounds.
+    # Many jobs on little speech would leave too few iterations.
     jobs = max(1, min(runner.jobs, len(shards) // each, 2 + len(shards) // 10))
     order = islice(_endless(shards, schedule.seed), state.taken, None)
     pace = (1 - state.done) / max(schedule.seconds, 1e-3)

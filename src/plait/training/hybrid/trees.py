@@ -89,7 +89,7 @@ def grow(
 
 
 def _questions(table: PhoneTable) -> list[list[int]]:
-    """Ask what clustering cannot find: a phone's position in its word, its language and its tone."""
+    """Ask what clustering cannot find: a phone's position in its word, language and tone."""
     firsts = table.numbers_of(table.phones)[:: len(Position)]
     edges = [[Position.ALONE, place] for place in Position][1:3]
     places = [[place] for place in Position] + edges
