@@ -1,7 +1,10 @@
-"""What the pipeline asks of a recognizer, whatever engine is behind it."""
+"""The engine contract: a batch of speech goes in, and ranked hypotheses come out.
+
+`loading.py` has the table of engines, and `tests/engines/test_contract.py` holds each to this.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -37,12 +40,13 @@ class Speech:
 @dataclass(frozen=True)
 class Hints:
     languages: tuple[str, ...] = ()  # the only ones to write; empty leaves the choice open
-    heard: tuple[str, ...] = ()  # found earlier in the same recording, if the choice is open
+    heard: tuple[str, ...] = ()  # languages detected earlier in the recording, if none is declared
     keywords: tuple[str, ...] = ()
     prompt: str = ""  # text in the style of the speech, or what was said before it
     is_partial: bool = False  # the words will be replaced, so speed counts for more than accuracy
     rescorer: Rescorer | None = None  # a language model, and its weight in the search
     verbatim: bool = False  # keep fillers and repetitions
+    n_best: int = 1  # the most hypotheses to return; it never changes the best one
 
 
 @dataclass(frozen=True)
@@ -53,10 +57,18 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class Recognition:
+    """The result for one piece of speech.
+
+    Alternatives cost time, so they are built only when `Hints.n_best` asks for them, and only from
+    what the search has kept. Their texts differ, and their times may be coarser than the best's.
+    """
+
     hypotheses: tuple[Hypothesis, ...]  # at least one, and the best first
-    languages: tuple[str, ...] = ()  # those heard clearly enough to expect them again
+    languages: tuple[str, ...] = ()  # those detected clearly enough to expect them again
     notices: tuple[Notice, ...] = ()  # in order, and timed within the speech, as the words are
-    frame_scores: NDArray[np.float32] | None = None  # as `FrameLanguageId` gives them
+    # Language-ID log posteriors at `Capabilities.frame_rate`, as [frames, languages + 1]. The
+    # columns are `Capabilities.languages`, and then silence.
+    frame_scores: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(
@@ -94,10 +106,13 @@ class Capabilities:
     """What the pipeline needs to know of a recognizer, and what else the recognizer offers."""
 
     engine: str
-    languages: tuple[str, ...]  # those that it can write
+    languages: tuple[str, ...]  # those that it can write; empty if it cannot know
     max_seconds: float  # the longest speech that it should be given
     batch_size: int = 1  # the most pieces of speech that it gains from having at once
     lead_seconds: float = 0.0  # the sound that it needs before each stretch of speech
+    frame_rate: float = 0.0  # of `Recognition.frame_scores`, a second; 0 if it gives none
+    # Each call may cost money. Such an engine gives no words for a partial, so do not ask for one.
+    is_metered: bool = False
     # The options that it honours. Giving it any other of these four is an error.
     options: frozenset[str] = frozenset({"keywords", "lm", "prompt", "verbatim"})
     # Raises `UsageError` for a language that it does not know, or a keyword that it cannot write.

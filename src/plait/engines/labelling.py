@@ -1,4 +1,4 @@
-"""What the trained engines do alike with their words: languages, and the user's spellings."""
+"""Word-level language tagging and keyword spelling, for the CTC and hybrid engines."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,28 +10,28 @@ from plait.text.tagger import MIXED, SpellingTagger, Tagger, tag_with
 from plait.text.tokens import Tokenizer
 from plait.types.transcript import Word
 
-_HEARD_ODDS = 2.0  # nats, for a word that is heard wholly in one language
+_ACOUSTIC_ODDS = 2.0  # nats, for a word whose frames are all in one language
 _PHRASE_PAUSE = 0.4  # seconds
 
 
-def check_languages(asked: Sequence[str], own: Sequence[str]) -> None:
+def check_languages(asked: Sequence[str], known: Sequence[str]) -> None:
     for code in asked:
-        if code not in own:
+        if code not in known:
             name = language_name(code)
-            raise LanguageError(f"this model is for {', '.join(own)}, not {name} ({code})")
+            raise LanguageError(f"this model is for {', '.join(known)}, not {name} ({code})")
 
 
 def labelled(
     words: Sequence[Word],
-    heard: Sequence[Mapping[str, float]],
+    frame_counts: Sequence[Mapping[str, float]],
     languages: tuple[str, ...],
     trained: Tagger | None,
 ) -> list[Word]:
-    """`heard` has each word's frames in each language, or nothing."""
+    """Tag words. `frame_counts` has each word's frames in each language, or nothing."""
     fits = trained and set(trained.languages) <= set(languages)
     tagger = trained if trained and fits else SpellingTagger(languages)
-    evidence = [_odds(own) for own in heard]
-    tags = tag_with(tagger, [word.text for word in words], evidence) if words else []
+    odds = [_odds(counts) for counts in frame_counts]
+    tags = tag_with(tagger, [word.text for word in words], odds) if words else []
     return [
         replace(word, language=tag.language, parts=tag.parts)
         for word, tag in zip(words, tags, strict=True)
@@ -53,6 +53,7 @@ def displayed(
 
 def _odds(frames: Mapping[str, float]) -> dict[str, float]:
     """An even split speaks for both languages at once."""
-    odds = {code: _HEARD_ODDS * own / max(1, sum(frames.values())) for code, own in frames.items()}
+    total = max(1, sum(frames.values()))
+    odds = {code: _ACOUSTIC_ODDS * count / total for code, count in frames.items()}
     rest = sum(odds.values()) - max(odds.values())
-    return odds | {MIXED: min(_HEARD_ODDS, _HEARD_ODDS / 2 + 2 * rest)}
+    return odds | {MIXED: min(_ACOUSTIC_ODDS, _ACOUSTIC_ODDS / 2 + 2 * rest)}

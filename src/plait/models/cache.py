@@ -16,26 +16,28 @@ from plait.files import cache_folder, fingerprint
 from plait.models.cards import read_object
 from plait.models.hub import CHECKPOINT_FILES, download
 from plait.models.layout import CONFIG, WEIGHTS, refuse_lfs_pointer
-from plait.models.records import Record
+from plait.models.records import ConversionRecord
 
 logger = logging.getLogger(__name__)
 
 MANIFEST = "plait-model.json"
 FORMAT_VERSION = 1
 
-OnProgress = Callable[[float], None]
+OnConversion = Callable[[float], None]  # given the fraction that is done
 
 
 @dataclass(frozen=True)
 class Kind:
+    """How to turn one kind of checkpoint into a folder that its engine can load."""
+
     engine: str
-    convert: Callable[[Path, Path, str, OnProgress], None]  # checkpoint, output and precision
+    convert: Callable[[Path, Path, str, OnConversion], None]  # checkpoint, output and precision
     short_names: Mapping[str, str] = field(default_factory=dict)
     network: str = "model.bin"  # the file that shows a folder to be converted already
     revision: int = 1  # of the converter; raise it when it is corrected, to renew what it made
 
 
-def converted(name: str, kind: Kind, precision: str, on_progress: OnProgress) -> Path:
+def converted(name: str, kind: Kind, precision: str, on_progress: OnConversion) -> Path:
     """Return a folder that the engine can load. The network is used only on a cache miss.
 
     A cached conversion is made again if it is damaged, or its source or converter has changed.
@@ -54,7 +56,7 @@ def converted(name: str, kind: Kind, precision: str, on_progress: OnProgress) ->
             _convert_once(source, target, kind, precision, on_progress)
         except PlaitError as error:
             # An earlier plait kept no record, and its user may now be offline, with no download.
-            if Record.load(target) or not (target / kind.network).exists():
+            if ConversionRecord.load(target) or not (target / kind.network).exists():
                 raise
             logger.warning("%s; using an earlier conversion, which cannot be checked", error)
     return _ready_made(name, target, kind)
@@ -66,7 +68,7 @@ def architecture(name: str, short_names: Iterable[str]) -> str:
     if folder.is_dir():
         return _architecture(folder)
     for cached in (cache_folder() / "models").glob(f"*-{_digest(name)}"):
-        record = Record.load(cached)
+        record = ConversionRecord.load(cached)
         if (not record or record.is_intact(cached, MANIFEST)) and (engine := _architecture(cached)):
             return engine
     return _architecture(download(name, short_names, [CONFIG]))
@@ -115,38 +117,38 @@ def _fingerprint(source: str | Path, patterns: Iterable[str] = (*CHECKPOINT_FILE
 
 
 def _is_current(target: Path, source: str | Path, kind: Kind) -> bool:
-    record = Record.load(target)
+    record = ConversionRecord.load(target)
     if not record or (record.converter, record.source) != (kind.revision, _fingerprint(source)):
         return False
     return record.is_intact(target)
 
 
 def _convert_once(
-    source: str | Path, target: Path, kind: Kind, precision: str, on_progress: OnProgress
+    source: str | Path, target: Path, kind: Kind, precision: str, on_progress: OnConversion
 ) -> None:
     """Convert under a lock and rename at the end, so that `target` is whole or absent."""
     from safetensors import SafetensorError
 
     checkpoint = source if isinstance(source, Path) else download(source, kind.short_names)
-    draft = Path(f"{target}.draft")
+    staging = Path(f"{target}.draft")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if _is_current(target, source, kind):
                 return
-            _remove(draft)  # left by a process that was killed
-            draft.mkdir()
+            _remove(staging)  # left by a process that was killed
+            staging.mkdir()
             try:
                 origin = _fingerprint(source)  # before, in case a file changes meanwhile
-                kind.convert(checkpoint, draft, precision, on_progress)
-                if not (draft / MANIFEST).exists():
+                kind.convert(checkpoint, staging, precision, on_progress)
+                if not (staging / MANIFEST).exists():
                     manifest = {"version": FORMAT_VERSION, "engine": kind.engine}
-                    (draft / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
-                Record.of(draft, kind.revision, origin).save(draft)
+                    (staging / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
+                ConversionRecord.of(staging, kind.revision, origin).save(staging)
                 _remove(target)
-                draft.rename(target)
+                staging.rename(target)
             finally:
-                _remove(draft)
+                _remove(staging)
     except KeyError as error:
         raise ModelError(f"{source}: cannot convert: it lacks {error}") from error
     except SafetensorError as error:

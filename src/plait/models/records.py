@@ -9,19 +9,19 @@ from pydantic import BaseModel, ValidationError
 _NAME = "conversion.json"
 
 
-class Record(BaseModel):
+class ConversionRecord(BaseModel):
     version: int = 1
     converter: int  # its revision
     source: str  # a Hugging Face name, or the fingerprint of a folder's files
     checksums: dict[str, str]
 
     @classmethod
-    def of(cls, folder: Path, converter: int, source: str) -> "Record":
+    def of(cls, folder: Path, converter: int, source: str) -> "ConversionRecord":
         checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir())}
         return cls(converter=converter, source=source, checksums=checksums)
 
     @classmethod
-    def load(cls, folder: Path) -> "Record | None":
+    def load(cls, folder: Path) -> "ConversionRecord | None":
         try:
             return cls.model_validate_json((folder / _NAME).read_bytes())
         except (OSError, ValidationError):

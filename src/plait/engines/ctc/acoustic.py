@@ -1,4 +1,4 @@
-"""From sound to scores for each frame."""
+"""The CTC acoustic model: from audio to log posteriors for each frame."""
 
 import os
 from dataclasses import dataclass
@@ -58,11 +58,11 @@ class AcousticModel:
             # As bytes, so that it can name no other file for its weights.
             network = (folder / NETWORK).read_bytes()
             self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-            found = self(np.zeros(SAMPLE_RATE // 4, np.float32))
+            probe = self(np.zeros(SAMPLE_RATE // 4, np.float32))
         except Exception as error:  # ONNX Runtime's errors share no other base
             cause = getattr(error, "strerror", None) or "it is damaged"
             raise ModelError(f"{folder / NETWORK}: cannot load: {cause}") from error
-        widths = found.units.shape[1], found.languages.shape[1]
+        widths = probe.units.shape[1], probe.languages.shape[1]
         if widths != (len(self.alphabet), len(card.languages) + 1):
             raise ModelError(f"{folder / NETWORK}: does not fit the folder's manifest")
 

@@ -1,4 +1,4 @@
-"""Find when each character of a known text was said."""
+"""CTC forced alignment: find the frames of each character of a known text."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ REACH = 6  # frames: CTC marks a letter in one or two, and this many on each sid
 
 
 @dataclass(frozen=True)
-class Alignment:
+class CtcAlignment:
     units: Units
     firsts: NDArray[np.intp]  # [units]: the frames in which each is written
     lasts: NDArray[np.intp]
@@ -40,7 +40,7 @@ def frames_needed(units: Units) -> int:
     return len(units) + int((np.diff(units) == 0).sum())
 
 
-def align(scores: Scores, units: Units) -> Alignment | None:
+def align(scores: Scores, units: Units) -> CtcAlignment | None:
     """Viterbi search through CTC's states. None if the text is too long for the frames."""
     if frames_needed(units) > len(scores) or not len(scores):
         return None
@@ -59,4 +59,4 @@ def align(scores: Scores, units: Units) -> Alignment | None:
         state -= options.index(max(options))
     letters = 2 * np.arange(len(units)) + 1
     firsts, ends = (np.searchsorted(path[::-1], letters, side) for side in ("left", "right"))
-    return Alignment(units, firsts, ends - 1, len(scores))
+    return CtcAlignment(units, firsts, ends - 1, len(scores))

@@ -55,7 +55,7 @@ def pretrained(kind: Any, checkpoint: Path, **settings: Any) -> tuple[Any, set[s
     """A Transformers model from safetensors, and the names of the weights that were not there."""
     try:
         with quietly():
-            model, found = kind.from_pretrained(
+            model, report = kind.from_pretrained(
                 checkpoint,
                 use_safetensors=True,
                 dtype=torch.float32,
@@ -65,7 +65,7 @@ def pretrained(kind: Any, checkpoint: Path, **settings: Any) -> tuple[Any, set[s
     except Exception as error:  # those of Transformers, safetensors and the hub share no base
         cause = str(error).partition("\n")[0]
         raise ModelError(f"{checkpoint}: cannot load its safetensors weights: {cause}") from error
-    return model, set(found["missing_keys"])
+    return model, set(report["missing_keys"])
 
 
 def waveform_front_end(checkpoint: Path, config: Any) -> FrontEnd:

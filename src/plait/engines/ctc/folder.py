@@ -1,18 +1,15 @@
 """A CTC model's folder: the names of its files, and its manifest."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
-from plait.files import write_text
-from plait.models.cache import FORMAT_VERSION, MANIFEST
-from plait.models.cards import read_json
-from plait.text.tokens import VERSION_1_TOKENIZER, Tokenizer
+from plait.engines import folder
 
 ENGINE = "ctc"
-NETWORK, LANGUAGE_MODEL, TAGGER, DETECTOR = "model.onnx", "model.lm", "tagger.json", "switches.json"
+NETWORK = "model.onnx"
+LANGUAGE_MODEL, TAGGER, DETECTOR = folder.LANGUAGE_MODEL, folder.TAGGER, folder.DETECTOR
 
 
 class FrontEnd(StrEnum):
@@ -22,7 +19,7 @@ class FrontEnd(StrEnum):
 
 
 class Weights(BaseModel):
-    """What each kind of evidence counts for in the search, against the sound."""
+    """The weights of the search, relative to the acoustic score."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -32,22 +29,11 @@ class Weights(BaseModel):
     language: FiniteFloat = Field(default=0.0, ge=0)
 
 
-class Card(BaseModel):
-    version: int = FORMAT_VERSION
+class Card(folder.ModelCard):
     engine: Literal["ctc"] = "ctc"
     base: str
     front_end: FrontEnd
     bands: int = Field(default=0, ge=0, le=512)  # of the Mel front end
     characters: str = Field(pattern="^ .")
-    languages: tuple[str, ...] = ()  # those that it identifies; a published model has none
     weights: Weights = Weights()
     has_lm: bool = False
-    has_tagger: bool = False
-    tokenizer: Tokenizer = VERSION_1_TOKENIZER  # where the card names none
-
-    @classmethod
-    def load(cls, folder: Path) -> "Card":
-        return read_json(folder / MANIFEST, TypeAdapter(cls))
-
-    def save(self, folder: Path) -> None:
-        write_text(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")

@@ -1,4 +1,4 @@
-"""The search graph: CTC's rules, composed with spellings, composed with a language model."""
+"""The TLG decoding graph: CTC's topology, composed with a lexicon and a language model."""
 
 import math
 from collections import Counter
@@ -17,23 +17,23 @@ _UNKNOWN_LETTER = 2.0  # nats, for each letter of a word that the language model
 _MAX_EXACT_COLUMNS = 400  # CTC's exact rules need an arc for each pair of them
 
 
-class _Speller:
-    """Makes the lexicon. Its input labels are the columns of the search's scores, plus one.
+class _CharacterLexicon:
+    """The lexicon FST, L. Its input labels are the columns of the search's scores, plus one.
 
     A column is a unit in one language: the scores hold the alphabet once without a language, and
     then once for each. The labels after those are disambiguation symbols.
     """
 
-    def __init__(self, machine: Machine, alphabet: Alphabet, languages: tuple[str, ...]) -> None:
-        self._machine, self._alphabet, self._languages = machine, alphabet, languages
+    def __init__(self, g: Machine, alphabet: Alphabet, languages: tuple[str, ...]) -> None:
+        self._g, self._alphabet, self._languages = g, alphabet, languages
         self._first_symbol = len(alphabet) * (len(languages) + 1) + 1
         self._states = count(1)
         self.columns = {SPACE + 1}
         self.symbols: set[int] = set()
 
     def arcs(self) -> Iterator[str]:
-        vocabulary = self._machine.vocabulary
-        for index in (0, 1):  # the grammar's own two
+        vocabulary = self._g.vocabulary
+        for index in (0, 1):  # G's two disambiguation symbols
             yield f"0 0 {self._symbol(index)} {len(vocabulary) + 1 + index}"
         yield from self._unknown_words()
         seen: Counter[tuple[int, ...]] = Counter()
@@ -47,7 +47,7 @@ class _Speller:
         yield "0"
 
     def _spellings(self, word: str) -> list[str]:
-        if self._machine.vocabulary.scheme.units != Units.SUBWORDS:
+        if self._g.vocabulary.scheme.units != Units.SUBWORDS:
             return [spaced(word.casefold())]
         if word == "▁":  # before Han, it has no space to stand for
             return [" ", ""] if any(spaced(c) == c for c in self._alphabet.characters) else [" "]
@@ -55,7 +55,7 @@ class _Speller:
 
     def _unknown_words(self) -> Iterator[str]:
         """Any letters at all. `<unk>` is about as likely as one rare word, but stands for many."""
-        vocabulary, bonus = self._machine.vocabulary, math.log(len(self._machine.vocabulary))
+        vocabulary, bonus = self._g.vocabulary, math.log(len(self._g.vocabulary))
         if vocabulary.scheme.units == Units.SUBWORDS:
             return
         for index in vocabulary.is_unknown.nonzero()[0].tolist():
@@ -91,17 +91,16 @@ class _Speller:
             yield f"{states[step]} {states[step + 1]} {label} {0 if step else output}"
 
 
-def build_graph(machine: Machine, alphabet: Alphabet, languages: tuple[str, ...]) -> Fst:
-    speller = _Speller(machine, alphabet, languages)
-    lexicon, grammar = _compiled("\n".join(speller.arcs())), _compiled("".join(machine.lines()))
-    spelled = _composed(lexicon, grammar)
-    kaldifst.determinize_star(spelled)
-    kaldifst.minimize_encoded(spelled)
-    rules = _ctc_rules(sorted(speller.columns), sorted(speller.symbols), len(alphabet))
-    return _composed(_compiled("\n".join(rules)), spelled)
+def build_graph(g: Machine, alphabet: Alphabet, languages: tuple[str, ...]) -> Fst:
+    lexicon = _CharacterLexicon(g, alphabet, languages)
+    lg = _composed(_compiled("\n".join(lexicon.arcs())), _compiled("".join(g.lines())))
+    kaldifst.determinize_star(lg)
+    kaldifst.minimize_encoded(lg)
+    topology = _ctc_topology(sorted(lexicon.columns), sorted(lexicon.symbols), len(alphabet))
+    return _composed(_compiled("\n".join(topology)), lg)
 
 
-def _ctc_rules(columns: list[int], symbols: list[int], size: int) -> Iterator[str]:
+def _ctc_topology(columns: list[int], symbols: list[int], size: int) -> Iterator[str]:
     """State 0 follows a blank, and each other state its own column."""
     is_exact = len(columns) <= _MAX_EXACT_COLUMNS
     states = list(enumerate([BLANK + 1, *columns]))

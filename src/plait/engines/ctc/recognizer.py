@@ -4,24 +4,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.corpus.manifest import Utterance
-from plait.engines import Batch, Capabilities, Hints, Recognition, Speech
+from plait.engines import Batch, Capabilities, Hints, Hypothesis, Recognition, Speech
 from plait.engines.ctc.acoustic import FRAME, FRAME_RATE, AcousticModel, Frames, Scores
 from plait.engines.ctc.alignment import NO_LABEL, align
 from plait.engines.ctc.alphabet import transcription
-from plait.engines.ctc.folder import DETECTOR, ENGINE, LANGUAGE_MODEL, TAGGER, Card
+from plait.engines.ctc.folder import ENGINE, NETWORK, Card
 from plait.engines.ctc.search import Search, greedy
 from plait.engines.ctc.targets import Labels, targets
+from plait.engines.folder import read_detector, read_language_model, read_tagger
 from plait.engines.labelling import check_languages, displayed, labelled
-from plait.errors import UsageError
-from plait.lm import LanguageModel, store
-from plait.switching.detectors import Detector, Viterbi, frame_labels, load_detector
-from plait.text.crf import TrainedTagger
+from plait.engines.loading import TRAINING_MODULES, WAV2VEC2
+from plait.engines.nbest import NbestEntry, distinct
+from plait.errors import UsageError, require_extra
+from plait.lm import LanguageModel
+from plait.models.cache import Kind, OnConversion, converted
+from plait.models.layout import read_config, weight_files
+from plait.switching.detectors import frame_labels
 from plait.text.languages import LINGUA_FRANCA, UNDETERMINED
 from plait.text.scripts import foreign_characters, languages_by_script
 from plait.text.tagger import SpellingTagger
@@ -48,18 +52,23 @@ class CtcRecognizer:
             self.languages,
             _MAX_SECONDS,
             lead_seconds=_LEAD,
+            frame_rate=FRAME_RATE if len(card.languages) > 1 else 0.0,
             options=frozenset({"keywords", "lm", "verbatim"}),
             check=self.check,
             align=self.align,
             language_id=self if len(card.languages) > 1 else None,
         )
-        self.tagger = TrainedTagger.load(folder / TAGGER) if card.has_tagger else None
-        self.lm = store.load(folder / LANGUAGE_MODEL) if card.has_lm else None
-        has_detector = (folder / DETECTOR).exists()
-        self.detector: Detector = load_detector(folder / DETECTOR) if has_detector else Viterbi()
+        self.tagger, self.detector = read_tagger(folder, card), read_detector(folder)
+        self.lm = read_language_model(folder) if card.has_lm else None
         self._search = lru_cache(maxsize=2)(self._new_search)
         if self.lm:
             self._search(self.lm)  # now, and not while someone waits for their first words
+
+    @classmethod
+    def load(cls, name: str, device: str, threads: int, on_progress: OnConversion) -> Self:
+        """It runs on the CPU, whatever the device."""
+        kind = Kind(ENGINE, _convert, network=NETWORK)
+        return cls(converted(name, kind, "int8", on_progress), threads)
 
     def check(self, hints: Hints) -> None:
         # A published model does not say what it knows, so its letters have to.
@@ -81,38 +90,40 @@ class CtcRecognizer:
 
     def _recognize(self, speech: Speech, hints: Hints) -> Recognition:
         frames = self.acoustic(speech.samples)
-        words = self.words(frames, self.decode(frames, hints), hints.languages, speech.duration)
-        return Recognition.of(displayed(words, hints.keywords, self.card.tokenizer))
+        hypotheses = (
+            Hypothesis(self._words(frames, entry.text, hints, speech.duration), entry.score)
+            for entry in self._decode(frames, hints)
+        )
+        frame_scores = frames.languages if self.capabilities.frame_rate else None
+        return Recognition(distinct(hypotheses, hints.n_best), frame_scores=frame_scores)
 
-    def decode(self, frames: Frames, hints: Hints) -> str:
+    def _decode(self, frames: Frames, hints: Hints) -> Sequence[NbestEntry]:
         model, weights = self.lm, self.card.weights
         if given := hints.rescorer:
             model = given.model
             weights = weights.model_copy(update={"lm": given.weight_or(weights.lm or 0.5)})
         if hints.is_partial or not model:
-            return greedy(frames, self.alphabet)
-        return self._search(model).best(frames, weights, hints.keywords)
+            return [NbestEntry(greedy(frames, self.alphabet), 0.0)]
+        return self._search(model).n_best(frames, weights, hints.keywords, hints.n_best)
 
-    def words(
-        self, frames: Frames, text: str, languages: tuple[str, ...], duration: float
-    ) -> list[Word]:
+    def _words(self, frames: Frames, text: str, hints: Hints, duration: float) -> tuple[Word, ...]:
         """Time a text that the model can write, and give each word its language."""
-        bounds = word_bounds(text)
-        words = self._timed(frames, text, bounds, duration)
-        heard = self._heard(frames, words) if self.card.languages else []
-        return labelled(words, heard, languages or self.languages, self.tagger)
+        words = self._timed(frames, text, word_bounds(text), duration)
+        counts = self._frame_counts(frames, words) if self.card.languages else []
+        words = labelled(words, counts, hints.languages or self.languages, self.tagger)
+        return displayed(words, hints.keywords, self.card.tokenizer)
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         frames = self.acoustic(speech.samples)
         # A word with no letter that the model has, such as a number, gets a space's moment.
         texts = (transcription(word.text, self.card.tokenizer) for word in words)
         spelled = ["".join(filter(self.alphabet.can_write, text)) for text in texts]
-        ends = np.cumsum([len(own) + 1 for own in spelled]).tolist()
-        bounds = [(end - 1 - len(own), end - 1) for own, end in zip(spelled, ends, strict=True)]
+        ends = np.cumsum([len(text) + 1 for text in spelled]).tolist()
+        bounds = [(end - 1 - len(text), end - 1) for text, end in zip(spelled, ends, strict=True)]
         timed = self._timed(frames, " ".join(spelled), bounds, speech.duration)
         return [
-            replace(word, start=own.start, end=own.end, confidence=own.confidence)
-            for word, own in zip(words, timed, strict=True)
+            replace(word, start=aligned.start, end=aligned.end, confidence=aligned.confidence)
+            for word, aligned in zip(words, timed, strict=True)
         ]
 
     def language_scores(self, samples: Samples) -> Scores:
@@ -130,20 +141,20 @@ class CtcRecognizer:
         self, frames: Frames, text: str, bounds: list[tuple[int, int]], duration: float
     ) -> list[Word]:
         units = self.alphabet.encode(text)
-        found = align(frames.units, units)
-        owners = found.owners if found else np.full(len(frames.units), NO_LABEL)
+        alignment = align(frames.units, units)
+        owners = alignment.owners if alignment else np.full(len(frames.units), NO_LABEL)
         words, floor = [], 0.0
         for index, (first, last) in enumerate(bounds):
-            own = np.flatnonzero((first <= owners) & (owners < last)) / FRAME_RATE
+            times = np.flatnonzero((first <= owners) & (owners < last)) / FRAME_RATE
             ceiling = duration - _MIN_LENGTH * (len(bounds) - index - 1)
-            start = max(floor, min(own[0] if len(own) else floor, ceiling - _MIN_LENGTH))
+            start = max(floor, min(times[0] if len(times) else floor, ceiling - _MIN_LENGTH))
             floor = max(
-                start + _MIN_LENGTH, min(own[-1] + 1 / FRAME_RATE if len(own) else 0, ceiling)
+                start + _MIN_LENGTH, min(times[-1] + 1 / FRAME_RATE if len(times) else 0, ceiling)
             )
             confidence = 0.0
-            if found and len(own):
+            if alignment and len(times):
                 confidence = np.exp(
-                    frames.units[found.firsts[first:last], units[first:last]].mean()
+                    frames.units[alignment.firsts[first:last], units[first:last]].mean()
                 )
             word = Word(
                 text[first:last], float(start), float(floor), UNDETERMINED, float(confidence)
@@ -151,18 +162,28 @@ class CtcRecognizer:
             words.append(replace(word, attached=is_attached(text, first)))
         return words
 
-    def _heard(self, frames: Frames, words: Sequence[Word]) -> list[dict[str, float]]:
+    def _frame_counts(self, frames: Frames, words: Sequence[Word]) -> list[dict[str, float]]:
+        """How many frames of each word the detector gives to each language."""
         labels, codes = frame_labels(self.detector, frames.languages), self.card.languages
-        own = (labels[round(w.start * FRAME_RATE) : round(w.end * FRAME_RATE)] for w in words)
-        counts = (np.bincount(each, minlength=len(codes) + 1)[:-1].tolist() for each in own)
-        return [dict(zip(codes, each, strict=True)) for each in counts]
+        by_word = (labels[round(w.start * FRAME_RATE) : round(w.end * FRAME_RATE)] for w in words)
+        counts = (np.bincount(row, minlength=len(codes) + 1)[:-1].tolist() for row in by_word)
+        return [dict(zip(codes, row, strict=True)) for row in counts]
 
     def _frames(self, samples: Samples) -> Frames:
         """In even pieces that the network can take."""
         count = -(-len(samples) // round(_MAX_SECONDS * SAMPLE_RATE)) or 1
         size = -(-len(samples) // (count * FRAME)) or 1  # frames
-        found = [self.acoustic(samples[n * size * FRAME :][: size * FRAME]) for n in range(count)]
+        pieces = [self.acoustic(samples[n * size * FRAME :][: size * FRAME]) for n in range(count)]
         return Frames(
-            np.concatenate([own.units[:size] for own in found]),
-            np.concatenate([own.languages[:size] for own in found]),
+            np.concatenate([piece.units[:size] for piece in pieces]),
+            np.concatenate([piece.languages[:size] for piece in pieces]),
         )
+
+
+def _convert(checkpoint: Path, folder: Path, precision: str, on_progress: OnConversion) -> None:
+    read_config(checkpoint, [WAV2VEC2], "a wav2vec 2.0 checkpoint")
+    weight_files(checkpoint)
+    require_extra("train", "converting a wav2vec 2.0 model, once,", TRAINING_MODULES)
+    from plait.engines.ctc.export import convert
+
+    convert(checkpoint, folder, on_progress)

@@ -1,4 +1,4 @@
-"""What a transcript says of its sound: the letters, and the language of each."""
+"""CTC's targets: the letters of a transcript, and the language of each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -27,10 +27,10 @@ class Target:
     def frame_labels(self, scores: Scores, alphabet: Alphabet, silence: int) -> Labels:
         """By forced alignment, which passes over the letters that the model lacks."""
         kept = [index for index, letter in enumerate(self.text) if alphabet.can_write(letter)]
-        found = align(scores, alphabet.encode("".join(self.text[index] for index in kept)))
-        if found is None:
+        alignment = align(scores, alphabet.encode("".join(self.text[index] for index in kept)))
+        if alignment is None:
             return np.full(len(scores), UNKNOWN)
-        return found.frame_labels(self.labels[kept], silence)
+        return alignment.frame_labels(self.labels[kept], silence)
 
 
 def targets(
@@ -47,12 +47,16 @@ def targets(
         for at in range(first, last):
             word, code = tokens.vocabulary[tokens.ids[at]], tokens.languages[tokens.labels[at]]
             parts = tagger.tag(word, MIXED).parts if code == MIXED else ()
-            own = [numbers.get(part.language, UNKNOWN) for part in parts for _ in part.text]
-            if len(own) != len(word):
-                own = [UNKNOWN if tokens.is_neutral[at] else numbers.get(code, UNKNOWN)] * len(word)
+            letter_labels = [
+                numbers.get(part.language, UNKNOWN) for part in parts for _ in part.text
+            ]
+            if len(letter_labels) != len(word):
+                letter_labels = [
+                    UNKNOWN if tokens.is_neutral[at] else numbers.get(code, UNKNOWN)
+                ] * len(word)
             written = spaced(word) if text else word
             text += written
-            labels += [UNKNOWN] * (len(written) - len(word)) + own
+            labels += [UNKNOWN] * (len(written) - len(word)) + letter_labels
         yield Target(text, np.array(labels, np.intp))
 
 

@@ -1,4 +1,4 @@
-"""From sound to a score for each HMM state and frame, and for each language."""
+"""The hybrid acoustic model: log likelihoods of HMM states, and language-ID posteriors."""
 
 import re
 from collections.abc import Mapping
@@ -35,21 +35,21 @@ class AcousticModel:
         self._kaldi, self._card = kaldi, card
         self.frame_rate = LANGUAGE_RATE if card.kind == Kind.NETWORK else FRAME_RATE
 
-    def __call__(self, sounds: Mapping[int, Samples], graph: str) -> dict[int, Frames]:
+    def __call__(self, waveforms: Mapping[int, Samples], graph: str) -> dict[int, Frames]:
         """A speaker-adapted model finds its transforms by a first pass over `graph`."""
         card, kaldi = self._card, self._kaldi
         needs_fine = card.kind == Kind.NETWORK or card.hears_languages
-        fine = features.fine_features(kaldi, sounds) if needs_fine else {}
-        with kaldi.scratch() as own:
+        fine = features.fine_features(kaldi, waveforms) if needs_fine else {}
+        with kaldi.scratch() as scratch:
             if card.kind == Kind.NETWORK:
-                states = self._by_network(fine, own)
+                states = self._by_network(fine, scratch)
             else:
-                states = self._by_gaussians(features.mfccs(kaldi, sounds), graph, own)
-        heard = self.languages(fine) if card.hears_languages else {}
-        return {number: Frames(states[number], heard.get(number)) for number in sounds}
+                states = self._by_gaussians(features.mfccs(kaldi, waveforms), graph, scratch)
+        languages = self.languages(fine) if card.hears_languages else {}
+        return {number: Frames(states[number], languages.get(number)) for number in waveforms}
 
     def languages(self, fine: Matrices) -> Matrices:
-        inputs = {n: features.stacked(features.centred(own)) for n, own in fine.items()}
+        inputs = {n: features.stacked(features.centred(rows)) for n, rows in fine.items()}
         return self._compute(folder.LANGUAGE_NETWORK, inputs)
 
     def fused(self, frames: Frames, weight: float) -> Frames:
@@ -59,7 +59,7 @@ class AcousticModel:
         odds = frames.languages[:, :-1] - frames.languages[:, :-1].max(axis=1, keepdims=True)
         groups, members = self._state_languages
         # A state of merged phones takes the best of its languages. Silence has none.
-        scores = [odds[:, own].max(axis=1) if own.any() else 0 * odds[:, 0] for own in groups]
+        scores = [odds[:, group].max(axis=1) if group.any() else 0 * odds[:, 0] for group in groups]
         repeated = np.repeat(np.stack(scores, 1), round(self.frame_rate / LANGUAGE_RATE), axis=0)
         added = weight * features.fitted(repeated, len(frames.states))[:, members]
         return replace(frames, states=frames.states + added)
@@ -76,9 +76,9 @@ class AcousticModel:
             has[densities] |= [table.language(phone) == code for code in codes]
         return np.unique(has, axis=0, return_inverse=True)
 
-    def _by_network(self, fine: Matrices, own: str) -> Matrices:
+    def _by_network(self, fine: Matrices, scratch: str) -> Matrices:
         vectors = features.ivectors(self._kaldi, fine, folder.BACKGROUND, folder.EXTRACTOR)
-        options = f"--ivectors=ark:{self._kaldi.write(f'{own}/ivectors', vectors)}"
+        options = f"--ivectors=ark:{self._kaldi.write(f'{scratch}/ivectors', vectors)}"
         options += f" --frame-subsampling-factor={SUBSAMPLING}"
         if context := self._card.context:
             options += f" --extra-left-context={context} --extra-right-context={context}"
@@ -89,17 +89,17 @@ class AcousticModel:
         command = f"nnet3-compute --use-gpu=no --frames-per-chunk=150 {arguments} ark:- ark:-"
         return read_matrices(self._kaldi.run(command, stdin=write_matrices(inputs)))
 
-    def _by_gaussians(self, mfccs: Matrices, graph: str, own: str) -> Matrices:
+    def _by_gaussians(self, mfccs: Matrices, graph: str, scratch: str) -> Matrices:
         kaldi, kind = self._kaldi, self._card.kind
         projection = [features.SPLICE, f"transform-feats {folder.LDA} ark:- ark:-"]
         steps = [features.DELTAS] if kind == Kind.DELTAS else projection
         inputs = read_matrices(kaldi.run(*steps, stdin=write_matrices(mfccs)))
         models = dict.fromkeys(inputs, MODEL)
         if kind in (Kind.FMLLR, Kind.MLLR):
-            inputs |= self._transformed(inputs, graph, own)
+            inputs |= self._transformed(inputs, graph, scratch)
         for number, rows in inputs.items():
             if kind == Kind.MLLR and len(rows) >= _MLLR_FRAMES:
-                models[number] = self._shifted(number, rows, graph, own)
+                models[number] = self._shifted(number, rows, graph, scratch)
         states: Matrices = {}
         for model in set(models.values()):
             given = write_matrices({n: rows for n, rows in inputs.items() if models[n] == model})
@@ -108,32 +108,36 @@ class AcousticModel:
             )
         return states
 
-    def _transformed(self, inputs: Matrices, graph: str, own: str) -> Matrices:
+    def _transformed(self, inputs: Matrices, graph: str, scratch: str) -> Matrices:
         """fMLLR: move the features towards the model."""
-        heard = self._first_pass(UNADAPTED, inputs, graph, own)
-        self._kaldi.run(f"{FMLLR} {ADAPTING} {folder.BASIS} {heard} ark:{own}/transforms")
-        command = f"transform-feats ark:{own}/transforms ark:{own}/features ark:-"
+        aligned = self._first_pass(UNADAPTED, inputs, graph, scratch)
+        self._kaldi.run(f"{FMLLR} {ADAPTING} {folder.BASIS} {aligned} ark:{scratch}/transforms")
+        command = f"transform-feats ark:{scratch}/transforms ark:{scratch}/features ark:-"
         return read_matrices(self._kaldi.run(command))
 
-    def _shifted(self, number: int, rows: Matrix, graph: str, own: str) -> str:
+    def _shifted(self, number: int, rows: Matrix, graph: str, scratch: str) -> str:
         """MLLR: move the model's means towards the features, all by one matrix."""
-        kaldi, model = self._kaldi, f"{own}/{key(number)}.mdl"
-        heard = self._first_pass(MODEL, {number: rows}, graph, own)
-        kaldi.run(f"gmm-make-regtree --max-leaves=1 {MODEL} {own}/classes")
-        command = f"gmm-est-regtree-mllr --mllr-min-count=500 {MODEL} {heard} {own}/classes ark,t:-"
+        kaldi, model = self._kaldi, f"{scratch}/{key(number)}.mdl"
+        aligned = self._first_pass(MODEL, {number: rows}, graph, scratch)
+        kaldi.run(f"gmm-make-regtree --max-leaves=1 {MODEL} {scratch}/classes")
+        command = (
+            f"gmm-est-regtree-mllr --mllr-min-count=500 {MODEL} {aligned} {scratch}/classes ark,t:-"
+        )
         if not (matrix := re.search(rb"<XFORM>\s*(\[.*?\])", kaldi.run(command), re.DOTALL)):
             return MODEL
-        kaldi.run(f"gmm-transform-means {kaldi.write(f'{own}/mllr', matrix[1])} {MODEL} {model}")
+        kaldi.run(
+            f"gmm-transform-means {kaldi.write(f'{scratch}/mllr', matrix[1])} {MODEL} {model}"
+        )
         return model
 
-    def _first_pass(self, model: str, inputs: Matrices, graph: str, own: str) -> str:
-        """Returns the arguments for the features, and for the states that they were heard as."""
-        given = self._kaldi.write(f"{own}/features", write_matrices(inputs))
+    def _first_pass(self, model: str, inputs: Matrices, graph: str, scratch: str) -> str:
+        """Returns the arguments for the features, and for their state posteriors."""
+        given = self._kaldi.write(f"{scratch}/features", write_matrices(inputs))
         scale = self._card.weights.sound
         self._kaldi.run(
             f"gmm-latgen-faster --beam=9 --lattice-beam=4 --max-active=1500 --allow-partial=true "
             f"--acoustic-scale={scale} {model} {graph} ark:{given} ark:-",
             f"lattice-to-post --acoustic-scale={scale} ark:- ark:-",
-            f"weight-silence-post 0.01 {NOT_SPEECH} {model} ark:- ark:{own}/heard",
+            f"weight-silence-post 0.01 {NOT_SPEECH} {model} ark:- ark:{scratch}/posteriors",
         )
-        return f"ark:{given} ark,s,cs:{own}/heard"
+        return f"ark:{given} ark,s,cs:{scratch}/posteriors"

@@ -22,9 +22,9 @@ def key(number: int) -> str:
     return f"{number:09}"
 
 
-def write_waves(sounds: Mapping[int, Samples]) -> bytes:
+def write_waves(waveforms: Mapping[int, Samples]) -> bytes:
     archive = io.BytesIO()
-    for number, samples in sounds.items():
+    for number, samples in waveforms.items():
         with wave.open(file := io.BytesIO(), "wb") as writer:
             writer.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
             writer.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
@@ -35,9 +35,9 @@ def write_waves(sounds: Mapping[int, Samples]) -> bytes:
 def write_matrices(matrices: Mapping[int, Matrix]) -> bytes:
     return b"".join(
         f"{key(number)} \0BFM ".encode()
-        + struct.pack("<bibi", 4, len(own), 4, own.shape[1])
-        + own.astype("<f4").tobytes()
-        for number, own in matrices.items()
+        + struct.pack("<bibi", 4, len(matrix), 4, matrix.shape[1])
+        + matrix.astype("<f4").tobytes()
+        for number, matrix in matrices.items()
     )
 
 
@@ -65,7 +65,10 @@ def read_rows(archive: bytes) -> dict[str, list[str]]:
 
 def write_stretches(alignments: Mapping[int, Stretches]) -> str:
     return write_rows(
-        {n: [" ; ".join(f"{p} {frames}" for p, frames in own)] for n, own in alignments.items()}
+        {
+            n: [" ; ".join(f"{p} {frames}" for p, frames in phones)]
+            for n, phones in alignments.items()
+        }
     )
 
 

@@ -1,4 +1,4 @@
-"""A hybrid model at work on batches of sound."""
+"""Decoding and forced alignment with a hybrid HMM model, a batch at a time."""
 
 import shutil
 import tempfile
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from plait.audio import Samples
+from plait.engines.folder import read_language_model, read_tagger
 from plait.engines.hybrid import search
 from plait.engines.hybrid.acoustic import AcousticModel, Frames
 from plait.engines.hybrid.archives import (
@@ -20,22 +21,14 @@ from plait.engines.hybrid.archives import (
     write_matrices,
     write_rows,
 )
-from plait.engines.hybrid.folder import (
-    LANGUAGE_MODEL,
-    LEXICON,
-    MODEL,
-    TAGGER,
-    TREE,
-    Card,
-    Weights,
-    read_kaldi_file,
-)
+from plait.engines.hybrid.folder import LEXICON, MODEL, TREE, Card, Weights, read_kaldi_file
 from plait.engines.hybrid.graph import Speller
 from plait.engines.hybrid.graphs import Graph, find_graph, loop_scale
 from plait.engines.hybrid.kaldi import Kaldi, require_kaldi
 from plait.engines.hybrid.phones import PhoneTable
-from plait.engines.hybrid.search import Hypothesis
+from plait.engines.hybrid.search import HybridPath
 from plait.engines.hybrid.tokens import Token
+from plait.engines.nbest import ranked, rescored
 from plait.errors import UsageError
 from plait.files import cache_folder
 from plait.lexicon import Entry, Lexicon, Source
@@ -43,9 +36,9 @@ from plait.lexicon import store as lexicons
 from plait.lexicon.building import Builder
 from plait.lexicon.dictionaries import Listed
 from plait.lexicon.words import spelling_of
-from plait.lm import LanguageModel, store
+from plait.lm import LanguageModel
 from plait.lm.fst import search_plan
-from plait.text.crf import TrainedTagger
+from plait.lm.rescoring import log_probabilities
 
 
 @dataclass(frozen=True)
@@ -59,8 +52,8 @@ class Decoder:
         require_kaldi()
         self.card = card = Card.load(folder)
         self.table = PhoneTable(card.phones)
-        self.lexicon, self.lm = lexicons.load(folder / LEXICON), store.load(folder / LANGUAGE_MODEL)
-        self.tagger = TrainedTagger.load(folder / TAGGER) if card.has_tagger else None
+        self.lexicon, self.lm = lexicons.load(folder / LEXICON), read_language_model(folder)
+        self.tagger = read_tagger(folder, card)
         # Kaldi works on copies, in a folder of their own.
         copies = Path(tempfile.mkdtemp(prefix="plait-"))
         weakref.finalize(self, shutil.rmtree, copies, ignore_errors=True)
@@ -74,45 +67,43 @@ class Decoder:
         with self._lock:
             return self._plans(model or self.lm, frozenset(keywords))
 
-    def frames(self, sounds: Mapping[int, Samples], plan: Plan) -> dict[int, Frames]:
-        return self.acoustic(sounds, plan.graphs[0].name)
+    def frames(self, waveforms: Mapping[int, Samples], plan: Plan) -> dict[int, Frames]:
+        return self.acoustic(waveforms, plan.graphs[0].name)
 
     def lattices(self, frames: Mapping[int, Frames], graph: Graph, weights: Weights) -> bytes:
-        states = {n: self.acoustic.fused(own, weights.language).states for n, own in frames.items()}
+        states = {n: self.acoustic.fused(frames[n], weights.language).states for n in frames}
         return search.lattices(self.kaldi, states, graph, self.card.kind, weights.sound)
 
     def decode(
         self, frames: Mapping[int, Frames], plan: Plan, weights: Weights
-    ) -> dict[int, list[Hypothesis]]:
-        """Best first."""
-        lists = []
+    ) -> dict[int, list[HybridPath]]:
+        """Each utterance's n-best list over all the graphs, the best first."""
+        merged: dict[int, list[HybridPath]] = {number: [] for number in frames}
         for graph in plan.graphs:
             archive = self.lattices(frames, graph, weights)
-            found = search.hypotheses(self.kaldi, archive, graph, weights)
-            if model := plan.rescoring:
-                found = {n: search.rescored(h, graph, model, self.tagger) for n, h in found.items()}
-            lists.append(found)
-        return {number: search.ranked(lists, number) for number in frames}
+            for number, paths in search.n_best(self.kaldi, archive, graph, weights).items():
+                merged[number] += self._rescored(paths, graph, plan)
+        return {number: ranked(paths) for number, paths in merged.items()}
 
     def align(self, frames: Frames, words: Sequence[Sequence[Entry]]) -> Stretches:
         """Each word comes as its pronunciations. Nothing, if they do not fit the frames."""
         tokens = [
             Token(label, phones)
-            for label, own in enumerate(words, 1)
-            for phones in {e.phones for e in own if self.table.can_spell(e.phones)} or [()]
+            for label, entries in enumerate(words, 1)
+            for phones in {e.phones for e in entries if self.table.can_spell(e.phones)} or [()]
         ]
         scales = f"--transition-scale=1 --self-loop-scale={loop_scale(self.card.kind)}"
-        with self.kaldi.scratch() as own:
-            Speller(self.table).compile(self.kaldi, tokens, own)
-            states = self.kaldi.write(f"{own}/states", write_matrices({0: frames.states}))
-            text = self.kaldi.write(f"{own}/text", write_rows({0: range(1, len(words) + 1)}))
+        with self.kaldi.scratch() as scratch:
+            Speller(self.table).compile(self.kaldi, tokens, scratch)
+            states = self.kaldi.write(f"{scratch}/states", write_matrices({0: frames.states}))
+            text = self.kaldi.write(f"{scratch}/text", write_rows({0: range(1, len(words) + 1)}))
             self.kaldi.run(
-                f"compile-train-graphs --read-disambig-syms={own}/symbols {TREE} {MODEL} "
-                f"{own}/L.fst ark:{text} ark:{own}/graph"
+                f"compile-train-graphs --read-disambig-syms={scratch}/symbols {TREE} {MODEL} "
+                f"{scratch}/L.fst ark:{text} ark:{scratch}/graph"
             )
             archive = self.kaldi.run(
                 f"align-compiled-mapped {scales} --acoustic-scale={self.card.weights.sound} "
-                f"--beam=20 --retry-beam=300 {MODEL} ark:{own}/graph ark:{states} ark:-",
+                f"--beam=20 --retry-beam=300 {MODEL} ark:{scratch}/graph ark:{states} ark:-",
                 may_find_nothing=True,
             )
         if not archive:
@@ -123,26 +114,34 @@ class Decoder:
 
     def entries(self, word: str, language: str | None = None) -> list[Entry]:
         listed = self.lexicon.by_word.get(word, [])
-        own = [entry for entry in listed if entry.language == language]
+        in_language = [entry for entry in listed if entry.language == language]
         spelling = spelling_of(word, language, self.card.languages)
         empty = Lexicon(self.card.languages, (), tokenizer=self.card.tokenizer)
-        return own or listed or Builder(empty).entries(spelling)
+        return in_language or listed or Builder(empty).entries(spelling)
 
     def keyword_entries(self, word: str) -> list[Entry]:
-        if not (found := [own for own in self.entries(word) if self.table.can_spell(own.phones)]):
+        entries = [entry for entry in self.entries(word) if self.table.can_spell(entry.phones)]
+        if not entries:
             raise UsageError(f"this model cannot pronounce the keyword {word!r}")
-        return found
+        return entries
+
+    def _rescored(self, paths: list[HybridPath], graph: Graph, plan: Plan) -> list[HybridPath]:
+        if not plan.rescoring:
+            return paths
+        # A path's graph cost also holds the HMMs' transitions, so its LM score is found afresh.
+        first_pass = log_probabilities(graph.model, [path.text for path in paths], self.tagger)
+        return rescored(paths, first_pass, plan.rescoring, self.tagger)
 
     def _new_plan(self, model: LanguageModel[Any], keywords: frozenset[str]) -> Plan:
         lexicon = self._with_words(keywords) if keywords else self.lexicon
         parts, rescoring = search_plan(model, self.lm)
-        graphs = [find_graph(self.kaldi, self.card, lexicon, own, keywords) for own in parts]
+        graphs = [find_graph(self.kaldi, self.card, lexicon, part, keywords) for part in parts]
         return Plan(graphs, rescoring)
 
     def _with_words(self, words: frozenset[str]) -> Lexicon:
         builder = Builder(self.lexicon)
         for word in sorted(words):
-            found = self.keyword_entries(word)
-            spelling = spelling_of(word, found[0].language, self.card.languages)
-            builder.add_listed([Listed(spelling, entry.phones) for entry in found], Source.USER)
+            entries = self.keyword_entries(word)
+            spelling = spelling_of(word, entries[0].language, self.card.languages)
+            builder.add_listed([Listed(spelling, entry.phones) for entry in entries], Source.USER)
         return builder.finish()[0]

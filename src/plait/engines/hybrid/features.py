@@ -1,4 +1,4 @@
-"""From sound to features, alike for training and for use. An utterance is its own speaker."""
+"""MFCCs, pitch and i-vectors, for training and for decoding. An utterance is its own speaker."""
 
 from collections.abc import Mapping
 
@@ -29,19 +29,19 @@ _PEAK, _DITHER = 0.5, 1.5 / 2**15
 _LOUD = np.log(10) * 3.5  # 35 dB under the loudest frames
 
 
-def mfccs(kaldi: Kaldi, sounds: Mapping[int, Samples]) -> Matrices:
+def mfccs(kaldi: Kaldi, waveforms: Mapping[int, Samples]) -> Matrices:
     """For Gaussians: 13 of them, centred."""
-    found = read_matrices(kaldi.run(f"{_MFCC} ark:- ark:-", stdin=_waves(sounds)))
-    return {number: centred(own, 23) for number, own in found.items()}
+    cepstra = read_matrices(kaldi.run(f"{_MFCC} ark:- ark:-", stdin=_waves(waveforms)))
+    return {number: centred(rows, 23) for number, rows in cepstra.items()}
 
 
-def fine_features(kaldi: Kaldi, sounds: Mapping[int, Samples]) -> Matrices:
+def fine_features(kaldi: Kaldi, waveforms: Mapping[int, Samples]) -> Matrices:
     """For networks: 40 MFCCs, and three features of the pitch. They are not yet centred."""
-    waves = _waves(sounds)
+    waves = _waves(waveforms)
     spectrum = f"{_MFCC} --num-mel-bins=40 --num-ceps=40 --high-freq=-400 ark:- ark:-"
     spectra = read_matrices(kaldi.run(spectrum, stdin=waves))
     pitches = read_matrices(kaldi.run(f"{_PITCH} --delta-pitch=0.01 ark:- ark:-", stdin=waves))
-    return {n: np.hstack([own, fitted(pitches[n], len(own))]) for n, own in spectra.items()}
+    return {n: np.hstack([rows, fitted(pitches[n], len(rows))]) for n, rows in spectra.items()}
 
 
 def centred(features: Matrix, bands: int = 40) -> Matrix:
@@ -63,8 +63,8 @@ def fitted(rows: Matrix, length: int) -> Matrix:
 
 
 def ivectors(kaldi: Kaldi, fine: Matrices, background: str, extractor: str) -> bytes:
-    with kaldi.scratch() as own:
-        posteriors = voice_posteriors(kaldi, fine, background, own)
+    with kaldi.scratch() as scratch:
+        posteriors = voice_posteriors(kaldi, fine, background, scratch)
         return kaldi.run(f"ivector-extract --max-count=75 {extractor} {posteriors} ark:-")
 
 
@@ -78,8 +78,8 @@ def voice_posteriors(kaldi: Kaldi, fine: Matrices, background: str, folder: str)
     return f"ark:{folder}/voice ark,s,cs:{folder}/posteriors"
 
 
-def _waves(sounds: Mapping[int, Samples]) -> bytes:
-    return write_waves({number: _prepared(own) for number, own in sounds.items()})
+def _waves(waveforms: Mapping[int, Samples]) -> bytes:
+    return write_waves({number: _prepared(samples) for number, samples in waveforms.items()})
 
 
 def _prepared(samples: Samples) -> Samples:

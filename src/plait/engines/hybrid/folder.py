@@ -7,18 +7,16 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
 
+from plait.engines import folder
 from plait.errors import ModelError
-from plait.files import write_text
 from plait.lexicon import Phones
 from plait.lexicon.merging import Gaussian
-from plait.models.cache import FORMAT_VERSION, MANIFEST
 from plait.models.cards import read_json
-from plait.text.tokens import VERSION_1_TOKENIZER, Tokenizer
 
 ENGINE = "hybrid"
-LEXICON, LANGUAGE_MODEL, TAGGER = "lexicon.tsv", "model.lm", "tagger.json"
-GAUSSIANS, DETECTOR = "phones.json", "switches.json"
-# Kaldi's own. Of a network, `MODEL` holds only the HMM's transitions.
+LEXICON, GAUSSIANS = "lexicon.tsv", "phones.json"
+LANGUAGE_MODEL, TAGGER, DETECTOR = folder.LANGUAGE_MODEL, folder.TAGGER, folder.DETECTOR
+# Kaldi's files. Of a network, `MODEL` holds only the HMM's transitions.
 TREE, MODEL, LDA = "tree", "final.mdl", "lda.mat"
 UNADAPTED, ADAPTING, BASIS = "unadapted.mdl", "adapting.mdl", "fmllr.basis"
 NETWORK, LANGUAGE_NETWORK = "final.raw", "languages.raw"
@@ -37,17 +35,16 @@ class Kind(StrEnum):
 
 
 class Weights(BaseModel):
-    """What each kind of evidence counts for in the search, against the language model."""
+    """The weights of the search, relative to the LM score."""
 
     model_config = ConfigDict(frozen=True)
 
-    sound: FiniteFloat = Field(gt=0)
+    sound: FiniteFloat = Field(gt=0)  # the acoustic scale, under the key that stored cards have
     token_penalty: FiniteFloat = 0.0
-    language: FiniteFloat = Field(default=0.0, ge=0)  # against the sound
+    language: FiniteFloat = Field(default=0.0, ge=0)  # relative to the acoustic score
 
 
-class Card(BaseModel):
-    version: int = FORMAT_VERSION
+class Card(folder.ModelCard):
     engine: Literal["hybrid"] = "hybrid"
     stage: str
     kind: Kind
@@ -55,27 +52,19 @@ class Card(BaseModel):
     phones: Phones
     weights: Weights
     context: int = Field(default=0, ge=0, le=300)  # frames more, for a recurrent network
-    has_tagger: bool = False
-    tokenizer: Tokenizer = VERSION_1_TOKENIZER  # where the card names none
-    hears_languages: bool = False
+    hears_languages: bool = False  # it has a network for frame-level language ID
 
     @property
     def kaldi_files(self) -> list[str]:
         adapted = [LDA, UNADAPTED, ADAPTING, BASIS]
-        own = {
+        extra = {
             Kind.LDA: [LDA],
             Kind.FMLLR: adapted,
             Kind.MLLR: adapted,
             Kind.NETWORK: [NETWORK, BACKGROUND, EXTRACTOR],
         }
-        return [TREE, MODEL, *own.get(self.kind, ()), *[LANGUAGE_NETWORK] * self.hears_languages]
-
-    @classmethod
-    def load(cls, folder: Path) -> "Card":
-        return read_json(folder / MANIFEST, TypeAdapter(cls))
-
-    def save(self, folder: Path) -> None:
-        write_text(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")
+        language_id = [LANGUAGE_NETWORK] * self.hears_languages
+        return [TREE, MODEL, *extra.get(self.kind, ()), *language_id]
 
 
 def read_kaldi_file(path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""The search graph: the HMMs, composed with their contexts, a lexicon and a language model."""
+"""The HCLG decoding graph: HMMs, composed with their contexts, a lexicon and a language model."""
 
 import math
 from collections import Counter
@@ -22,11 +22,11 @@ _START, _BETWEEN, _PAUSE, _INSIDE, _OPENED = range(5)  # the last two are for pi
 
 
 class Speller:
-    """The lexicon as a transducer, from phones to labels. A token without phones is noise."""
+    """The lexicon FST, L, from phones to labels. A token without phones is noise."""
 
-    def __init__(self, table: PhoneTable, passing: Sequence[int] = ()) -> None:
-        """`passing` holds the labels that the grammar has besides its tokens."""
-        self._table, self._passing = table, passing
+    def __init__(self, table: PhoneTable, pass_through: Sequence[int] = ()) -> None:
+        """`pass_through` holds the labels that G has besides its tokens."""
+        self._table, self._pass_through = table, pass_through
         self._states = count(_OPENED + 1)
         self._seen: Counter[tuple[int, ...]] = Counter()
 
@@ -35,14 +35,14 @@ class Speller:
         text = "\n".join([*self._arcs(tokens), f"{_BETWEEN}\n"])
         sort = f"fstarcsort --sort_type=olabel - {folder}/L.fst"
         kaldi.run("fstcompile", "fstconnect", sort, stdin=text.encode())
-        symbols = range(len(self._passing) + max(self._seen.values(), default=0))
+        symbols = range(len(self._pass_through) + max(self._seen.values(), default=0))
         kaldi.write(f"{folder}/symbols", "".join(f"{self._table.end + n}\n" for n in symbols))
 
     def _arcs(self, tokens: Iterable[Token]) -> Iterator[str]:
         yield f"{_START} {_BETWEEN} 0 0 {_HALF}"
         yield f"{_START} {_PAUSE} 0 0 {_HALF}"
         yield f"{_PAUSE} {_BETWEEN} {SILENCE} 0"
-        for number, label in enumerate(self._passing, self._table.end):
+        for number, label in enumerate(self._pass_through, self._table.end):
             yield from (f"{s} {s} {number} {label}" for s in (_BETWEEN, _INSIDE, _OPENED))
         for token in tokens:
             if not token.phones:
@@ -52,36 +52,36 @@ class Speller:
             for source in [_BETWEEN] if token.starts_word else [_INSIDE, _OPENED]:
                 for target in [_BETWEEN] if token.is_whole else [_BETWEEN, _INSIDE]:
                     place = {"starts": source != _INSIDE, "ends": target != _INSIDE}
-                    sounds = self._table.spell(token.phones, **place)
-                    yield from self._path(token, sounds, source, target)
+                    phones = self._table.spell(token.phones, **place)
+                    yield from self._path(token, phones, source, target)
 
     def _path(
-        self, token: Token, sounds: tuple[int, ...], source: int, target: int
+        self, token: Token, phones: tuple[int, ...], source: int, target: int
     ) -> Iterator[str]:
         """It ends in a symbol, so that no path is the start of another, or the same."""
-        symbol = self._table.end + len(self._passing) + self._seen[sounds]
-        self._seen[sounds] += 1
+        symbol = self._table.end + len(self._pass_through) + self._seen[phones]
+        self._seen[phones] += 1
         label, cost = token.label, token.cost
-        for sound in sounds:
+        for phone in phones:
             following = next(self._states)
-            yield f"{source} {following} {sound} {label} {cost}"
+            yield f"{source} {following} {phone} {label} {cost}"
             source, label, cost = following, 0, 0.0
         if target == _BETWEEN:
-            yield from (f"{source} {own} {symbol} 0 {_HALF}" for own in (_BETWEEN, _PAUSE))
+            yield from (f"{source} {state} {symbol} 0 {_HALF}" for state in (_BETWEEN, _PAUSE))
         else:
             yield f"{source} {target} {symbol} {label} {cost}"
 
 
-def spell_grammar(
+def build_lg(
     kaldi: Kaldi,
-    machine: Machine,
+    g: Machine,
     lexicon: Lexicon,
     table: PhoneTable,
     folder: str,
     keywords: frozenset[str] = frozenset(),
 ) -> list[str]:
     """Writes `LG.fst`. Returns the text of each label; one that starts a word starts with ▁."""
-    vocabulary = machine.vocabulary
+    vocabulary = g.vocabulary
     mark = "" if vocabulary.scheme.units == Units.SUBWORDS else WORD_START
     texts = ["", *(mark + word.casefold() for word, _ in vocabulary.pairs), "", ""]
     tokens = list(pronounced(vocabulary, lexicon))
@@ -94,12 +94,12 @@ def spell_grammar(
         texts.append(WORD_START + entry.word)
     for index in added:
         texts[index + 1] = ""
-    tokens += [token for own in added.values() for token in own]
-    passing = [len(vocabulary) + 1, len(vocabulary) + 2, *(index + 1 for index in added)]
+    tokens += [token for group in added.values() for token in group]
+    pass_through = [len(vocabulary) + 1, len(vocabulary) + 2, *(index + 1 for index in added)]
     usable = (token for token in tokens if table.can_spell(token.phones))
-    Speller(table, passing).compile(kaldi, usable, folder)
+    Speller(table, pass_through).compile(kaldi, usable, folder)
     sort = f"fstarcsort --sort_type=ilabel - {folder}/G.fst"
-    kaldi.run("fstcompile", sort, stdin="".join(_grammar(machine, added)).encode())
+    kaldi.run("fstcompile", sort, stdin="".join(_g_with_added_words(g, added)).encode())
     compose_grammar(kaldi, folder)
     return texts
 
@@ -113,18 +113,18 @@ def compose_grammar(kaldi: Kaldi, folder: str) -> None:
     )
 
 
-def _grammar(machine: Machine, added: dict[int, list[Token]]) -> Iterator[str]:
+def _g_with_added_words(g: Machine, added: dict[int, list[Token]]) -> Iterator[str]:
     """An unknown token leads to one more state, from which the added words go on."""
-    arcs, lines = machine.arcs, []
+    arcs, lines = g.arcs, []
     targets, scores = arcs.targets.copy(), arcs.scores.copy()
-    for state, (index, tokens) in enumerate(added.items(), len(machine.finals)):
-        own = np.flatnonzero(arcs.labels == index)
+    for state, (index, tokens) in enumerate(added.items(), len(g.finals)):
+        unknown = np.flatnonzero(arcs.labels == index)
         # The state with the least history has the lowest number.
-        after = targets[own].min(initial=len(machine.finals))
-        targets[own], scores[own] = state, scores[own].clip(min=_UNKNOWN_FLOOR)
+        after = targets[unknown].min(initial=len(g.finals))
+        targets[unknown], scores[unknown] = state, scores[unknown].clip(min=_UNKNOWN_FLOOR)
         lines += [f"{state} {after} {token.label} {token.label}\n" for token in tokens]
     changed = Arcs(arcs.sources, targets, arcs.labels, scores)[np.isfinite(scores)]
-    yield from Machine(machine.vocabulary, machine.start, changed, machine.finals).lines()
+    yield from Machine(g.vocabulary, g.start, changed, g.finals).lines()
     yield from lines
 
 

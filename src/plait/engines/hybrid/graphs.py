@@ -11,7 +11,7 @@ from importlib.metadata import version
 from typing import Any
 
 from plait.engines.hybrid.folder import MODEL, TREE, Card, Kind
-from plait.engines.hybrid.graph import add_hmms, spell_grammar
+from plait.engines.hybrid.graph import add_hmms, build_lg
 from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import PhoneTable
 from plait.files import cache_folder, read_text, replacing, write_text
@@ -40,13 +40,13 @@ def find_graph(
     model: LanguageModel[Any],
     keywords: frozenset[str] = frozenset(),
 ) -> Graph:
-    machine = machine_of(model)
-    kept = cache_folder() / "graphs" / f"{_digest(kaldi, card, lexicon, machine, keywords)}.fst"
+    g = machine_of(model)
+    kept = cache_folder() / "graphs" / f"{_digest(kaldi, card, lexicon, g, keywords)}.fst"
     labels = kept.with_suffix(".json")
     if not (kept.exists() and labels.exists()):
-        with kaldi.scratch() as own:
-            texts = spell_grammar(kaldi, machine, lexicon, PhoneTable(card.phones), own, keywords)
-            built = kaldi.folder / add_hmms(kaldi, own, TREE, MODEL, loop_scale(card.kind))
+        with kaldi.scratch() as scratch:
+            texts = build_lg(kaldi, g, lexicon, PhoneTable(card.phones), scratch, keywords)
+            built = kaldi.folder / add_hmms(kaldi, scratch, TREE, MODEL, loop_scale(card.kind))
             write_text(labels, json.dumps(texts))
             with built.open("rb") as source, replacing(kept) as target:
                 shutil.copyfileobj(source, target)
@@ -62,13 +62,13 @@ def find_graph(
 
 
 def _digest(
-    kaldi: Kaldi, card: Card, lexicon: Lexicon, machine: Machine, keywords: frozenset[str]
+    kaldi: Kaldi, card: Card, lexicon: Lexicon, g: Machine, keywords: frozenset[str]
 ) -> str:
-    vocabulary = machine.vocabulary
+    vocabulary = g.vocabulary
     words = [(entry.word, entry.phones, entry.source) for entry in lexicon.entries]
     described = version("plait"), card.phones, words, vocabulary.tokens, vocabulary.scheme
-    digest = hashlib.sha256(ascii((described, machine.start, sorted(keywords))).encode())
+    digest = hashlib.sha256(ascii((described, g.start, sorted(keywords))).encode())
     digest.update(kaldi.read(TREE) + kaldi.run(f"copy-transition-model {MODEL} -"))
-    for column in (*vars(machine.arcs).values(), machine.finals):
+    for column in (*vars(g.arcs).values(), g.finals):
         digest.update(column.tobytes())
     return digest.hexdigest()[:24]

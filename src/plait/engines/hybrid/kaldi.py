@@ -34,8 +34,8 @@ def find_program(name: str) -> Path:
     """In the folder that `PLAIT_KALDI` names, or in its `bin`; else on the `PATH`."""
     folder = os.path.expanduser(os.environ.get(VARIABLE, ""))  # noqa: PTH111
     places = [folder, str(Path(folder, "bin"))] if folder else [None]
-    if found := next(filter(None, (shutil.which(name, path=own) for own in places)), None):
-        return Path(found).absolute()
+    if program := next(filter(None, (shutil.which(name, path=place) for place in places)), None):
+        return Path(program).absolute()
     lack = f"{VARIABLE}={folder} has no {name}" if folder else "hybrid models need Kaldi"
     raise KaldiError(f"{lack}: run `{INSTALL}`, and set {VARIABLE}=~/kaldi/bin")
 
@@ -57,7 +57,7 @@ class Kaldi:
     def run(self, *commands: str, stdin: bytes = b"", may_find_nothing: bool = False) -> bytes:
         """Pipe each command into the next. A command is its arguments, with spaces between."""
         lists = [command.split() for command in commands]
-        if odd := [own for words in lists for own in words if not _ARGUMENT.fullmatch(own)]:
+        if odd := [word for words in lists for word in words if not _ARGUMENT.fullmatch(word)]:
             raise ValueError(f"{odd[0]!r} must not reach Kaldi")
         with ExitStack() as stack:
             source: IO[bytes] = stack.enter_context(tempfile.TemporaryFile(dir=self.folder))
@@ -116,7 +116,7 @@ class Kaldi:
             texts.append(note.read().decode(errors="replace"))
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("a", encoding="utf-8") as file:
-            file.write("".join(f"$ {own}\n{t}" for own, t in zip(commands, texts, strict=True)))
+            file.write("".join(f"$ {line}\n{t}" for line, t in zip(commands, texts, strict=True)))
         # A broken pipe only follows from the failure of a later program.
         failed = sorted((code == -_SIGPIPE, n) for n, code in enumerate(codes) if code)
         if failed:
@@ -126,8 +126,8 @@ class Kaldi:
 
 
 def _cause(text: str, code: int) -> str:
-    if found := _CAUSE.search(text):
-        return found[1].strip()[:300]
+    if match := _CAUSE.search(text):
+        return match[1].strip()[:300]
     if code < 0:
         return f"{signal.strsignal(-code)}" + ", perhaps for lack of memory" * (code == -_SIGKILL)
     # A program that could use none of its input only warns of each.

@@ -20,7 +20,7 @@ _MARKS = regex.compile(r"[\d\p{Lm}\p{M}]")
 
 
 class Position(IntEnum):
-    """In its word. Each phone has a number for each."""
+    """A phone's position in its word. Each phone has a number for each position."""
 
     INSIDE = 0
     FIRST = 1
@@ -39,7 +39,7 @@ class PhoneTable:
 
     def numbers_of(self, phones: Iterable[str]) -> list[int]:
         """In all their positions."""
-        return sorted(self._numbers[phone] + own for phone in phones for own in Position)
+        return sorted(self._numbers[phone] + place for phone in phones for place in Position)
 
     def spell(self, phones: Phones, *, starts: bool = True, ends: bool = True) -> tuple[int, ...]:
         """A word, or a piece of one. A phone that the model lacks gives way to one like it."""
@@ -69,8 +69,8 @@ class PhoneTable:
 
     def _number(self, phone: str) -> int:
         if phone not in self._numbers:
-            found = (self._alike.get(own) for own in _likenesses(phone))
-            self._numbers[phone] = next(filter(None, found), 0)
+            numbers = (self._alike.get(key) for key in _likenesses(phone))
+            self._numbers[phone] = next(filter(None, numbers), 0)
         return self._numbers[phone]
 
     @cached_property
@@ -79,7 +79,7 @@ class PhoneTable:
 
     @cached_property
     def _alike(self) -> dict[tuple[int, str, str], int]:
-        return {own: self._numbers[phone] for phone in self.phones for own in _likenesses(phone)}
+        return {key: self._numbers[phone] for phone in self.phones for key in _likenesses(phone)}
 
 
 def _likenesses(phone: str) -> list[tuple[int, str, str]]:
@@ -88,4 +88,4 @@ def _likenesses(phone: str) -> list[tuple[int, str, str]]:
     bare = _MARKS.sub("", sound) or sound
     letter = anyascii(bare).lower()[:1] or bare
     looks = [(sound, ""), (bare, language), (bare, ""), (letter, language), (letter, "")]
-    return [(rank, *own) for rank, own in enumerate(looks)]
+    return [(rank, *look) for rank, look in enumerate(looks)]

@@ -1,9 +1,7 @@
-"""Lattices, and the best different texts in them."""
+"""Lattice generation with Kaldi, and n-best lists from the lattices."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from plait.engines.hybrid.archives import (
     Matrices,
@@ -15,24 +13,19 @@ from plait.engines.hybrid.archives import (
 from plait.engines.hybrid.folder import MODEL, Kind, Weights
 from plait.engines.hybrid.graphs import Graph
 from plait.engines.hybrid.kaldi import Kaldi
-from plait.lm import LanguageModel
-from plait.lm.rescoring import log_probabilities
+from plait.engines.nbest import NbestEntry
 from plait.lm.units import WORD_START
-from plait.text.tagger import Tagger
 from plait.text.words import join_words
 
-CANDIDATES = 30
+_N_BEST = 30
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class HybridPath(NbestEntry):
+    """Its score is on the language model's scale."""
+
     words: tuple[str, ...]
     phones: Stretches
-    score: float  # a log probability, on the language model's scale
-
-    @property
-    def text(self) -> str:
-        return join_words(self.words)
 
 
 def lattices(kaldi: Kaldi, states: Matrices, graph: Graph, kind: Kind, scale: float) -> bytes:
@@ -50,40 +43,26 @@ def best_words(kaldi: Kaldi, archive: bytes, graph: Graph, weights: Weights) -> 
     return {int(name): join_words(_words(row, graph)) for name, row in rows.items()}
 
 
-def hypotheses(
+def n_best(
     kaldi: Kaldi, archive: bytes, graph: Graph, weights: Weights
-) -> dict[int, list[Hypothesis]]:
-    with kaldi.scratch() as own:
-        names = [f"{own}/{name}" for name in ("words", "graph", "sound")]
+) -> dict[int, list[HybridPath]]:
+    with kaldi.scratch() as scratch:
+        names = [f"{scratch}/{name}" for name in ("words", "graph-costs", "acoustic-costs")]
         phones = kaldi.run(
             _penalty(weights),
-            f"lattice-to-nbest --n={CANDIDATES} --acoustic-scale={weights.sound} ark:- ark:-",
+            f"lattice-to-nbest --n={_N_BEST} --acoustic-scale={weights.sound} ark:- ark:-",
             f"nbest-to-linear ark:- ark:- {' '.join(f'ark,t:{name}' for name in names)}",
             f"ali-to-phones --write-lengths=true {MODEL} ark:- ark,t:-",
             stdin=archive,
         )
-        labels, grammar, sound = (read_rows(kaldi.read(name)) for name in names)
-    found = defaultdict(list)
+        labels, graph_costs, acoustic_costs = (read_rows(kaldi.read(name)) for name in names)
+    paths = defaultdict(list)
     for name, row in read_rows(phones).items():
-        cost = float(grammar[name][0]) + weights.sound * float(sound[name][0])
-        hypothesis = Hypothesis(_words(labels[name], graph), as_stretches(row), -cost)
-        found[int(name.partition("-")[0])].append(hypothesis)
-    return found
-
-
-def rescored(
-    found: Sequence[Hypothesis], graph: Graph, model: LanguageModel[Any], tagger: Tagger | None
-) -> list[Hypothesis]:
-    """`model` takes over half of the say of the one that they were found with."""
-    texts = [own.text for own in found]
-    old, new = (log_probabilities(own, texts, tagger) for own in (graph.model, model))
-    gains = ((new - old) / 2).tolist()
-    return [replace(own, score=own.score + gain) for own, gain in zip(found, gains, strict=True)]
-
-
-def ranked(lists: Sequence[Mapping[int, list[Hypothesis]]], number: int) -> list[Hypothesis]:
-    found = (hypothesis for own in lists for hypothesis in own.get(number, ()))
-    return sorted(found, key=lambda own: -own.score)
+        cost = float(graph_costs[name][0]) + weights.sound * float(acoustic_costs[name][0])
+        words = _words(labels[name], graph)
+        path = HybridPath(join_words(words), -cost, words, as_stretches(row))
+        paths[int(name.partition("-")[0])].append(path)
+    return paths
 
 
 def _penalty(weights: Weights) -> str:

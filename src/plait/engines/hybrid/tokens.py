@@ -1,4 +1,4 @@
-"""How each token of a language model sounds: a word, or a piece of one."""
+"""Pronunciations for a language model's tokens, which are words or subwords."""
 
 import math
 from collections import Counter, defaultdict
@@ -64,7 +64,7 @@ def _words(known: Sequence[tuple[int, str, str | None]], lexicon: Lexicon) -> It
         entries = [entry for entry in listed if language is None or entry.language == language]
         entries += [entry for entry in listed if language and entry.language == MIXED]
         entries = entries or builder.entries(spelling_of(word, language, lexicon.languages))
-        yield from (Token(label, own) for own in dict.fromkeys(e.phones for e in entries))
+        yield from (Token(label, phones) for phones in dict.fromkeys(e.phones for e in entries))
 
 
 def _pieces(
@@ -72,13 +72,13 @@ def _pieces(
 ) -> Iterator[Token]:
     """A piece sounds as it does in the lexicon's words, or failing any, as its letters say."""
     marks = lexicon.tokenizer.letters
-    heard: dict[str, Counter[Phones]] = defaultdict(Counter)
+    counts: dict[str, Counter[Phones]] = defaultdict(Counter)
     for entry in lexicon.entries[:: len(lexicon.entries) // _MAX_EXAMPLES + 1]:
         for token, phones in _cut(entry, vocabulary.scheme, lexicon):
-            heard[token][phones] += 1
+            counts[token][phones] += 1
     for label, piece, language in known:
         letters = piece.removeprefix(WORD_START)
-        variants = heard[vocabulary.tokens[label - 1]].most_common(_MAX_VARIANTS)
+        variants = counts[vocabulary.tokens[label - 1]].most_common(_MAX_VARIANTS)
         for phones, count in variants or [(_guess(letters, language, lexicon.languages, marks), 1)]:
             share = count / variants[0][1] if variants else 1
             if share >= _MIN_SHARE and (phones or not letters):
@@ -86,7 +86,7 @@ def _pieces(
 
 
 def _cut(entry: Entry, scheme: Scheme, lexicon: Lexicon) -> list[tuple[str, Phones]]:
-    """Share a word's phones among its pieces, by aligning them with each piece's own."""
+    """Share a word's phones among its pieces, by aligning them with each piece's guessed phones."""
     ending = language_of(entry.phones[-1])
     tokens = split_word(entry.word, ending if ending in scheme.languages else None, scheme)
     pieces = [(scheme.parse(token)[0].removeprefix(WORD_START)) for token in tokens]
@@ -95,14 +95,15 @@ def _cut(entry: Entry, scheme: Scheme, lexicon: Lexicon) -> list[tuple[str, Phon
     guesses = [
         _guess(piece, ending, lexicon.languages, lexicon.tokenizer.letters) for piece in pieces
     ]
-    guessed = [sound_of(phone) for own in guesses for phone in own]
+    guessed = [sound_of(phone) for guess in guesses for phone in guess]
     places = [len(entry.phones)] * (len(guessed) + 1)
     for step in Levenshtein.opcodes(guessed, [sound_of(phone) for phone in entry.phones]):
         for at in range(step.src_start, step.src_end):
             places[at] = min(step.dest_start + at - step.src_start, step.dest_end)
     bounds = [0, *(end and places[end] for end in accumulate(map(len, guesses[:-1]))), places[-1]]
     shares = (entry.phones[start:end] for start, end in pairwise(bounds))
-    return [(t, own) for t, piece, own in zip(tokens, pieces, shares, strict=True) if piece and own]
+    triples = zip(tokens, pieces, shares, strict=True)
+    return [(token, phones) for token, piece, phones in triples if piece and phones]
 
 
 @lru_cache(maxsize=100_000)

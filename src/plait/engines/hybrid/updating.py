@@ -17,7 +17,7 @@ def add_entries(folder: Path, sources: Sources, lm: Path | None) -> tuple[int, l
     lexicon, missing = sources.complete(Builder(decoder.lexicon))
     added = set(lexicon.entries) - set(decoder.lexicon.entries)
     for entry in added:
-        if lacking := [own for own in entry.phones if not decoder.table.can_spell((own,))]:
+        if lacking := [phone for phone in entry.phones if not decoder.table.can_spell((phone,))]:
             raise PlaitError(f"{folder}: has no phone like {lacking[0]}, which {entry.word} needs")
     model = store.load(lm) if lm else decoder.lm
     decoder.lexicon, decoder.lm = lexicon, model

@@ -18,7 +18,7 @@ from plait.engines.whisper.backend.network import Dimensions
 from plait.engines.whisper.backend.runtime import Runtime
 from plait.engines.whisper.backend.weights import ModelFile
 from plait.engines.whisper.names import converted_model
-from plait.engines.whisper.search import Beam, Horizon, Hypothesis, LogitProcessor, beam_search
+from plait.engines.whisper.search import Beam, BeamHypothesis, Horizon, LogitProcessor, beam_search
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.errors import ModelError, UsageError, require_extra
 from plait.files import cache_folder, fingerprint
@@ -47,7 +47,7 @@ class Request:
         return len(self.encoding.bias) + len(self.prompt) + self.max_tokens
 
 
-class _Config(BaseModel):
+class _WhisperConfig(BaseModel):
     """What plait reads of the settings. Older converters wrote no alignment heads."""
 
     alignment_heads: list[tuple[int, int]] | None = None
@@ -60,7 +60,7 @@ class WhisperModel:
             weights = ModelFile(folder / "model.bin")
             if not (folder / CONFIG).exists():
                 raise ValueError(f"it has no {CONFIG}; copy or convert it again")
-            config = read_json(folder / CONFIG, TypeAdapter(_Config))
+            config = read_json(folder / CONFIG, TypeAdapter(_WhisperConfig))
             self.size = Dimensions.of(weights, config.alignment_heads)
             self.vocabulary = _vocabulary(folder, self.size, config.suppress_ids or [])
             backend = runtime(weights)
@@ -112,9 +112,9 @@ class WhisperModel:
         start = self.vocabulary.control("startoftranscript")
         return self.decoder.force(zeros, [start]).log_probabilities
 
-    def search(self, requests: Sequence[Request]) -> list[Hypothesis]:
-        """The best hypothesis for each request. None depends on the others."""
-        results: dict[int, Hypothesis] = {}
+    def search(self, requests: Sequence[Request]) -> list[list[BeamHypothesis]]:
+        """The n-best list for each request. None depends on the others."""
+        results: dict[int, list[BeamHypothesis]] = {}
         position_bytes = 8 * self.size.width * self.size.decoder_layers
         # A step spends most of its time reading the weights, so requests of like length share it.
         waiting = sorted(range(len(requests)), key=lambda i: -requests[i].positions)
@@ -127,7 +127,7 @@ class WhisperModel:
             waiting = [index for index in waiting if index not in results]
         return [results[index] for index in range(len(requests))]
 
-    def _search(self, batch: Sequence[Request], beam_size: int) -> list[Hypothesis]:
+    def _search(self, batch: Sequence[Request], beam_size: int) -> list[list[BeamHypothesis]]:
         encodings, prompts = [r.encoding for r in batch], [r.prompt for r in batch]
         beams = [
             Beam(

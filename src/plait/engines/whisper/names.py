@@ -21,7 +21,7 @@ _TRANSLATING = {repository for name, repository in SHORT_NAMES.items() if name !
 
 
 def stock_model() -> str:
-    """The model that finds switches and translates, for a model that cannot."""
+    """The model for language ID, speech translation and alignment, where another cannot do them."""
     return os.environ.get("PLAIT_LISTENER", "small")
 
 

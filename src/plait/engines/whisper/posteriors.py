@@ -1,5 +1,7 @@
 """Language-ID posteriors over time."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +13,9 @@ _MAX_ODDS = 5.0  # nats
 _PHRASE_WEIGHT = 0.6
 _PRIOR_WEIGHT = 0.4  # how much of the model's prior is taken out
 _STRAY_SHARE = 0.04
+_FLOOR = -20.0  # nats
+
+SCORE_RATE = 10  # frames a second, in `frame_scores`
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Posteriors:
     windows: NDArray[np.float64]  # [windows, 2]: start and end
     local: NDArray[np.float64]  # [windows, languages]: from the window alone
     phrases: NDArray[np.float64]  # [windows, languages]: from the phrase that holds the window
-    prior: NDArray[np.float64]  # [languages]: what the model expects before it has heard anything
+    prior: NDArray[np.float64]  # [languages]: what the model expects before any audio
 
     @property
     def seconds(self) -> NDArray[np.float64]:
@@ -96,7 +101,7 @@ class Posteriors:
         return {self.languages[i]: float(means[i]) for i in np.argsort(-means, kind="stable")}
 
     def _groups(self, languages: tuple[str, ...], *, with_relatives: bool) -> NDArray[np.bool_]:
-        """Which of its own languages count for each of `languages`, as [own, languages]."""
+        """Which of `self.languages`, in the rows, count for each of `languages`."""
         groups = []
         for code in languages:
             head = find_language(find_language(code).family if with_relatives else code)
@@ -104,6 +109,23 @@ class Posteriors:
             alike = [other for other in head.sounds_like if other not in languages]
             groups.append({head.code, *relatives, *alike})
         return np.array([[code in group for group in groups] for code in self.languages])
+
+
+def frame_scores(
+    spans: Iterable[tuple[float, Posteriors]], languages: int, seconds: float
+) -> NDArray[np.float32]:
+    """Spread each window's posteriors over its frames. A span comes with its start.
+
+    The result is [frames, languages + 1]. The last column is silence, which is all the rest.
+    """
+    scores = np.full((math.ceil(seconds * SCORE_RATE), languages + 1), _FLOOR, np.float32)
+    scores[:, -1] = 0
+    for offset, posteriors in spans:
+        bounds = ((posteriors.windows + offset) * SCORE_RATE).round().astype(int)
+        rows = posteriors.local - np.logaddexp.reduce(posteriors.local, axis=1, keepdims=True)
+        for (first, last), row in zip(bounds, rows, strict=True):
+            scores[first:last, :-1], scores[first:last, -1] = row, _FLOOR
+    return scores
 
 
 def _odds(likelihoods: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from plait.audio import SAMPLE_RATE, Samples
-from plait.engines import Batch, Capabilities, Hints, Recognition, Speech
-from plait.engines.whisper.decoding import Decoded, decode_all
+from plait.engines import Batch, Capabilities, Hints, Hypothesis, Recognition, Speech
+from plait.engines.nbest import concatenated
+from plait.engines.whisper.decoding import DecodedSpan, decode_all
 from plait.engines.whisper.forced import align_words
 from plait.engines.whisper.model import Request, WhisperModel
 from plait.engines.whisper.names import stock_model, translates
+from plait.engines.whisper.posteriors import SCORE_RATE, frame_scores
 from plait.engines.whisper.processors.keywords import MAX_KEYWORDS
 from plait.engines.whisper.processors.suppression import Suppression
 from plait.engines.whisper.prompts import MAX_CONTEXT, token_budget
 from plait.engines.whisper.relatives import unsupported_relative
-from plait.engines.whisper.utterances import Utterance, utterances_of
+from plait.engines.whisper.utterances import EncodedSpan, utterances_of
 from plait.engines.word_times import MIN_SKIP, within_speech
 from plait.errors import LanguageError, ModelError, TranslationError, UsageError
 from plait.text.languages import find_language, language_name
@@ -24,7 +26,7 @@ from plait.types.transcript import Notice, NoticeKind, Word
 _MAX_LANGUAGE_ID_WIDTH = 768  # a wider model cannot say where in the speech a language is
 _MAX_TRANSLATED = 27  # seconds
 # The encoder's cost for each second grows with its window, and long spans get skipped more.
-# Shorter chunks would be about a tenth quicker, but switches are heard less well in them.
+# Shorter chunks would be about a tenth quicker, but switches are detected less well in them.
 _MAX_SECONDS = 20.0
 
 
@@ -32,7 +34,7 @@ _MAX_SECONDS = 20.0
 class WhisperRecognizer:
     model: WhisperModel
     language_id: WhisperModel  # finds the switches; the model itself, unless that is a large one
-    interpreter: WhisperModel | None = None  # one of those, if it was trained to translate
+    translation_model: WhisperModel | None = None  # one of those, if it was trained to translate
     disabled: frozenset[str] = frozenset()  # logit processors, for measuring what each is worth
 
     @classmethod
@@ -58,9 +60,10 @@ class WhisperRecognizer:
             self.model.languages,
             _MAX_SECONDS,
             batch_size=24,
+            frame_rate=SCORE_RATE,
             check=self.check,
             align=self.align,
-            translate=self.interpret if self.interpreter else None,
+            translate=self.translate if self.translation_model else None,
         )
 
     def check(self, hints: Hints) -> None:
@@ -88,14 +91,17 @@ class WhisperRecognizer:
         for (speech, hints), chunk in zip(batch, chunks, strict=True):
             decoded = [(utterance, next(results)) for utterance in chunk]
             parts = [part for pair in decoded for part in self._parts(*pair)]
-            recognitions.append(_joined(speech, [*parts, *self._relative_notices(decoded, hints)]))
+            parts += self._relative_notices(decoded, hints)
+            posteriors = [(utterance.offset, utterance.all_posteriors) for utterance in chunk]
+            scores = frame_scores(posteriors, len(self.model.languages), speech.duration)
+            recognitions.append(replace(_joined(speech, parts, hints.n_best), frame_scores=scores))
         return recognitions
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
         return align_words(self.model, speech, words)
 
-    def interpret(self, samples: Samples, language: str, prompt: str = "") -> str:
-        model, seconds = self.interpreter, len(samples) / SAMPLE_RATE
+    def translate(self, samples: Samples, language: str, prompt: str = "") -> str:
+        model, seconds = self.translation_model, len(samples) / SAMPLE_RATE
         if model is None or not {language, find_language(language).family} & set(model.languages):
             raise TranslationError(f"Whisper cannot translate {language_name(language)}")
         if seconds > _MAX_TRANSLATED:
@@ -105,13 +111,15 @@ class WhisperRecognizer:
         start = vocabulary.prompt(source, vocabulary.ending(prompt, MAX_CONTEXT), "translate")
         english = Suppression(vocabulary.writable(("en",)), vocabulary.end)
         request = Request(model.encode(samples), start, [english], token_budget("en", seconds))
-        [best] = model.search([request])
+        [[best, *_]] = model.search([request])
         text = foreign_characters(("en",)).sub("", vocabulary.text(best.tokens))
         if not (text.strip() and best.has_ended):  # else it has looped
             raise TranslationError("Whisper found no translation")
         return text
 
-    def _parts(self, utterance: Utterance, decoded: Decoded) -> Iterator[tuple[float, Recognition]]:
+    def _parts(
+        self, utterance: EncodedSpan, decoded: DecodedSpan
+    ) -> Iterator[tuple[float, Recognition]]:
         """An utterance's words, and those of its rest if they did not fit in one context."""
         yield utterance.offset, decoded.recognition
         end = max((word.end for word in decoded.recognition.words), default=0.0)
@@ -120,9 +128,9 @@ class WhisperRecognizer:
             yield utterance.offset + end, self.recognize([(rest, utterance.hints)])[0]
 
     def _relative_notices(
-        self, decoded: Sequence[tuple[Utterance, Decoded]], hints: Hints
+        self, decoded: Sequence[tuple[EncodedSpan, DecodedSpan]], hints: Hints
     ) -> Iterator[tuple[float, Recognition]]:
-        """This takes two more searches, so it ends once the language itself has been heard."""
+        """This takes two more searches, so it ends once the language itself has been detected."""
         if hints.is_partial:
             return
         written = {code for _, result in decoded for code in result.recognition.languages}
@@ -137,10 +145,19 @@ class WhisperRecognizer:
                     yield u.offset, Recognition.of((), notices=(notice,))
 
 
-def _joined(speech: Speech, parts: Sequence[tuple[float, Recognition]]) -> Recognition:
+def _joined(speech: Speech, parts: Sequence[tuple[float, Recognition]], size: int) -> Recognition:
     """Join the results for parts of some speech, each of which comes with its start."""
-    words = [replace(w, start=w.start + at, end=w.end + at) for at, p in parts for w in p.words]
+    lists = ([_delayed(hypothesis, at) for hypothesis in part.hypotheses] for at, part in parts)
+    hypotheses = tuple(
+        replace(hypothesis, words=tuple(within_speech(hypothesis.words, speech)))
+        for hypothesis in concatenated(lists, size)
+    )
     notices = [replace(n, start=n.start + at, end=n.end + at) for at, p in parts for n in p.notices]
     notices.sort(key=lambda notice: notice.start)
     languages = dict.fromkeys(code for _, part in parts for code in part.languages)
-    return Recognition.of(tuple(within_speech(words, speech)), tuple(languages), tuple(notices))
+    return Recognition(hypotheses, tuple(languages), tuple(notices))
+
+
+def _delayed(hypothesis: Hypothesis, seconds: float) -> Hypothesis:
+    words = (replace(w, start=w.start + seconds, end=w.end + seconds) for w in hypothesis.words)
+    return replace(hypothesis, words=tuple(words))

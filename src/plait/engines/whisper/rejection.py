@@ -3,8 +3,8 @@
 import numpy as np
 
 from plait.engines.whisper.model import WhisperModel
-from plait.engines.whisper.search import Hypothesis
-from plait.engines.whisper.utterances import Utterance
+from plait.engines.whisper.search import BeamHypothesis
+from plait.engines.whisper.utterances import EncodedSpan
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.text.languages import find_language
 from plait.text.tagger import spelling_odds
@@ -24,7 +24,7 @@ _SLOWEST_PACE = 2.5  # tokens a second
 
 
 def is_noise(
-    model: WhisperModel, utterance: Utterance, language: str, hypothesis: Hypothesis
+    model: WhisperModel, utterance: EncodedSpan, language: str, hypothesis: BeamHypothesis
 ) -> bool:
     """Given noise, Whisper writes a short stock phrase, or words that it has from its prompt."""
     vocabulary, speech, tokens = model.vocabulary, utterance.speech, hypothesis.tokens
@@ -43,20 +43,20 @@ def is_noise(
 
 
 def is_in_undeclared_language(
-    vocabulary: Vocabulary, utterance: Utterance, hypotheses: dict[str, Hypothesis]
+    vocabulary: Vocabulary, utterance: EncodedSpan, hypotheses: dict[str, BeamHypothesis]
 ) -> bool:
     """Sound alone is no ground for leaving words out, as a strong accent sounds foreign too."""
-    heard, declared = utterance.candidates
-    languages = (heard, *utterance.posteriors.languages)
+    detected, declared = utterance.candidates
+    languages = (detected, *utterance.posteriors.languages)
     if utterance.certainty < _CERTAIN or len({find_language(c).family for c in hypotheses}) == 1:
         return False
-    lead = hypotheses[declared].mean_log_probability - hypotheses[heard].mean_log_probability
-    words = vocabulary.text(hypotheses[heard].tokens).split()
+    lead = hypotheses[declared].mean_log_probability - hypotheses[detected].mean_log_probability
+    words = vocabulary.text(hypotheses[detected].tokens).split()
     fits = np.clip([spelling_odds(word, languages) for word in words], -_FOREIGN * 4, 0)
     is_spelled_so = bool(words) and (fits[:, 0] - fits[:, 1:].max(axis=1)).mean() > _FOREIGN
     return lead < _TRANSLATION_MARGIN and bool(is_spelled_so)
 
 
-def is_in_unknown_language(utterance: Utterance, hypothesis: Hypothesis) -> bool:
+def is_in_unknown_language(utterance: EncodedSpan, hypothesis: BeamHypothesis) -> bool:
     """Neither the sound nor the text fits any of the model's languages."""
     return utterance.certainty < _UNCERTAIN and hypothesis.mean_log_probability < _POOR_TEXT

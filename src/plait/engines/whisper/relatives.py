@@ -42,4 +42,4 @@ def _scores(
     budget = token_budget(language, speech.duration)
     starts = [vocabulary.prompt(language, prompt) for prompt in prompts]
     requests = [Request(encoding, start, processors, budget) for start in starts]
-    return [hypothesis.score for hypothesis in model.search(requests)]
+    return [best.score for best, *_ in model.search(requests)]

@@ -15,7 +15,7 @@ _MAX_TOKEN_COST = 0.6  # nats; no more is allowed for each token of a longer hyp
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class BeamHypothesis:
     """While it is being extended, `attention` and `times` include the next token's."""
 
     tokens: Tokens = ()  # without the end token
@@ -24,18 +24,19 @@ class Hypothesis:
     attention: tuple[Floats, ...] = ()  # for each token, as [alignment heads, frames]
     times: tuple[float, ...] = ()  # for each token, the second at which that attention peaks
     has_ended: bool = False  # it chose the end token, and did not run into the limit
+    final_score: float = 0.0  # normalised for length, once the search is over
 
     @property
     def mean_log_probability(self) -> float:
         return sum(self.log_probabilities) / len(self.log_probabilities)
 
-    def attending(self, attention: Floats) -> "Hypothesis":
+    def attending(self, attention: Floats) -> "BeamHypothesis":
         time = int(attention.sum(axis=0).argmax()) / FRAME_RATE
         return replace(self, attention=(*self.attention, attention), times=(*self.times, time))
 
 
 class LogitProcessor(Protocol):
-    def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
+    def __call__(self, hypothesis: BeamHypothesis, scores: Floats) -> None:
         """Change, in place, the log score of each token that might follow the hypothesis."""
 
 
@@ -62,26 +63,27 @@ class Beam:
         max_tokens: int,
         horizon: Horizon | None = None,
     ) -> None:
-        self.active = [Hypothesis()]
+        self.active = [BeamHypothesis()]
         self._processors = processors
         self._end_token = end_token
         self._size = size
         self._max_tokens = max_tokens
         self._horizon = horizon
-        self._finished: list[Hypothesis] = []
+        self._finished: list[BeamHypothesis] = []
         # The best ending that fell outside the beam. Where the model cannot follow the speech,
         # it is better than what the search would make up to avoid the cost of ending.
-        self._early_end: list[Hypothesis] = []
+        self._early_end: list[BeamHypothesis] = []
 
     @property
-    def best(self) -> Hypothesis:
+    def n_best(self) -> list[BeamHypothesis]:
         """Each token counts against the average one, so that fewer of them gain nothing."""
         ended = [*self._finished, *self._early_end]
         average = max(ended, key=lambda h: h.score).mean_log_probability
-        return max(ended, key=lambda h: h.score - average * len(h.tokens))
+        scored = (replace(h, final_score=h.score - average * len(h.tokens)) for h in ended)
+        return sorted(scored, key=lambda h: -h.final_score)
 
     def advance(self, prediction: Prediction, masked: Callable[[int, float], Prediction]) -> None:
-        extensions: list[Hypothesis] = []
+        extensions: list[BeamHypothesis] = []
         for row, before in enumerate(self.active):
             hypothesis = before.attending(prediction.attention[row])
             extensions += self._extensions(hypothesis, prediction.log_probabilities[row])
@@ -112,7 +114,9 @@ class Beam:
         if len(self._finished) >= self._size and all(h.score < best for h in self.active):
             self.active = []
 
-    def _extensions(self, hypothesis: Hypothesis, log_probabilities: Floats) -> list[Hypothesis]:
+    def _extensions(
+        self, hypothesis: BeamHypothesis, log_probabilities: Floats
+    ) -> list[BeamHypothesis]:
         scores = log_probabilities.copy()
         for processor in self._processors:
             processor(hypothesis, scores)
@@ -121,7 +125,7 @@ class Beam:
         if log_probabilities[self._end_token] > -_BEAM_THRESHOLD and hypothesis.tokens:
             chosen.add(self._end_token)
         return [
-            Hypothesis(
+            BeamHypothesis(
                 hypothesis.tokens + (() if token == self._end_token else (token,)),
                 hypothesis.score + float(scores[token]),
                 (*hypothesis.log_probabilities, float(log_probabilities[token])),
@@ -133,11 +137,11 @@ class Beam:
         ]
 
 
-def beam_search(decoder: StepDecoder, beams: Sequence[Beam]) -> list[Hypothesis]:
-    """The best hypothesis of each of the decoder's sequences."""
+def beam_search(decoder: StepDecoder, beams: Sequence[Beam]) -> list[list[BeamHypothesis]]:
+    """The n-best list of each of the decoder's sequences, the best first."""
     while active := {
         i: [h.tokens for h in beam.active] for i, beam in enumerate(beams) if beam.active
     }:
         for index, prediction in decoder.step(active).items():
             beams[index].advance(prediction, partial(decoder.masked, index))
-    return [beam.best for beam in beams]
+    return [beam.n_best for beam in beams]

@@ -69,7 +69,7 @@ def _span_starts(path: list[int], posteriors: Posteriors) -> Iterator[int]:
 def _without_embedded(path: list[int], posteriors: Posteriors) -> list[int]:
     """Give a few words of an embedded language, such as English, to the sentence beside them.
 
-    That sentence is their context, and its decode can keep them as they were spoken. Decoded in
+    That sentence is their context, and its decode can keep them as they were spoken. DecodedSpan in
     the embedded language, speech that was not in it would be translated.
     """
     runs = [list(windows) for _, windows in groupby(range(len(path)), path.__getitem__)]

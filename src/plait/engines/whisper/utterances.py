@@ -32,7 +32,7 @@ _MAX_VETO = 2.3
 
 
 @dataclass(frozen=True)
-class Utterance:
+class EncodedSpan:
     """Times count from its start, which is `offset` seconds into the whole speech."""
 
     offset: float
@@ -40,6 +40,7 @@ class Utterance:
     hints: Hints
     encoding: Encoding
     posteriors: Posteriors  # over the languages that may be written
+    all_posteriors: Posteriors  # over all of the model's languages
     candidates: dict[str, float]  # the one or two languages to decode it in, with their log odds
     no_speech: float  # the probability that nobody speaks, by the language-ID model
     certainty: float  # the mean probability of each phrase's likeliest language
@@ -55,7 +56,7 @@ class Utterance:
 
 def utterances_of(
     model: WhisperModel, language_id: WhisperModel, speech: Speech, hints: Hints
-) -> list[Utterance]:
+) -> list[EncodedSpan]:
     speech = replace(speech, samples=levelled(speech.samples))
     whole = EncodedSpeech(language_id, speech.samples, hints)
     posteriors = posteriors_of(whole, speech, hints).over(model.languages)
@@ -84,12 +85,13 @@ def utterances_of(
             present = _with_likeliest_two(posteriors, present)
 
     return [
-        Utterance(
+        EncodedSpan(
             span.start,
             speech.between(span.start, span.end),
             hints,
             encoding,
             (inside := posteriors.between(span.start, span.end)).among(hints.languages or present),
+            inside,
             _candidates(inside, present, hints),
             whole.no_speech,
             float(certainty(inside.phrases, inside.languages).mean()),
@@ -120,7 +122,7 @@ def _with_matrix_languages(posteriors: Posteriors, present: tuple[str, ...]) -> 
 
 
 def _with_likeliest_two(posteriors: Posteriors, present: tuple[str, ...]) -> tuple[str, ...]:
-    """Where sound leaves the first language of a recording in doubt, its text can decide."""
+    """Where language ID is unsure of a recording's first language, the text can decide."""
     odds = posteriors.among(posteriors.distinct_languages()).mean_odds()
     close = [c for c in odds if c != LINGUA_FRANCA and odds[c] > max(odds.values()) - _CLOSE]
     return tuple(dict.fromkeys([*present, *close[:2]]))
@@ -132,8 +134,8 @@ def _candidates(posteriors: Posteriors, present: tuple[str, ...], hints: Hints) 
     likeliest = next(iter(odds))
     favoured = {c: odds[c] + _MATRIX_PRIOR * find_language(c).embeds(likeliest) for c in odds}
     first, *others = sorted(favoured, key=lambda code: -favoured[code])
-    if (heard := next(iter(posteriors.among(present).mean_odds()))) not in odds:
-        return {heard: 0.0, first: favoured[first]}
+    if (detected := next(iter(posteriors.among(present).mean_odds()))) not in odds:
+        return {detected: 0.0, first: favoured[first]}
     close = [
         code
         for code in others

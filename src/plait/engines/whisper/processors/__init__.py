@@ -8,12 +8,12 @@ from plait.engines.whisper.processors.numbers import NumbersAsWords
 from plait.engines.whisper.processors.suppression import Suppression
 from plait.engines.whisper.prompts import is_mixed
 from plait.engines.whisper.search import LogitProcessor
-from plait.engines.whisper.utterances import Utterance
+from plait.engines.whisper.utterances import EncodedSpan
 from plait.engines.whisper.vocabulary import Vocabulary
 
 
 def processors_for(
-    vocabulary: Vocabulary, utterance: Utterance, language: str
+    vocabulary: Vocabulary, utterance: EncodedSpan, language: str
 ) -> list[LogitProcessor]:
     """Those for decoding an utterance under the token of `language`."""
     shares, hints = utterance.posteriors.shares(), utterance.hints

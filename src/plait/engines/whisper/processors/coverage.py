@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from plait.engines import Speech
 from plait.engines.whisper.backend.frames import Floats
-from plait.engines.whisper.search import Hypothesis
+from plait.engines.whisper.search import BeamHypothesis
 
 # Seconds of speech.
 _TOKEN_REACH = 0.4
@@ -30,7 +30,7 @@ class Coverage:
     speech: Speech
     end_token: int
 
-    def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
+    def __call__(self, hypothesis: BeamHypothesis, scores: Floats) -> None:
         *earlier, time = hypothesis.times
         new = min([_TOKEN_REACH, *(abs(time - other) for other in earlier)])
         covered = self.speech.spoken_seconds(time - new, time)
@@ -65,7 +65,7 @@ def _step(speech: Speech, times: Sequence[float]) -> float:
 class LoopGuard:
     """A real repetition takes time. One that attends to the same speech again has a cost."""
 
-    def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
+    def __call__(self, hypothesis: BeamHypothesis, scores: Floats) -> None:
         tokens, times = hypothesis.tokens, hypothesis.times
         for index in range(1, len(tokens)):
             if tokens[index - 1] == tokens[-1] and times[index] > times[-1] - _SAME_PLACE:

@@ -19,7 +19,7 @@ import numpy as np
 from plait.engines.whisper.backend.decoder import Tokens
 from plait.engines.whisper.backend.frames import Floats
 from plait.engines.whisper.processors.prefix_tree import PrefixTree, folded, spelling
-from plait.engines.whisper.search import Hypothesis
+from plait.engines.whisper.search import BeamHypothesis
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.lm import LanguageModel
 from plait.lm import vocabulary as lm
@@ -166,7 +166,7 @@ class ShallowFusion:
         self._weight = weight
         self._paths: dict[int, dict[Tokens, _Paths]] = {}  # by length, for this step and the last
 
-    def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
+    def __call__(self, hypothesis: BeamHypothesis, scores: Floats) -> None:
         scorer, pieces = self._scorer, self._vocabulary.pieces
         paths = self._paths_of(hypothesis.tokens)
         tokens = np.flatnonzero(scores > scores.max() - _PRE_BEAM_THRESHOLD)

@@ -8,7 +8,7 @@ import regex
 from numpy.typing import NDArray
 
 from plait.engines.whisper.backend.frames import Floats
-from plait.engines.whisper.search import Hypothesis
+from plait.engines.whisper.search import BeamHypothesis
 from plait.engines.whisper.vocabulary import CACHED_VOCABULARIES, Vocabulary
 from plait.text.languages import LINGUA_FRANCA
 from plait.text.spelling import spelling
@@ -28,7 +28,7 @@ class LatinPreference:
 
     vocabulary: Vocabulary
 
-    def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
+    def __call__(self, hypothesis: BeamHypothesis, scores: Floats) -> None:
         if not _AFTER_LATIN.search(self.vocabulary.text(hypothesis.tokens[-4:])):
             scores[_english_words(self.vocabulary)] += _LATIN_BONUS
 

@@ -8,7 +8,7 @@ import regex
 from numpy.typing import NDArray
 
 from plait.engines.whisper.backend.frames import Floats
-from plait.engines.whisper.search import Hypothesis
+from plait.engines.whisper.search import BeamHypothesis
 from plait.engines.whisper.vocabulary import CACHED_VOCABULARIES, Vocabulary
 
 _DIGIT_COST = 6.0  # nats; a name such as MP3 can still have its digit
@@ -18,7 +18,7 @@ _DIGIT_COST = 6.0  # nats; a name such as MP3 can still have its digit
 class NumbersAsWords:
     vocabulary: Vocabulary
 
-    def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
+    def __call__(self, hypothesis: BeamHypothesis, scores: Floats) -> None:
         scores[_digits(self.vocabulary)] -= _DIGIT_COST
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.engines.whisper.backend.frames import Floats
-from plait.engines.whisper.search import Hypothesis
+from plait.engines.whisper.search import BeamHypothesis
 
 
 class Suppression:
@@ -15,7 +15,7 @@ class Suppression:
         self._bias[end_token] = 0
         self._end_token = end_token
 
-    def __call__(self, hypothesis: Hypothesis, scores: Floats) -> None:
+    def __call__(self, hypothesis: BeamHypothesis, scores: Floats) -> None:
         scores += self._bias
         if not hypothesis.tokens:
             scores[self._end_token] = -np.inf
