@@ -61,5 +61,7 @@ class PlantedDecoder:
 
 def search(costs, *processors, size=5):
     """The best text, and all that the processors added to its score."""
-    [best] = beam_search(PlantedDecoder(costs), [Beam(processors, vocabulary().end, size, 400)])
+    [[best, *_]] = beam_search(
+        PlantedDecoder(costs), [Beam(processors, vocabulary().end, size, 400)]
+    )
     return vocabulary().text(best.tokens).strip(), best.score - sum(best.log_probabilities)

@@ -33,7 +33,7 @@ ALPHABET = Alphabet.of([*map(transcription, LINES), "abcdefghijklmnopqrstuvwxyz"
 WEIGHTS = Weights(lm=0.8, word_bonus=0)
 
 
-def heard(*pieces, alphabet=ALPHABET, language=(0.5, 0.5)):
+def planted(*pieces, alphabet=ALPHABET, language=(0.5, 0.5)):
     """Text that is plain to hear, and pairs of letters of which the first sounds likelier."""
     rows = []
     for piece in pieces:
@@ -79,7 +79,7 @@ def search(name):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_the_language_model_settles_doubts(name):
-    frames = heard("我", ("喝", "想"), " ", ("c", "b"), "ook a h", ("e", "a"), "ll")
+    frames = planted("我", ("喝", "想"), " ", ("c", "b"), "ook a h", ("e", "a"), "ll")
     assert greedy(frames, ALPHABET) == "我喝 cook a hell"
     assert search(name).best(frames, WEIGHTS) == "我想 book a hall"
     assert search(name).best(frames, Weights(lm=0)) == "我喝 cook a hell"
@@ -88,16 +88,25 @@ def test_the_language_model_settles_doubts(name):
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("text", ["we took a hallmate", "the tool水", "we book a hal", " is full "])
 def test_it_spells_words_that_it_never_saw(name, text):
-    assert search(name).best(heard(text), Weights(lm=0.4)) == text.strip()
+    assert search(name).best(planted(text), Weights(lm=0.4)) == text.strip()
+
+
+def test_alternatives_follow_the_best_text():
+    frames = planted("we ", ("t", "b"), "ook a meeting")
+    entries = search("words").n_best(frames, Weights(lm=0.3), size=5)
+    assert [*dict.fromkeys(entry.text for entry in entries)][:2] == [
+        "we book a meeting",
+        "we took a meeting",
+    ]
 
 
 def test_silence_gives_no_words_though_the_dual_model_forbids_that():
-    frames = heard("a")
+    frames = planted("a")
     assert search("dual").best(Frames(frames.units[2:], frames.languages[2:]), WEIGHTS) == ""
 
 
 def test_a_neural_model_rescores_the_candidates():
-    first, frames = ngram(["we book", "we took"]), heard("we ", ("b", "t"), "ook")
+    first, frames = ngram(["we book", "we took"]), planted("we ", ("b", "t"), "ook")
     neural = unigram_network(first.vocabulary, "took")
     assert Search(ALPHABET, (), first).best(frames, WEIGHTS) == "we book"
     assert Search(ALPHABET, (), neural, first).best(frames, WEIGHTS) == "we took"
@@ -106,7 +115,7 @@ def test_a_neural_model_rescores_the_candidates():
 
 
 def test_a_keyword_wins_a_close_call():
-    frames = heard("we ", ("b", "t"), "ook a meeting")
+    frames = planted("we ", ("b", "t"), "ook a meeting")
     assert search("words").best(frames, Weights(lm=0.3), ["Took"]) == "we took a meeting"
 
 
@@ -114,19 +123,19 @@ def test_the_frames_language_joins_the_search():
     rows = [Utterance("", "casa", tags=("es",)), Utterance("", "case", tags=("en",))]
     text = as_text(rows, Scheme(("es", "en")))
     model = estimate(text.closed(usable_words([text], 1)), Estimation())
-    found, frames = (
+    searcher, frames = (
         Search(ALPHABET, ("es", "en"), model),
-        heard("cas", ("a", "e"), language=(0.2, 0.8)),
+        planted("cas", ("a", "e"), language=(0.2, 0.8)),
     )
-    assert found.best(frames, Weights(language=0)) == "casa"
-    assert found.best(frames, Weights(language=0.3)) == "case"
+    assert searcher.best(frames, Weights(language=0)) == "casa"
+    assert searcher.best(frames, Weights(language=0.3)) == "case"
 
 
 def test_an_alphabet_of_thousands():
     han = "".join(map(chr, range(0x4E00, 0x4E00 + 2000)))
     lines = [transcription(han[n : n + 5]) for n in range(0, 2000, 5)]
     alphabet = Alphabet.of(lines)
-    frames = heard(lines[7][:3], (lines[9][0], lines[7][3]), lines[7][4], alphabet=alphabet)
+    frames = planted(lines[7][:3], (lines[9][0], lines[7][3]), lines[7][4], alphabet=alphabet)
     assert Search(alphabet, (), ngram(lines, Scheme())).best(frames, WEIGHTS) == lines[7]
 
 
@@ -135,11 +144,11 @@ def test_alignment_is_the_best_of_all_paths(text, length, seed):
     alphabet = Alphabet(" ab")
     scores, units = np.random.default_rng(seed).normal(size=(length, 4)), alphabet.encode(text)
     paths = [p for p in itertools.product([0, 2, 3], repeat=length) if alphabet.decode(p) == text]
-    found = align(scores, units)
-    assert (found is None) == (not paths)
-    if found:
+    alignment = align(scores, units)
+    assert (alignment is None) == (not paths)
+    if alignment:
         path = np.zeros(length, int)
-        for unit, first, last in zip(units, found.firsts, found.lasts, strict=True):
+        for unit, first, last in zip(units, alignment.firsts, alignment.lasts, strict=True):
             path[first : last + 1] = unit
         assert tuple(path) == max(paths, key=lambda p: scores[range(length), p].sum())
 
@@ -150,7 +159,7 @@ def test_frames_take_the_language_of_their_letters():
         "我想 book 15",
         [0, 0, -1, 1, 1, 1, 1, -1, -1, -1],
     )
-    speech = heard("我想 book").units
+    speech = planted("我想 book").units
     labels = target.frame_labels(np.vstack([speech, *[speech[-1:]] * 20]), ALPHABET, silence=2)
     assert [label for label, _ in itertools.groupby(labels)][:2] == [0, 1]
     assert 8 <= (labels == 0).sum() <= 10

@@ -48,7 +48,7 @@ def best_text(script, *processors, window=None, when_masked=None):
         assert when_masked[0] < horizon
         return Prediction(*(part[None] for part in predict(*when_masked)))
 
-    [best] = beam_search(
+    [[best, *_]] = beam_search(
         SimpleNamespace(step=step, masked=masked), [Beam(processors, END, 5, 12, window)]
     )
     return Words().text(best.tokens).strip()
@@ -86,7 +86,7 @@ class RandomDecoder:
 def test_a_wide_beam_finds_what_brute_force_does_for_each_of_a_batch():
     decoder = RandomDecoder(range(30))
     results = beam_search(decoder, [Beam([], 2, 50, 10) for _ in decoder.seeds])
-    for index, result in enumerate(results):
+    for index, n_best in enumerate(results):
         totals = {
             tokens: sum(decoder.scores(index, tokens[:i])[t] for i, t in enumerate([*tokens, 2]))
             for length in range(5)
@@ -94,9 +94,13 @@ def test_a_wide_beam_finds_what_brute_force_does_for_each_of_a_batch():
         }
         likeliest = max(totals, key=totals.get)
         average = totals[likeliest] / (len(likeliest) + 1)
-        assert result.tokens == max(totals, key=lambda t: totals[t] - average * len(t))
-        assert result.score == pytest.approx(totals[result.tokens], abs=1e-4)
-    assert len({len(result.tokens) for result in results}) > 1
+        assert n_best[0].tokens == max(totals, key=lambda t: totals[t] - average * len(t))
+        assert [h.score for h in n_best] == pytest.approx(
+            [totals[h.tokens] for h in n_best], abs=1e-4
+        )
+        normalised = [totals[h.tokens] - average * len(h.tokens) for h in n_best]
+        assert normalised == sorted(normalised, reverse=True)
+    assert len({len(best.tokens) for best, *_ in results}) > 1
 
 
 def test_each_sequence_keeps_its_own_token_limit():
@@ -105,7 +109,7 @@ def test_each_sequence_keeps_its_own_token_limit():
 
     beams = [Beam([no_early_end], 2, 3, limit) for limit in (2, 9)]
     results = beam_search(RandomDecoder([0, 0]), beams)
-    assert [(len(r.tokens), r.has_ended) for r in results] == [(2, False), (4, True)]
+    assert [(len(r.tokens), r.has_ended) for r, *_ in results] == [(2, False), (4, True)]
 
 
 def test_suppression_allows_only_its_tokens_and_no_empty_text():

@@ -1,0 +1,1 @@
+"""The remote engine: any server that speaks OpenAI's transcription API."""
