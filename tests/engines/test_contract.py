@@ -46,12 +46,10 @@ def recognizer(name):
 
 
 @pytest.fixture(scope="module")
-def pieces(engine):
-    """The trained models know only their own clip."""
-    is_trained = engine in ("ctc", "hybrid")
-    samples = samples_of(RELEASED / "clip.flac" if is_trained else EXAMPLE)[: 3 * RATE]
-    whole = Speech(samples, ((0.0, len(samples) / RATE),))
-    return [whole, whole.between(0, whole.duration * 0.6)]
+def pieces():
+    """The clip that the trained models know, and speech that they do not."""
+    clips = samples_of(RELEASED / "clip.flac"), samples_of(EXAMPLE)[: 3 * RATE]
+    return [Speech(samples, ((0.0, len(samples) / RATE),)) for samples in clips]
 
 
 @pytest.fixture(scope="module")

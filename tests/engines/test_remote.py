@@ -239,7 +239,7 @@ def test_no_finished_chunk_is_lost_or_sent_twice(server, cli, tmp_path):
     failed = cli(*command)
     assert failed.status == 1
     assert "out of credit" in failed.err
-    assert cli(*command).out == whole.out
+    assert cli(*command, "--resume").out == whole.out
     assert [form["file"] for form in server.forms] == chunks[:3] + chunks[2:]
 
 

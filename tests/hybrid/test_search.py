@@ -126,6 +126,11 @@ def test_words_come_with_their_times_and_languages(model, say, name):
     assert np.allclose(phones, [(1, 4), (4, 7), (8, 9), (9, 12)])
 
 
+def test_a_homophone_is_the_second_hypothesis(model, say):
+    [result] = model.recognize([(say("the see"), Hints(n_best=2))])
+    assert [hypothesis.words[1].text for hypothesis in result.hypotheses] == ["sea", "see"]
+
+
 def test_the_language_model_tells_homophones_apart(model, say):
     assert text(model, say("they see 水")) == "they see 水"
     assert text(model, say("the see")) == "the sea"

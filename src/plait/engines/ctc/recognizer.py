@@ -94,7 +94,8 @@ class CtcRecognizer:
             Hypothesis(self._words(frames, entry.text, hints, speech.duration), entry.score)
             for entry in self._decode(frames, hints)
         )
-        frame_scores = frames.languages if self.capabilities.frame_rate else None
+        unpadded = frames.languages[: -(-len(speech.samples) // FRAME)]
+        frame_scores = unpadded if self.capabilities.frame_rate else None
         return Recognition(distinct(hypotheses, hints.n_best), frame_scores=frame_scores)
 
     def _decode(self, frames: Frames, hints: Hints) -> Sequence[NbestEntry]:

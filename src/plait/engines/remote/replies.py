@@ -87,7 +87,7 @@ class Reply(BaseModel):
         prefix = _LANGUAGE_PREFIX.match(_one_line(self.text))
         names = [self.language, *(listed.code for listed in self.languages or ())]
         codes: list[str] = []
-        for name in filter(None, [*names[:_MAX_LANGUAGES], prefix and prefix[1]]):
+        for name in filter(None, [*names[:_MAX_LANGUAGES], prefix[1] if prefix else None]):
             with suppress(LanguageError):
                 codes += language_codes(name)
         return tuple(code for code in dict.fromkeys(codes) if code != UNDETERMINED)
