@@ -102,8 +102,9 @@ class Decoder:
                 f"{scratch}/L.fst ark:{text} ark:{scratch}/graph"
             )
             archive = self.kaldi.run(
-                f"align-compiled-mapped {scales} --acoustic-scale={self.card.weights.sound} "
-                f"--beam=20 --retry-beam=300 {MODEL} ark:{scratch}/graph ark:{states} ark:-",
+                f"align-compiled-mapped {scales} --beam=20 --retry-beam=300 "
+                f"--acoustic-scale={self.card.weights.sound} "
+                f"{MODEL} ark:{scratch}/graph ark:{states} ark:-",
                 may_find_nothing=True,
             )
         if not archive:
