@@ -115,6 +115,11 @@ def test_without_declared_languages_it_takes_those_that_the_server_names(server)
     assert [(word.text, word.language) for word in words] == [("quiero", "es"), ("the", "en")]
 
 
+def test_lone_punctuation_joins_a_word_but_a_spoken_sign_is_one(server):
+    server.script = [verbose("¿ R & D ?", "R & D")]
+    assert [word.text for word in recognize(server).words] == ["¿R", "&", "D?"]
+
+
 def test_what_it_sends(server):
     recognize(server, Hints(("es", "en"), keywords=("Ana", "plait"), prompt="Hola."))
     recognize(server, Hints(("es",)))

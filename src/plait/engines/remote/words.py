@@ -18,7 +18,7 @@ from plait.types.transcript import Word
 
 _MIN_MATCHED = 0.8  # of the text's letters
 _TIME_SLACK = 1.0  # seconds by which a server's times may be out of order, or past the end
-_SPOKEN = regex.compile(r"[\p{L}\p{M}\p{N}]")
+_SPOKEN = regex.compile(r"[\p{L}\p{M}\p{N}%&+=]")
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}\p{Sc}¿¡]+")
 
 
