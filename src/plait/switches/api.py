@@ -43,18 +43,18 @@ def train(
         raise SettingError(f"kind: should be one of {', '.join(DetectorKind)}, not {kind!r}")
     if not isinstance(seed, int) or seed < 0:
         raise SettingError(f"seed: should be a whole number from 0, not {seed!r}")
-    if (kind := DetectorKind(kind.lower())) == DetectorKind.DQN:
+    if (chosen := DetectorKind(kind.lower())) == DetectorKind.DQN:
         require_extra("train", "training a DQN", ["torch"])
     manifest, outputs = _path(manifest), [] if output is None else [_path(output)]
     check_outputs(outputs, [manifest], overwrite=overwrite)
     examples = labelled_frames(manifest, _recognizer(model, threads, on_progress), on_progress)
     on_progress("Training", 0)
-    if kind == DetectorKind.DQN:
+    if chosen == DetectorKind.DQN:
         from plait.training.dqn import fit_dqn
 
         detector: Detector = fit_dqn(examples, seed)
     else:
-        detector = fit(kind, examples, seed)
+        detector = fit(chosen, examples, seed)
     on_progress("Training", 1)
     for path in outputs:
         detector.save(path)

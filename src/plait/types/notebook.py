@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from html import escape
 from itertools import groupby, pairwise
 
-from plait.types.transcript import Segment, Transcript, clock, space_between
+from plait.types.transcript import Segment, Transcript, clock, counted, space_between
 
 _MAX_WORDS = 500
 _MAX_NOTICES = 5
@@ -30,7 +30,8 @@ def render(transcript: Transcript) -> str:
     ranked = counts.most_common()
     styles = {code: _STYLES[rank % len(_STYLES)] for rank, (code, _) in enumerate(ranked)}
     legend = [
-        f'<span style="{styles[code]};padding:0 .3em">{_shown(code)}</span> {count:,}'
+        f'<span style="{styles[code]};padding:0 .3em">{_shown(code)}</span> '
+        + counted(count, "word")
         for code, count in ranked[:_MAX_WORDS]
     ]
     status = clock(transcript.duration) + ", partial" * transcript.partial

@@ -189,8 +189,8 @@ class Transcript:
         facts = [
             clock(self.duration),
             "+".join(self.languages),
-            _counted(len(self.words), "word"),
-            _counted(len(self.notices), "notice") if self.notices else "",
+            counted(len(self.words), "word"),
+            counted(len(self.notices), "notice") if self.notices else "",
             "partial" if self.partial else "",
         ]
         preview = text if len(text) <= _PREVIEW else f"{text[:_PREVIEW]}…"
@@ -232,6 +232,10 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{whole:02}" if hours else f"{minutes}:{whole:02}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _stored(**values: Any) -> dict[str, Any]:
     """The JSON leaves out the fields that do not apply."""
     return {name: value for name, value in values.items() if value is not None}
@@ -239,7 +243,3 @@ def _stored(**values: Any) -> dict[str, Any]:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
