@@ -5,9 +5,9 @@ import subprocess
 import numpy as np
 from builders import program
 
-from plait.corpus.manifest import Utterance
 from plait.scoring import alignment
 from plait.scoring.comparison import Comparison
+from plait.types.utterance import Utterance
 
 
 def random_pairs(count, longest):

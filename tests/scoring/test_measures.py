@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plait
-from plait.corpus.manifest import Utterance
 from plait.scoring import bootstrap
 from plait.scoring.alignment import GAP
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import Confusion, Counts, Rate
 from plait.scoring.measures import measure, score
+from plait.types.utterance import Utterance
 
 TOKENS = ["我", "想", "水", "book", "a", "42"]
 texts = st.lists(st.sampled_from(TOKENS), max_size=12).map(" ".join)

@@ -11,7 +11,8 @@ import regex
 from plait.errors import LanguageError
 from plait.formats.translated import spread
 from plait.text.languages import Language, find_language
-from plait.text.words import UNSPACED, ends_clause, ends_sentence
+from plait.text.words import ends_clause, ends_sentence
+from plait.types.spacing import UNSPACED
 from plait.types.transcript import Segment, Transcript, Word, text_of
 
 MAX_SECONDS = 7.0

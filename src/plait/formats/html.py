@@ -13,8 +13,8 @@ from plait.audio.channels import readable_mono
 from plait.audio.decode import AudioFile
 from plait.audio.encode import to_mp3
 from plait.errors import AudioError
-from plait.switching import Span
 from plait.text.languages import language_name
+from plait.types.spans import Span
 from plait.types.transcript import Transcript, clock, space_between
 
 logger = logging.getLogger(__name__)

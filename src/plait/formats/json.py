@@ -17,7 +17,7 @@ from pydantic import (
 
 from plait.errors import FileError
 from plait.files import encoded, folder_of
-from plait.text.tagger import Part
+from plait.types.spans import Part
 from plait.types.transcript import (
     VERSION,
     Notice,

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.manifest import read_manifest
 from plait.errors import SettingError, UsageError
 from plait.scoring.comparison import Comparison
 from plait.scoring.measures import compare, measure
@@ -17,6 +17,7 @@ from plait.settings import takes_settings
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
 from plait.text.tagger import Tagger
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 

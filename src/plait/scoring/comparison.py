@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.tokens import Flags, Indices, Tokens, taggers_for, tokenise
 from plait.errors import PlaitError
 from plait.scoring.alignment import GAP, Alignment, align
 from plait.text.tagger import Tagger
 from plait.text.tokens import ScoringTokenizer
 from plait.text.transliteration import same_words
+from plait.types.utterance import Utterance
 
 MAX_TOKENS = 100_000  # in one utterance: about ten hours of speech
 MAX_CHARACTERS = 1_000_000

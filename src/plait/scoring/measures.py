@@ -6,14 +6,14 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.tokens import Flags, Indices, Tokens
 from plait.scoring import bootstrap
 from plait.scoring.alignment import GAP
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import AfterSwitch, Confusion, Counts, Rate, Score
 from plait.text.languages import UNDETERMINED
-from plait.text.tagger import MIXED
+from plait.types.spans import MIXED
+from plait.types.utterance import Utterance
 
 _CONFUSIONS = 30
 _REACH = 4

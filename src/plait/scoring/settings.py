@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from plait.settings import setting, validated
 from plait.text.languages import language_codes
-from plait.text.tagger import MIXED
 from plait.text.tokens import ScoringTokenizer
+from plait.types.spans import MIXED
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from plait.scoring.bootstrap import Difference, Interval
 from plait.scoring.counts import Score
 from plait.text.languages import UNDETERMINED, language_name
-from plait.text.tagger import MIXED
+from plait.types.spans import MIXED
 
 
 class Line(NamedTuple):

@@ -14,10 +14,10 @@ from plait.pipeline.api import load_model
 from plait.scoring.bootstrap import difference
 from plait.switches.results import DetectorScores, LanguageSpans
 from plait.switches.spans import labelled_frames, language_id_of, language_spans
-from plait.switching import Span
 from plait.switching.detectors import Detector, load_detector
 from plait.switching.learning import DEFAULT_KIND, DetectorKind, fit
 from plait.types.progress import OnProgress, ignore_progress
+from plait.types.spans import Span
 
 _Path = str | PathLike[str]
 

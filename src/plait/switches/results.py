@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from plait.scoring.bootstrap import Difference
-from plait.switching import Span
 from plait.switching.measures import Detection
+from plait.types.spans import Span
 
 
 @dataclass(frozen=True)

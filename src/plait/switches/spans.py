@@ -17,12 +17,12 @@ from plait.corpus.sounds import Sounds
 from plait.engines import FrameLanguageId, Recognizer, Speech
 from plait.errors import FileError, UsageError
 from plait.pipeline.chunks import pack
-from plait.switching import Span
 from plait.switching.detectors import Detector, frame_labels
 from plait.switching.learning import Examples
 from plait.switching.measures import span_labels
 from plait.text.tokens import scoring_tokens
 from plait.types.progress import OnProgress
+from plait.types.spans import Span
 
 _MAX_PAUSE = 1.0  # seconds inside a span
 _SILENT = 0.001  # of the peak

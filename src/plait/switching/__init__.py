@@ -1,17 +1,9 @@
 """Viterbi smoothing of language scores, over time or over words."""
 
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-
-@dataclass(frozen=True)
-class Span:
-    start: float
-    end: float
-    language: str
 
 
 def best_path(scores: NDArray[np.float64], switch_costs: ArrayLike) -> list[int]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plait.switching import Span
 from plait.switching.walk import Labels
+from plait.types.spans import Span
 
 UNKNOWN = -1  # the true language of a frame that is not scored
 TOLERANCE = 0.2  # seconds

@@ -14,21 +14,12 @@ from plait.text.scripts import script_runs
 from plait.text.spelling import spelling
 from plait.text.tokens import spelling_tokens
 from plait.text.words import ends_clause, ends_sentence
-
-MIXED = "mixed"
+from plait.types.spans import MIXED, Part
 
 # All in nats.
 _SWITCH_COST = 2.3
 _SWITCH_COST_AT_PUNCTUATION = 1.0
 _MAX_SPELLING_EVIDENCE = 8.0
-
-
-@dataclass(frozen=True, slots=True)
-class Part:
-    """A piece of a word that switches inside itself."""
-
-    text: str
-    language: str
 
 
 @dataclass(frozen=True, slots=True)

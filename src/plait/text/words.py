@@ -1,15 +1,12 @@
-"""Words as displayed: cut from running text, and joined back into it."""
-
-from collections.abc import Iterable
+"""Segment running text into words as they are displayed."""
 
 import regex
 
-# Han and kana, with the marks that lengthen or repeat them.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ〆"
+from plait.types.spacing import UNSPACED, WIDE_PUNCTUATION
+
 # The letters of the other scripts without spaces, whose unit is the grapheme cluster.
 CLUSTERED = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]&&[\p{L}\p{M}]]"
 TSHEG = "\u0f0b"  # ends each syllable of Tibetan
-_WIDE_PUNCTUATION = r"\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f"
 _CLUSTERED_RUN = rf"{CLUSTERED}(?:\.?{CLUSTERED}|[\p{{M}}\u200c\u200d])*"  # with dots, as in พ.ศ.
 _CLOSING = r"[[\p{P}\u200b]--\p{Ps}--\p{Pi}]"  # with the zero-width space that may follow a word
 
@@ -18,7 +15,7 @@ _PIECE = regex.compile(
     (?: (?P<han>\p{{Han}}+) \p{{Hiragana}}* [\p{{P}}--\p{{Ps}}--\p{{Pi}}]*
       | [{UNSPACED}--\p{{Han}}]+ [\p{{P}}--\p{{Ps}}--\p{{Pi}}]*
       | \p{{P}}{{0,3}}+ (?P<clustered>{_CLUSTERED_RUN}) {_CLOSING}*
-      | [^\s{UNSPACED}{_WIDE_PUNCTUATION}{CLUSTERED}]+ [[{_WIDE_PUNCTUATION}]&&\p{{P}}--\p{{Ps}}]*
+      | [^\s{UNSPACED}{WIDE_PUNCTUATION}{CLUSTERED}]+ [[{WIDE_PUNCTUATION}]&&\p{{P}}--\p{{Ps}}]*
       | \S
     )""",
     regex.VERBOSE | regex.V1,
@@ -26,9 +23,7 @@ _PIECE = regex.compile(
 _ATTACHED = regex.compile(
     rf"(?<=\S)\p{{P}}*+{CLUSTERED}|(?<={CLUSTERED}[\p{{P}}\p{{M}}\p{{Cf}}]*)", regex.V1
 )
-_STARTS_TIGHT = regex.compile(rf"\p{{P}}*[{UNSPACED}{_WIDE_PUNCTUATION}]")
 # These match backwards from the end of a word, which takes linear time.
-_ENDS_TIGHT = regex.compile(rf"(?r)[{UNSPACED}{_WIDE_PUNCTUATION}]\p{{P}}*")
 _ENDS_SENTENCE = regex.compile(
     r"(?r)(?:(?<!\b\p{Lu}|\b(?:Mrs?|Ms|Dr|Sra?|St))\.|[?!。？！।॥؟۔။។៕])\p{P}*"
 )
@@ -79,25 +74,6 @@ def is_attached(text: str, start: int) -> bool:
     These scripts put spaces between phrases, so unlike in Chinese the words alone do not tell.
     """
     return bool(_ATTACHED.match(text, start))
-
-
-def separator(before: str, after: str) -> str:
-    """What goes between two words: a space, but none beside Han or kana."""
-    if _ENDS_TIGHT.match(before) or (_STARTS_TIGHT.match(after) and before[-1:] not in ".,;:?!"):
-        return ""
-    return " "
-
-
-def join_words(words: Iterable[str]) -> str:
-    pieces: list[str] = []
-    for word in words:
-        pieces += [separator(pieces[-1], word), word] if pieces else [word]
-    return "".join(pieces)
-
-
-def join_sentences(sentences: Iterable[str]) -> str:
-    """Full-width punctuation brings its own space."""
-    return regex.sub(rf"(?<=[{_WIDE_PUNCTUATION}]) ", "", " ".join(sentences))
 
 
 def ends_sentence(word: str) -> bool:

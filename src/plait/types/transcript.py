@@ -9,9 +9,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from plait.text.tagger import MIXED, Part
-from plait.text.words import join_sentences, separator
 from plait.types.paths import is_stream, relative_link
+from plait.types.spacing import join_sentences, separator
+from plait.types.spans import MIXED, Part
 
 VERSION = 1  # of the JSON format
 NOTICE_GAP = 2.0  # seconds across which two notices that say the same become one
