@@ -2,6 +2,7 @@
 
 import errno
 import json
+import logging
 import os
 import re
 import shutil
@@ -163,8 +164,9 @@ def test_one_report_lists_what_is_left_out(train, kichwa):
 
 
 def test_the_function_logs_and_reports_but_prints_nothing(
-    kichwa, toy_base, loop, tmp_path, capsys, caplog
+    kichwa, toy_base, loop, tmp_path, capsys, caplog, monkeypatch
 ):
+    monkeypatch.setattr(logging.getLogger("plait"), "handlers", [])  # earlier commands leave one
     stages, output = [], tmp_path / "m"
     with caplog.at_level("INFO", "plait.training"):
         report = api.train(
@@ -186,7 +188,7 @@ def test_the_function_logs_and_reports_but_prints_nothing(
     assert re.findall("has no (.*) words to learn from", caplog.text) == ["Malayalam"]
     assert "development CER" in caplog.text
     printed = capsys.readouterr()
-    assert (printed.out, "development CER" in printed.err) == ("", False)
+    assert (printed.out, printed.err) == ("", "")
 
 
 def test_the_example_in_the_docs(cli, kichwa, toy_base, loop, monkeypatch, capsys):
