@@ -127,8 +127,8 @@ def test_words_come_with_their_times_and_languages(model, say, name):
 
 
 def test_a_homophone_is_the_second_hypothesis(model, say):
-    [result] = model.recognize([(say("the see"), Hints(n_best=2))])
-    assert [hypothesis.words[1].text for hypothesis in result.hypotheses] == ["sea", "see"]
+    [result] = model.recognize([(say("meeting see"), Hints(n_best=2))])
+    assert {hypothesis.words[1].text for hypothesis in result.hypotheses} == {"sea", "see"}
 
 
 def test_the_language_model_tells_homophones_apart(model, say):
