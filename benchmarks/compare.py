@@ -9,9 +9,10 @@ from typing import Annotated, Any
 import typer
 from watching import peak_memory
 
-from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.manifest import read_manifest
 from plait.files import write_text
 from plait.scoring.measures import score
+from plait.types.utterance import Utterance
 
 SYSTEMS = {
     "plait": "told the manifest's languages",

@@ -12,17 +12,17 @@ from pathlib import Path
 
 import numpy as np
 
-from plait.corpus.manifest import Utterance, read_manifest
-from plait.corpus.sounds import Sounds
+from plait.corpus.audio_loader import AudioLoader
+from plait.corpus.manifest import read_manifest
 from plait.engines.ctc.acoustic import FRAME_RATE
 from plait.engines.ctc.recognizer import CtcRecognizer
 from plait.engines.ctc.search import Search
 from plait.engines.ctc.targets import targets, true_frames
 from plait.lm.dual import train_dual
 from plait.lm.mixture import Mixture
-from plait.lm.neural import Recurrence
+from plait.lm.neural import RnnSettings
 from plait.lm.reading import as_text
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme
 from plait.scoring.comparison import Comparison
@@ -31,11 +31,16 @@ from plait.switching.learning import DetectorKind, Examples, fit
 from plait.text.tagger import SpellingTagger
 from plait.training.dqn import fit_dqn
 from plait.training.recurrent import train_recurrent
+from plait.types.utterance import Utterance
 
 
 class Set:
     def __init__(self, path, model):
-        self.rows, sounds, codes = read_manifest(path, with_audio=True), Sounds(), model.languages
+        self.rows, sounds, codes = (
+            read_manifest(path, with_audio=True),
+            AudioLoader(),
+            model.languages,
+        )
         self.frames = [model.acoustic(sounds.samples(row)) for row in self.rows]
         wanted = targets(self.rows, codes, model.tagger or SpellingTagger(codes))
         self.truths = [
@@ -89,7 +94,7 @@ def main(folder, train, dev, test):
             )
     print(result)
 
-    rows, settings = read_manifest(train), Estimation(model.lm.order)
+    rows, settings = read_manifest(train), NgramSettings(model.lm.order)
     pieces, words = (
         as_text(rows, scheme, model.tagger)
         for scheme in (model.lm.vocabulary.scheme, Scheme(model.languages))
@@ -98,10 +103,10 @@ def main(folder, train, dev, test):
     others = {
         "Subwords, dual": dual,
         "Subwords, combined": Mixture([model.lm, dual]),
-        "Whole words": estimate(words.closed(usable_words([words], 1)), Estimation()),
+        "Whole words": estimate(words.closed(usable_words([words], 1)), NgramSettings()),
     }
     others["Subwords, rescored by an LSTM"] = train_recurrent(
-        pieces.closed(usable_words([pieces], 1)), Recurrence()
+        pieces.closed(usable_words([pieces], 1)), RnnSettings()
     )
     for name, lm in others.items():
         show(name, test.score(search(lm), own))

@@ -14,9 +14,10 @@ from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import mono
 from plait.audio.decode import AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
-from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.manifest import read_manifest
 from plait.engines.allocator import reuse_memory
 from plait.scoring.measures import score
+from plait.types.utterance import Utterance
 
 PIECE = SAMPLE_RATE // 10
 TAIL = 1.5  # seconds of silence after a recording, so that its last pause has to be found too

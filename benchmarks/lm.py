@@ -15,7 +15,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from plait.cli import main
-from plait.corpus.manifest import Utterance, stream_texts, write_manifest
+from plait.corpus.manifest import stream_texts, write_manifest
+from plait.types.utterance import Utterance
 
 MONOLINGUAL = {
     "zh": ["zh-studio/train.tsv"],

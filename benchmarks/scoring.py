@@ -12,7 +12,7 @@ import typer
 import plait
 from plait.corpus.manifest import read_lines
 from plait.text.tokens import scoring_tokens
-from plait.text.words import join_words
+from plait.types.spacing import join_words
 
 
 def spoil(tokens: list[str], words: list[str], generator: random.Random) -> list[str]:

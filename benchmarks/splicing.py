@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 import plait
-from plait.corpus.manifest import Utterance, read_manifest
-from plait.corpus.sounds import Sounds
+from plait.corpus.audio_loader import AudioLoader
+from plait.corpus.manifest import read_manifest
+from plait.types.utterance import Utterance
 
 TOLERANCES = (0.2, 0.5)  # seconds between a true switch and a found one
 
@@ -20,7 +21,7 @@ def main(
     model: str = "small",
 ) -> None:
     """Print a Markdown table. Pieces and sources are transcribed alone, in their own language."""
-    recognizer, sounds = plait.load_model(model, device="cpu"), Sounds()
+    recognizer, sounds = plait.load_model(model, device="cpu"), AudioLoader()
     sources = {utterance.id: utterance for path in source for utterance in read_manifest(path)}
 
     @cache

@@ -11,10 +11,11 @@ from pathlib import Path
 import plait
 from plait import Transcriber
 from plait.batch.runs import results_of
-from plait.corpus.manifest import Utterance, read_manifest
-from plait.corpus.sounds import Sounds, duration
+from plait.corpus.audio_loader import AudioLoader, duration
+from plait.corpus.manifest import read_manifest
 from plait.engines.allocator import reuse_memory
 from plait.engines.whisper.names import converted_model
+from plait.types.utterance import Utterance
 
 Words = list[dict[str, object]]
 System = Callable[[list[Utterance], tuple[str, ...]], Iterator[tuple[str, Words]]]
@@ -47,7 +48,7 @@ def peer_system(name: str, model: str, threads: int) -> System:
     def run(rows: list[Utterance], languages: tuple[str, ...]) -> Iterator[tuple[str, Words]]:
         for row in rows:
             segments, _ = pipeline.transcribe(
-                Sounds().samples(row),  # its own decoder does not work with PyAV 19
+                AudioLoader().samples(row),  # its own decoder does not work with PyAV 19
                 word_timestamps=True,
                 multilingual=name == "peer-multilingual",
                 language=languages[0] if name in ("peer-told", "peer-batched") else None,

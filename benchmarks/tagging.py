@@ -6,11 +6,13 @@ from pathlib import Path
 
 import typer
 
-from plait.corpus.manifest import NEUTRAL, Utterance, read_manifest, write_manifest
+from plait.corpus.manifest import NEUTRAL, read_manifest, write_manifest
 from plait.corpus.tagged import tagged_sentences
 from plait.files import read_text
 from plait.text.crf import TrainedTagger
-from plait.text.tagger import MIXED, tag_with, tag_words
+from plait.text.tagger import tag_with, tag_words
+from plait.types.spans import MIXED
+from plait.types.utterance import Utterance
 
 app = typer.Typer()
 

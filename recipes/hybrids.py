@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 import plait
-from plait.corpus.manifest import Utterance, read_manifest
-from plait.corpus.sounds import Sounds
+from plait.corpus.audio_loader import AudioLoader
+from plait.corpus.manifest import read_manifest
+from plait.engines.folder import LANGUAGE_MODEL
 from plait.engines.hybrid.acoustic import LANGUAGE_RATE
-from plait.engines.hybrid.decoder import Decoder
-from plait.engines.hybrid.folder import LANGUAGE_MODEL
+from plait.engines.hybrid.decoder import HybridDecoder
 from plait.lexicon.words import label_of, text_of, words_of
 from plait.text.tagger import SpellingTagger
+from plait.types.utterance import Utterance
 
 WEIGHTS = (0.1, 0.3, 0.6)
 _BATCH = 20
@@ -82,7 +83,7 @@ def language_ladder(lab, name, model, dev, test):
     """
     paths = [lab.work / f"{name}-{step}.tsv" for step in ("off", "on", "oracle")]
     if not all(path.exists() for path in paths):
-        decoder = Decoder(model)
+        decoder = HybridDecoder(model)
         tuning, testing = _Clips(decoder, dev), _Clips(decoder, test)
         lab.manifest(paths[0].stem, testing.hypotheses(0))
         for path, oracle in zip(paths[1:], (False, True), strict=True):
@@ -97,7 +98,7 @@ class _Clips:
         codes = decoder.card.languages
         tagger = decoder.tagger or SpellingTagger(codes)
         self._references = list(words_of(self._rows, codes, tagger, decoder.card.tokenizer))
-        loader, numbers = Sounds(), range(len(self._rows))
+        loader, numbers = AudioLoader(), range(len(self._rows))
         self._batches = [
             decoder.frames({n: loader.samples(self._rows[n]) for n in batch}, decoder.plan())
             for batch in (numbers[first:][:_BATCH] for first in numbers[::_BATCH])

@@ -6,8 +6,8 @@ from hybrids import Texts
 from lab import Lab, table
 
 import plait
+from plait.corpus.audio_loader import duration
 from plait.corpus.manifest import read_manifest
-from plait.corpus.sounds import duration
 
 lab = Lab(__doc__)
 settings = lab.settings["isizulu"]

@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import plait
-from plait.corpus.manifest import Utterance, read_manifest, stream_texts, write_manifest
+from plait.corpus.manifest import read_manifest, stream_texts, write_manifest
+from plait.types.utterance import Utterance
 
 _REPEATABLE = ("accent", "entries", "pool", "text")  # among the options of `plait train`
 

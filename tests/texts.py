@@ -3,10 +3,10 @@
 import random
 from itertools import accumulate
 
-from plait.corpus.manifest import Utterance
 from plait.lm.reading import as_text
 from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme
+from plait.types.utterance import Utterance
 
 ZH_EN = Scheme(("zh", "en"))
 FOUR = ["我想book一个meeting", "the meeting is today", "我想喝水", "today我们开会"]

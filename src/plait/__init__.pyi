@@ -1,3 +1,4 @@
+from . import corpus, lexicon, lm, switches
 from .audio.augment import Augmentation
 from .batch.api import transcribe_many
 from .batch.result import Result
@@ -16,8 +17,10 @@ from .pipeline.transcriber import Transcriber
 from .scoring.api import score
 from .scoring.counts import Score
 from .server.api import serve
-from .text.tagger import Part
-from .types.transcript import Notice, NoticeKind, Segment, Transcript, Word
+from .text.api import TaggedText, TaggedWord, tag, tag_many, train_tagger
+from .training.api import train
+from .types.spans import Part
+from .types.transcript import Notice, NoticeKind, Provenance, Segment, Transcript, Word
 
 __all__ = [
     "AudioError",
@@ -33,10 +36,13 @@ __all__ = [
     "Options",
     "Part",
     "PlaitError",
+    "Provenance",
     "Recognizer",
     "Result",
     "Score",
     "Segment",
+    "TaggedText",
+    "TaggedWord",
     "Transcriber",
     "Transcript",
     "Transcription",
@@ -45,8 +51,11 @@ __all__ = [
     "Word",
     "align",
     "convert",
+    "corpus",
     "evaluate",
+    "lexicon",
     "live",
+    "lm",
     "load",
     "load_lm",
     "load_model",
@@ -55,6 +64,11 @@ __all__ = [
     "score",
     "serve",
     "stream",
+    "switches",
+    "tag",
+    "tag_many",
+    "train",
+    "train_tagger",
     "transcribe",
     "transcribe_many",
     "translate",

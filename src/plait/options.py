@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from plait.audio import SAMPLE_RATE
-from plait.audio.pcm import Encoding
+from plait.audio.pcm import PcmEncoding
 from plait.errors import UsageError
 from plait.settings import setting, settings_of
 from plait.text.chinese import ChineseScript
@@ -120,8 +120,8 @@ class RawFormat:
     """The format of live audio, which has no header to give it."""
 
     rate: int = setting(SAMPLE_RATE, help="The sample rate of audio on standard input.")
-    encoding: Annotated[Encoding, _ANY_CASE] = setting(
-        Encoding.S16LE, help="The encoding of audio on standard input."
+    encoding: Annotated[PcmEncoding, _ANY_CASE] = setting(
+        PcmEncoding.S16LE, help="The encoding of audio on standard input."
     )
     channels: int = setting(1, help="The number of channels on standard input. They are mixed.")
 

@@ -42,6 +42,8 @@ def validated(
     except ValidationError as error:
         [first, *_] = error.errors()
         name, cause = first["loc"][0], re.sub("^(Input|Value error,) ", "", first["msg"])
+        if name not in given:
+            raise SettingError(f"{name}: is needed") from None
         raise SettingError(f"{name}: {cause}, not {given.get(str(name))!r:.80}") from None
     for name, option in known.items():
         value, least, most = getattr(settings, name), option.get("min"), option.get("max")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plait import AudioError, UsageError
-from plait.audio.pcm import Encoding, PcmDecoder
+from plait.audio.pcm import PcmDecoder, PcmEncoding
 
 
 def decode(pieces, *settings):
@@ -21,7 +21,7 @@ def test_agrees_with_ffmpeg(tmp_path, rate, encoding, channels):
     raw = ["-f", encoding, "-ar", rate, "-ac", channels]
     made = ffmpeg("-i", EXAMPLE, "-t", 2, *raw, tmp_path / "a.raw")
     expected = samples_of(ffmpeg(*raw, "-i", made, "-ar", 16000, tmp_path / "a.wav"))
-    samples = decode([made.read_bytes()], rate, Encoding(encoding), channels)
+    samples = decode([made.read_bytes()], rate, PcmEncoding(encoding), channels)
     assert samples == pytest.approx(expected, abs=2e-3)
 
 
@@ -30,7 +30,7 @@ def test_pieces_may_be_cut_anywhere(cuts, rate, channels):
     data = np.random.default_rng(0).bytes(4000)
     cuts = [0, *sorted(cuts), len(data)]
     pieces = [data[cuts[i] : cuts[i + 1]] for i in range(len(cuts) - 1)]
-    settings = rate, Encoding.S16LE, channels
+    settings = rate, PcmEncoding.S16LE, channels
     assert decode(pieces, *settings) == pytest.approx(decode([data], *settings), abs=1e-6)
 
 

@@ -17,8 +17,9 @@ import pytest
 from builders import EXAMPLE, RATE, Loudness, ffmpeg, samples_of, segment, transcript, write_wav
 
 import plait
-from plait.corpus.manifest import Utterance, read_manifest, write_manifest
+from plait.corpus.manifest import read_manifest, write_manifest
 from plait.pipeline.checkpoint import KEPT_DAYS
+from plait.types.utterance import Utterance
 
 pytestmark = pytest.mark.usefixtures("use")
 

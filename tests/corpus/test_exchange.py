@@ -9,12 +9,13 @@ import pytest
 from builders import EXAMPLE, RATE, samples_of, silence, write_wav
 from praatio import textgrid
 
+from plait.corpus.audio_loader import AudioLoader
 from plait.corpus.exchange.commands import parse_command
-from plait.corpus.manifest import Utterance, read_manifest, write_manifest
-from plait.corpus.sounds import Sounds
+from plait.corpus.manifest import read_manifest, write_manifest
 from plait.formats import save
-from plait.switching import Span
+from plait.types.spans import Span
 from plait.types.transcript import Segment, Transcript, Word
+from plait.types.utterance import Utterance
 
 
 @pytest.fixture
@@ -77,7 +78,9 @@ def test_kaldi_keeps_text_and_sound(cli, corpus):
         assert replace(after, path=None, end=None) == replace(
             before, path=None, end=None, channel=None, spans=()
         )
-        assert Sounds().samples(after) == pytest.approx(Sounds().samples(before), abs=1e-4)
+        assert AudioLoader().samples(after) == pytest.approx(
+            AudioLoader().samples(before), abs=1e-4
+        )
 
 
 def test_kaldi_files_are_sorted_by_id_and_by_speaker_alike(cli, corpus, tmp_path):

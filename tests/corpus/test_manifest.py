@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from plait import FileError
 from plait.corpus.manifest import (
-    Utterance,
     read_corpus,
     read_lines,
     read_manifest,
@@ -19,7 +18,8 @@ from plait.corpus.manifest import (
     render_manifest,
     stream_texts,
 )
-from plait.switching import Span
+from plait.types.spans import Span
+from plait.types.utterance import Utterance
 
 
 @pytest.fixture

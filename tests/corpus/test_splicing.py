@@ -8,11 +8,12 @@ import pytest
 from builders import RATE, samples_of, silence, speak, write_wav
 
 from plait import FileError, Word, corpus
-from plait.corpus.manifest import Utterance, read_manifest, write_manifest
-from plait.corpus.sounds import Sounds
+from plait.corpus.audio_loader import AudioLoader
+from plait.corpus.manifest import read_manifest, write_manifest
 from plait.corpus.splicing.sources import AlignedSource
 from plait.corpus.splicing.splicer import SourcePool, splice
 from plait.corpus.splicing.strategies import Strategy
+from plait.types.utterance import Utterance
 
 TEXTS = {
     "en": "one two three four and five six seven eight nine ten",
@@ -70,7 +71,7 @@ def test_the_audio_says_what_the_text_and_the_records_say(run, strategy):
         sides = np.split(samples, [round(utterance.spans[0].end * RATE)])
         assert np.std(sides[0]) == pytest.approx(np.std(sides[1]), rel=0.1)
         for piece, side in zip(spliced.pieces, sides, strict=True):
-            assert read_back(side) == read_back(Sounds().samples(piece)) == piece.text
+            assert read_back(side) == read_back(AudioLoader().samples(piece)) == piece.text
             assert not piece.source.endswith("bad")
             assert not piece.text.endswith("seven")
 

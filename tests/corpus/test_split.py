@@ -6,8 +6,9 @@ from builders import silence, write_wav
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.manifest import read_manifest
 from plait.corpus.splitting import split
+from plait.types.utterance import Utterance
 
 SHARES = {"train": 0.8, "dev": 0.1, "test": 0.1}
 

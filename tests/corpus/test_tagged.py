@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.manifest import read_manifest
 from plait.corpus.tagged import tagger_from
-from plait.text.tagger import Part, tag_with
+from plait.text.tagger import tag_with
+from plait.types.spans import Part
+from plait.types.utterance import Utterance
 
 
 def share_right(tagger, rows):

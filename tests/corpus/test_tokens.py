@@ -3,10 +3,10 @@ from itertools import chain
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.tokens import taggers_for, tokenise
 from plait.text.tagger import tag_words
 from plait.text.tokens import is_number, scoring_tokens
+from plait.types.utterance import Utterance
 
 WORDS = "我們 book la casa no the 42 U.S. [a b] <x> - ’s привет updateസും , . < > น้ำ"
 PIECES = [*WORDS.split(), " ", " "]

@@ -12,7 +12,7 @@ from huggingface_hub import constants
 
 import plait
 from plait import ModelError
-from plait.models.cache import Kind, architecture, converted
+from plait.models.cache import Converter, architecture, converted
 
 NAME, COMMIT = "owner/toy", "c" * 40
 FILES = {"config.json": b'{"model_type": "toy"}', "model.safetensors": b"the weights"}
@@ -23,7 +23,7 @@ def join(checkpoint, output, precision, on_progress):
     (output / "model.bin").write_bytes(b"".join((checkpoint / n).read_bytes() for n in FILES))
 
 
-TOY = Kind("toy", join)
+TOY = Converter("toy", join)
 
 
 def load(name=NAME, kind=TOY):

@@ -9,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from texts import ZH_EN, training_text
 
-from plait.corpus.manifest import Utterance
-from plait.engines.ctc.acoustic import Frames
+from plait.engines.ctc.acoustic import CtcFrames
 from plait.engines.ctc.alignment import align
 from plait.engines.ctc.alphabet import BLANK, Alphabet, transcription
-from plait.engines.ctc.folder import Weights
+from plait.engines.ctc.folder import CtcWeights
 from plait.engines.ctc.search import Search, greedy
 from plait.engines.ctc.targets import targets
 from plait.errors import UsageError
@@ -21,16 +20,17 @@ from plait.lm.classes import train_classes
 from plait.lm.clustering import Clustering
 from plait.lm.dual import train_dual
 from plait.lm.mixture import Mixture
-from plait.lm.neural import Network, NeuralModel
+from plait.lm.neural import LstmWeights, NeuralModel
 from plait.lm.reading import as_text
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme, Units
 from plait.text.tagger import SpellingTagger
+from plait.types.utterance import Utterance
 
 LINES = ["我想 book a hall", "we book a meeting", "我想喝水", "the hall is full", "他 took 水"] * 4
 ALPHABET = Alphabet.of([*map(transcription, LINES), "abcdefghijklmnopqrstuvwxyz"])
-WEIGHTS = Weights(lm=0.8, word_bonus=0)
+WEIGHTS = CtcWeights(lm=0.8, word_bonus=0)
 
 
 def planted(*pieces, alphabet=ALPHABET, language=(0.5, 0.5)):
@@ -43,22 +43,24 @@ def planted(*pieces, alphabet=ALPHABET, language=(0.5, 0.5)):
             blank = np.where(np.arange(len(alphabet)) == BLANK, 1, 1e-5)
             rows += [row, row, blank, blank]
     languages = np.tile([*language, 1e-3], (len(rows), 1))
-    return Frames(np.log(rows, dtype=np.float32), np.log(languages, dtype=np.float32))
+    return CtcFrames(np.log(rows, dtype=np.float32), np.log(languages, dtype=np.float32))
 
 
 def ngram(lines=LINES, scheme=ZH_EN):
-    return estimate(training_text(lines, scheme), Estimation())
+    return estimate(training_text(lines, scheme), NgramSettings())
 
 
 def dual():
-    return train_dual(training_text(LINES, split_unknown=True), Estimation())
+    return train_dual(training_text(LINES, split_unknown=True), NgramSettings())
 
 
 def unigram_network(vocabulary, favourite):
     size = len(vocabulary)
     biases = 30 * (np.arange(size) == vocabulary.index(favourite)).astype(np.float32)
     zeros = [np.zeros(shape, np.float32) for shape in ((size, 1), (1, 2, 4), (1, 4))]
-    return NeuralModel(vocabulary, Network(zeros[0], biases, *zeros[1:], np.zeros(size, np.int32)))
+    return NeuralModel(
+        vocabulary, LstmWeights(zeros[0], biases, *zeros[1:], np.zeros(size, np.int32))
+    )
 
 
 MODELS = {
@@ -66,7 +68,7 @@ MODELS = {
     "han words": lambda: ngram(scheme=Scheme(("zh", "en"), Units.WORDS)),
     "subwords": lambda: ngram(scheme=Scheme(("zh", "en"), Units.SUBWORDS)),
     "dual": dual,
-    "class": lambda: train_classes(training_text(LINES), Estimation(), Clustering(4, 2)),
+    "class": lambda: train_classes(training_text(LINES), NgramSettings(), Clustering(4, 2)),
     "mixed": lambda: Mixture([ngram(), ngram(["a cat"])], [9, 1]),
     "combined": lambda: Mixture([ngram(), dual()]),
 }
@@ -82,18 +84,18 @@ def test_the_language_model_settles_doubts(name):
     frames = planted("我", ("喝", "想"), " ", ("c", "b"), "ook a h", ("e", "a"), "ll")
     assert greedy(frames, ALPHABET) == "我喝 cook a hell"
     assert search(name).best(frames, WEIGHTS) == "我想 book a hall"
-    assert search(name).best(frames, Weights(lm=0)) == "我喝 cook a hell"
+    assert search(name).best(frames, CtcWeights(lm=0)) == "我喝 cook a hell"
 
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("text", ["we took a hallmate", "the tool水", "we book a hal", " is full "])
 def test_it_spells_words_that_it_never_saw(name, text):
-    assert search(name).best(planted(text), Weights(lm=0.4)) == text.strip()
+    assert search(name).best(planted(text), CtcWeights(lm=0.4)) == text.strip()
 
 
 def test_alternatives_follow_the_best_text():
     frames = planted("we ", ("t", "b"), "ook a meeting")
-    entries = search("words").n_best(frames, Weights(lm=0.3), size=5)
+    entries = search("words").n_best(frames, CtcWeights(lm=0.3), size=5)
     assert [*dict.fromkeys(entry.text for entry in entries)][:2] == [
         "we book a meeting",
         "we took a meeting",
@@ -102,7 +104,7 @@ def test_alternatives_follow_the_best_text():
 
 def test_silence_gives_no_words_though_the_dual_model_forbids_that():
     frames = planted("a")
-    assert search("dual").best(Frames(frames.units[2:], frames.languages[2:]), WEIGHTS) == ""
+    assert search("dual").best(CtcFrames(frames.units[2:], frames.languages[2:]), WEIGHTS) == ""
 
 
 def test_a_neural_model_rescores_the_candidates():
@@ -116,19 +118,19 @@ def test_a_neural_model_rescores_the_candidates():
 
 def test_a_keyword_wins_a_close_call():
     frames = planted("we ", ("b", "t"), "ook a meeting")
-    assert search("words").best(frames, Weights(lm=0.3), ["Took"]) == "we took a meeting"
+    assert search("words").best(frames, CtcWeights(lm=0.3), ["Took"]) == "we took a meeting"
 
 
 def test_the_frames_language_joins_the_search():
     rows = [Utterance("", "casa", tags=("es",)), Utterance("", "case", tags=("en",))]
     text = as_text(rows, Scheme(("es", "en")))
-    model = estimate(text.closed(usable_words([text], 1)), Estimation())
+    model = estimate(text.closed(usable_words([text], 1)), NgramSettings())
     searcher, frames = (
         Search(ALPHABET, ("es", "en"), model),
         planted("cas", ("a", "e"), language=(0.2, 0.8)),
     )
-    assert searcher.best(frames, Weights(language=0)) == "casa"
-    assert searcher.best(frames, Weights(language=0.3)) == "case"
+    assert searcher.best(frames, CtcWeights(language=0)) == "casa"
+    assert searcher.best(frames, CtcWeights(language=0.3)) == "case"
 
 
 def test_an_alphabet_of_thousands():

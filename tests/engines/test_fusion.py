@@ -15,20 +15,20 @@ from plait.lm.classes import train_classes
 from plait.lm.clustering import Clustering
 from plait.lm.dual import train_dual
 from plait.lm.mixture import Mixture
-from plait.lm.neural import Network, NeuralModel
+from plait.lm.neural import LstmWeights, NeuralModel
 from plait.lm.rescoring import Rescorer
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.vocabulary import Scheme, Units
 
 LINES = ["我们开会 meeting", "the flour is white", "a flower grows", "let's go 喝水"] * 5
 
 
 def ngram(lines=LINES, scheme=ZH_EN):
-    return estimate(training_text(lines, scheme), Estimation())
+    return estimate(training_text(lines, scheme), NgramSettings())
 
 
 def dual():
-    return train_dual(training_text(LINES, split_unknown=True), Estimation())
+    return train_dual(training_text(LINES, split_unknown=True), NgramSettings())
 
 
 def neural():
@@ -36,7 +36,7 @@ def neural():
     words = ngram().vocabulary
     shapes = [(len(words), 2), len(words), (1, 4, 8), (1, 8)]
     zeros = [np.zeros(shape, np.float32) for shape in shapes]
-    return NeuralModel(words, Network(*zeros, np.zeros(len(words), np.int32)))
+    return NeuralModel(words, LstmWeights(*zeros, np.zeros(len(words), np.int32)))
 
 
 MODELS = {
@@ -44,7 +44,7 @@ MODELS = {
     "words": lambda: ngram(scheme=Scheme(("zh", "en"), Units.WORDS)),
     "subwords": lambda: ngram(scheme=Scheme(("zh", "en"), Units.SUBWORDS)),
     "dual": dual,
-    "class": lambda: train_classes(training_text(LINES), Estimation(), Clustering(12, 2)),
+    "class": lambda: train_classes(training_text(LINES), NgramSettings(), Clustering(12, 2)),
     "neural": neural,
     "mixture": lambda: Mixture([ngram(), dual(), neural()]),
 }

@@ -9,25 +9,26 @@ import pytest
 from texts import ZH_EN, training_text
 
 from plait.engines import Hints, Speech
+from plait.engines.folder import LANGUAGE_MODEL
 from plait.engines.hybrid import folder as names
-from plait.engines.hybrid.acoustic import AcousticModel, Frames
-from plait.engines.hybrid.folder import Card, Kind, Weights
+from plait.engines.hybrid.acoustic import HybridAcousticModel, HybridFrames
+from plait.engines.hybrid.folder import AcousticModelKind, HybridCard, HybridWeights
 from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import SILENCE, PhoneTable
 from plait.engines.hybrid.recognizer import HybridRecognizer
 from plait.lexicon import Lexicon
 from plait.lexicon import store as lexicons
 from plait.lexicon.building import Builder
-from plait.lexicon.pronouncing import pronounce
+from plait.lexicon.g2p import pronounce
 from plait.lexicon.words import spelling_of
 from plait.lm import store
 from plait.lm.classes import train_classes
 from plait.lm.clustering import Clustering
 from plait.lm.dual import train_dual
 from plait.lm.mixture import Mixture
-from plait.lm.neural import Network, NeuralModel
+from plait.lm.neural import LstmWeights, NeuralModel
 from plait.lm.rescoring import Rescorer
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.vocabulary import Scheme, Units
 from plait.training.hybrid import trees
 from plait.types.transcript import Word
@@ -41,11 +42,11 @@ STATE = 3  # frames
 
 
 def ngram(lines=LINES, scheme=ZH_EN):
-    return estimate(training_text(lines, scheme), Estimation())
+    return estimate(training_text(lines, scheme), NgramSettings())
 
 
 def dual():
-    return train_dual(training_text(LINES, split_unknown=True), Estimation())
+    return train_dual(training_text(LINES, split_unknown=True), NgramSettings())
 
 
 MODELS = {
@@ -53,7 +54,7 @@ MODELS = {
     "characters": ngram,
     "subwords": lambda: ngram(scheme=Scheme(CODES, Units.SUBWORDS)),
     "dual": dual,
-    "class": lambda: train_classes(training_text(LINES), Estimation(), Clustering(4, 2)),
+    "class": lambda: train_classes(training_text(LINES), NgramSettings(), Clustering(4, 2)),
     "mixed": lambda: Mixture([ngram(), ngram(["a cat"])], [9, 1]),
     "combined": lambda: Mixture([ngram(), dual()]),
 }
@@ -71,11 +72,15 @@ def folder(with_kaldi, tmp_path_factory):
     kaldi.write("topology", trees.gaussian_topology(table))
     kaldi.run(f"gmm-init-mono --shared-phones=sets topology 1 {names.MODEL} {names.TREE}")
     lexicons.save(lexicon, folder / names.LEXICON)
-    store.save(ngram(), folder / names.LANGUAGE_MODEL)
-    weights = Weights(sound=0.5, language=1)
-    Card(stage="", kind=Kind.DELTAS, languages=CODES, phones=table.phones, weights=weights).save(
-        folder
-    )
+    store.save(ngram(), folder / LANGUAGE_MODEL)
+    weights = HybridWeights(acoustic_scale=0.5, language=1)
+    HybridCard(
+        stage="",
+        kind=AcousticModelKind.DELTAS,
+        languages=CODES,
+        phones=table.phones,
+        weights=weights,
+    ).save(folder)
     return folder
 
 
@@ -103,8 +108,8 @@ def say(model, monkeypatch):
         for number, row in enumerate(states):
             row[3 * phones[number // 3] + number % 3] = 0
         heard = languages and np.log(np.tile(np.float32([*languages, 0.01]), (len(states), 1)))
-        frames = Frames(states.repeat(STATE, axis=0), heard)
-        monkeypatch.setattr(AcousticModel, "__call__", lambda *_: {0: frames})
+        frames = HybridFrames(states.repeat(STATE, axis=0), heard)
+        monkeypatch.setattr(HybridAcousticModel, "__call__", lambda *_: {0: frames})
         return Speech(np.zeros(160 * len(frames.states), np.float32), ())
 
     return plant
@@ -144,7 +149,7 @@ def test_a_neural_model_rescores(model, say, favourite):
     size = len(vocabulary)
     biases = 30 * (np.arange(size) == vocabulary.index(favourite)).astype(np.float32)
     zeros = [np.zeros(shape, np.float32) for shape in ((size, 1), (1, 2, 4), (1, 4))]
-    network = Network(zeros[0], biases, *zeros[1:], np.zeros(size, np.int32))
+    network = LstmWeights(zeros[0], biases, *zeros[1:], np.zeros(size, np.int32))
     given = Rescorer(NeuralModel(vocabulary, network))
     assert text(model, say("meeting see"), rescorer=given) == f"meeting {favourite}"
 

@@ -12,14 +12,13 @@ from builders import pcm_of, samples_of, silence
 from rapidfuzz.distance import Levenshtein
 
 import plait
-from plait.batch.runs import outcomes
+from plait.batch.runs import results_of
 from plait.cli import main
 from plait.corpus.manifest import read_manifest, write_manifest
 from plait.engines.ctc.alphabet import transcription
 from plait.engines.hybrid import acoustic
-from plait.engines.hybrid.folder import Kind
+from plait.engines.hybrid.folder import AcousticModelKind
 from plait.engines.hybrid.kaldi import Kaldi, KaldiError
-from plait.pipeline.step import Options
 
 pytestmark = [pytest.mark.kaldi, pytest.mark.model]
 
@@ -80,7 +79,7 @@ def home(with_kaldi, kichwa, data, tmp_path_factory):
 @pytest.mark.parametrize("stage", ["mono", "tri", "lda", "sat", "mmi", "network"])
 def test_each_stage_is_a_model_that_has_learned(home, clips, stage):
     model = plait.load_model(home / f"{OUTPUT}.training" / stage)
-    found = [outcome.transcript for _, outcome in outcomes(clips[:4], model, Options())]
+    found = [r.transcript for r in results_of(clips[:4], plait.Transcriber(model))]
     assert letter_errors(clips[:4], [own.text for own in found]) < 0.15
     assert found[3] == plait.transcribe(clips[3].path, model=model)  # as if not in a batch
 
@@ -120,8 +119,8 @@ def test_live_and_long_recordings(home, clips):
 def test_mllr_fits_the_speech_better(home, clips):
     decoder = plait.load_model(home / f"{OUTPUT}.training/sat").decoder
     sound, fits = {0: np.concatenate([samples_of(clip.path) for clip in clips])}, []
-    for kind in (Kind.FMLLR, Kind.MLLR):
-        model = acoustic.AcousticModel(
+    for kind in (AcousticModelKind.FMLLR, AcousticModelKind.MLLR):
+        model = acoustic.HybridAcousticModel(
             decoder.kaldi, decoder.card.model_copy(update={"kind": kind})
         )
         frames = model(sound, decoder.plan().graphs[0].name)

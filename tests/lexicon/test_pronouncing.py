@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from plait.errors import FileError
-from plait.lexicon import Source, sound_of
+from plait.lexicon import EntrySource, symbol_of
+from plait.lexicon.g2p import cmudict, pronounce
 from plait.lexicon.notations import from_arpabet, from_ipa, from_pinyin
-from plait.lexicon.pronouncing import cmudict, pronounce
 from plait.lexicon.rewrite_rules import built_in, find_accent, read_rules
 
 
 def transcription(word, language):
-    return " ".join(map(sound_of, pronounce(word, language)[0].phones))
+    return " ".join(map(symbol_of, pronounce(word, language)[0].phones))
 
 
 def error_rate(pairs):
@@ -53,7 +53,7 @@ def test_words(language, word, sounds):
 
 def test_what_has_no_pronunciation():
     assert pronounce("15", "es") == pronounce("mp3", "en") == pronounce("book", "zh") == []
-    assert pronounce("abc", "sw")[0].source == Source.LETTERS
+    assert pronounce("abc", "sw")[0].source == EntrySource.LETTERS
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,11 @@ from plait.lm import store
 from plait.lm.classes import train_classes
 from plait.lm.clustering import Clustering
 from plait.lm.dual import train_dual
-from plait.lm.fst import machine_of, symbols_path, write_fst
+from plait.lm.fst import symbols_path, to_fst, write_fst
 from plait.lm.mixture import Mixture
-from plait.lm.neural import Recurrence
+from plait.lm.neural import RnnSettings
 from plait.lm.sampling import sample
-from plait.lm.smoothing import Estimation, Smoothing, estimate
+from plait.lm.smoothing import NgramSettings, Smoothing, estimate
 from plait.lm.vocabulary import END, END_ID, START_ID, Scheme, Units
 
 LINES = mixed_lines(300)
@@ -26,15 +26,15 @@ TURING = Smoothing.GOOD_TURING
 
 
 def ngram(lines=LINES, scheme=Scheme(("zh", "en")), **settings):  # noqa: B008
-    return estimate(training_text(lines, scheme), Estimation(**settings))
+    return estimate(training_text(lines, scheme), NgramSettings(**settings))
 
 
 def dual(lines=LINES, **settings):
-    return train_dual(training_text(lines, split_unknown=True), Estimation(**settings))
+    return train_dual(training_text(lines, split_unknown=True), NgramSettings(**settings))
 
 
 def classes(lines=LINES):
-    return train_classes(training_text(lines), Estimation(), Clustering(rare=12, classes=2))
+    return train_classes(training_text(lines), NgramSettings(), Clustering(rare=12, classes=2))
 
 
 def english():
@@ -44,7 +44,7 @@ def english():
 def with_monolingual():
     text = training_text(LINES, split_unknown=True)
     more = text_of(["bat bing bat", "stood bat"]).over(text.vocabulary)
-    return train_dual(text, Estimation(), more)
+    return train_dual(text, NgramSettings(), more)
 
 
 def neural(*, is_dual):
@@ -52,7 +52,7 @@ def neural(*, is_dual):
     from plait.training.recurrent import train_recurrent
 
     text = training_text(FOUR, split_unknown=is_dual)
-    return train_recurrent(text, Recurrence(width=8, is_dual=is_dual), text if is_dual else None)
+    return train_recurrent(text, RnnSettings(width=8, is_dual=is_dual), text if is_dual else None)
 
 
 FINITE = {
@@ -160,7 +160,7 @@ def test_samples_follow_the_model(name):
 def test_the_exported_fst_agrees(name, tmp_path):
     """Read back by OpenFst, and followed with `#0` as a failure arc."""
     model, path = built(name), tmp_path / "G.fst"
-    write_fst(machine_of(model), path)
+    write_fst(to_fst(model), path)
     fst = kaldifst.StdVectorFst.read(str(path))
     symbols = [line.split()[0] for line in symbols_path(path).read_text("utf-8").splitlines()]
     arcs = defaultdict(dict)

@@ -10,7 +10,7 @@ from texts import FOUR, text_of, training_text
 
 from plait.errors import FileError
 from plait.lm import store
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 
 ARPA = """Made by another tool
 
@@ -96,7 +96,7 @@ def test_an_ngram_without_its_context_is_skipped_with_a_warning(tmp_path, caplog
 
 @pytest.mark.parametrize("name", ["m.lm", "m.arpa", "m.arpa.gz"])
 def test_a_model_can_come_through_a_pipe(name, tmp_path, monkeypatch):
-    store.save(estimate(training_text(FOUR), Estimation()), tmp_path / name)
+    store.save(estimate(training_text(FOUR), NgramSettings()), tmp_path / name)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO((tmp_path / name).read_bytes())))
     piped, stored = store.load(Path("-")), store.load(tmp_path / name)
     assert (
@@ -105,7 +105,7 @@ def test_a_model_can_come_through_a_pipe(name, tmp_path, monkeypatch):
 
 
 def test_every_truncation_is_noticed(tmp_path):
-    store.save(estimate(training_text(FOUR), Estimation()), tmp_path / "whole.lm")
+    store.save(estimate(training_text(FOUR), NgramSettings()), tmp_path / "whole.lm")
     files = {
         "m.arpa": ARPA.encode().rstrip(),
         "m.arpa.gz": gzip.compress(ARPA.encode())[:-12],

@@ -7,25 +7,25 @@ import numpy as np
 import pytest
 from texts import FOUR, ZH_EN, mixed_lines, text_of, tokens, training_text
 
-from plait.corpus.manifest import Utterance
 from plait.errors import UsageError
 from plait.lm.clustering import Clustering, cluster
 from plait.lm.dual import train_dual
 from plait.lm.evaluation import perplexities
 from plait.lm.mixture import Mixture
-from plait.lm.neural import Recurrence
+from plait.lm.neural import RnnSettings
 from plait.lm.reading import as_text, read_text
 from plait.lm.sampling import sample
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.units import as_utterances, usable_words
 from plait.lm.vocabulary import END, SWITCH, Scheme, Units
+from plait.types.utterance import Utterance
 
 LINES = mixed_lines(300)
 ES_EN = Scheme(("es", "en"))
 
 
 def ngram(lines, scheme=ZH_EN, order=3):
-    return estimate(training_text(lines, scheme), Estimation(order))
+    return estimate(training_text(lines, scheme), NgramSettings(order))
 
 
 def last_score(model, *words):
@@ -86,7 +86,7 @@ def test_many_characters_leave_room_for_longer_pieces():
 
 
 def test_a_switch_costs_what_the_halves_say_and_forgets_the_history():
-    model = train_dual(training_text(LINES, split_unknown=True), Estimation(3))
+    model = train_dual(training_text(LINES, split_unknown=True), NgramSettings(3))
     chinese, english = model.halves
     entry = math.exp(last_score(english, SWITCH, "bat"))
     entry /= 1 - sum(math.exp(last_score(english, SWITCH, word)) for word in (SWITCH, END))
@@ -102,7 +102,7 @@ def test_monolingual_text_teaches_a_half():
     lines = ["tray day pling"] * 5
     text = training_text(LINES, split_unknown=True)
     more, dev = (text_of(part).over(text.vocabulary) for part in (lines, [*LINES[:20], *lines]))
-    plain, taught = train_dual(text, Estimation()), train_dual(text, Estimation(), more, dev)
+    plain, taught = train_dual(text, NgramSettings()), train_dual(text, NgramSettings(), more, dev)
     assert last_score(taught, "tray", "day") > last_score(plain, "tray", "day") + 1
     assert last_score(taught, "我", "们") == last_score(plain, "我", "们")
 
@@ -128,7 +128,7 @@ def test_fitted_weights_beat_all_others():
 
 def test_a_monolingual_model_lends_its_words_to_its_own_language():
     text = tagged(("no quiero", "es es"), ("no way", "en en"))
-    mixed = estimate(text.closed(usable_words([text], 1)), Estimation())
+    mixed = estimate(text.closed(usable_words([text], 1)), NgramSettings())
     mixture = Mixture([mixed, ngram(["no thanks"] * 3, Scheme(("en",)))])
     assert sorted(mixture.vocabulary.words) == [
         "no|en",
@@ -177,14 +177,14 @@ def test_a_network_learns_what_no_trigram_can(is_dual):
 
     lines = ["bat 我 们 ten", "cat 我 们 den"] * 8
     text = training_text(lines, split_unknown=is_dual)
-    model = recurrent.train_recurrent(text, Recurrence(32, 900, is_dual=is_dual), text)
+    model = recurrent.train_recurrent(text, RnnSettings(32, 900, is_dual=is_dual), text)
     assert len(model.network.weights) == 1 + is_dual
     assert math.exp(last_score(model, *lines[0].split())) > 0.8
     assert {" ".join(words) for words in tokens(sample(model, 50))} >= set(lines)
 
     # What NumPy computes is what PyTorch trained.
-    network = recurrent._Network(text, 8, model.network.cells)
-    torch.nn.init.normal_(network.own)
+    network = recurrent._TorchLstm(text, 8, model.network.cells)
+    torch.nn.init.normal_(network.deviations)
     ids = text.ids[:6]
     logits = network(torch.tensor(ids[:-1]).long(), [1] * 5, 0.0).detach().numpy()
     exported, states = network.export(), network.export().zeros(1)
@@ -195,7 +195,7 @@ def test_a_network_learns_what_no_trigram_can(is_dual):
 
 def test_the_dual_bigram_beats_the_mixed_one_on_real_text(data):
     train, dev = (read_text([data / f"text/zh-en/{name}.txt"], ZH_EN) for name in ("train", "dev"))
-    words, bigram = usable_words([train], 1), Estimation(2)
+    words, bigram = usable_words([train], 1), NgramSettings(2)
     models = (
         estimate(train.closed(words), bigram),
         train_dual(train.closed(words, split_unknown=True), bigram),

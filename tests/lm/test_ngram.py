@@ -14,7 +14,7 @@ from plait.lm.evaluation import perplexities
 from plait.lm.mixture import Mixture
 from plait.lm.pruning import pruned
 from plait.lm.reading import read_text
-from plait.lm.smoothing import Estimation, Smoothing, estimate
+from plait.lm.smoothing import NgramSettings, Smoothing, estimate
 from plait.lm.units import usable_words
 from plait.lm.vocabulary import END, START, START_ID
 
@@ -32,7 +32,7 @@ def probability(model, ngram):
 
 def test_kneser_ney_is_chen_and_goodmans():
     text = training_text(LINES)
-    trigrams, model = counted(tokens(text), 3), estimate(text, Estimation(3))
+    trigrams, model = counted(tokens(text), 3), estimate(text, NgramSettings(3))
     bigrams = Counter(ngram[1:] for ngram in trigrams)
     bigrams.update({b: n for b, n in counted(tokens(text), 2).items() if b[0] == START})
 
@@ -53,7 +53,7 @@ def test_kneser_ney_is_chen_and_goodmans():
 def test_good_turing_frees_the_share_of_the_singletons():
     """Katz's discounts are defined by that."""
     text = training_text(LINES)
-    model = estimate(text, Estimation(3, Smoothing.GOOD_TURING))
+    model = estimate(text, NgramSettings(3, Smoothing.GOOD_TURING))
     trigrams, totals = counted(tokens(text), 3), Counter()
     for ngram, count in trigrams.items():
         totals[ngram[:2]] += count
@@ -70,7 +70,7 @@ def test_good_turing_frees_the_share_of_the_singletons():
 
 
 def test_pruning_drops_the_least_useful_first():
-    model = estimate(training_text(LINES), Estimation(3, Smoothing.GOOD_TURING))
+    model = estimate(training_text(LINES), NgramSettings(3, Smoothing.GOOD_TURING))
     models = [pruned(model, threshold) for threshold in (1e-5, 3e-4, 3e-3)]
     sizes = [sum(len(level.keys) for level in lm.levels) for lm in [model, *models]]
     values = [result.perplexity for result in perplexities([model, *models], text_of(LINES))]
@@ -84,11 +84,13 @@ def test_pruning_drops_the_least_useful_first():
 @pytest.mark.parametrize(
     "build",
     [
-        lambda: estimate(training_text(LINES), Estimation(5)),
-        lambda: estimate(training_text(LINES), Estimation(3, Smoothing.GOOD_TURING)),
-        lambda: estimate(training_text(LINES), Estimation(4, prune=2e-4)),
-        lambda: estimate(training_text(FOUR), Estimation(2)),
-        lambda: Mixture([estimate(training_text(t), Estimation()) for t in (LINES, FOUR)]).merged(),
+        lambda: estimate(training_text(LINES), NgramSettings(5)),
+        lambda: estimate(training_text(LINES), NgramSettings(3, Smoothing.GOOD_TURING)),
+        lambda: estimate(training_text(LINES), NgramSettings(4, prune=2e-4)),
+        lambda: estimate(training_text(FOUR), NgramSettings(2)),
+        lambda: Mixture(
+            [estimate(training_text(t), NgramSettings()) for t in (LINES, FOUR)]
+        ).merged(),
     ],
 )
 def test_kenlm_reads_our_arpa_and_scores_alike(build, name, tmp_path):
@@ -109,7 +111,7 @@ def test_perplexity_is_no_worse_than_irstlms(order, data, tmp_path):
     marked = write(tmp_path / "t.txt", (" ".join([START, *line, END]) for line in tokens(train)))
     options = [f"-tr={marked}", f"-n={order}", "-lm=ImprovedKneserNey", "-ps=no", "-oarpa=i.arpa"]
     subprocess.run([program("irstlm"), "tlm", *options], cwd=tmp_path, check=True)
-    ours = estimate(train.closed(usable_words([train], 1)), Estimation(order))
+    ours = estimate(train.closed(usable_words([train], 1)), NgramSettings(order))
     our, their = perplexities([ours, store.load(tmp_path / "i.arpa")], test)
     assert our.perplexity <= 1.01 * their.perplexity
 

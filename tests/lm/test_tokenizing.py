@@ -8,7 +8,7 @@ import pytest
 import plait
 from plait.lm import store
 from plait.lm.reading import read_text
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.vocabulary import Scheme
 from plait.text.tokens import VERSION_1_TOKENIZER
 
@@ -37,7 +37,7 @@ def test_thai_is_modelled_by_word(cli):
 def test_a_version_1_model_keeps_its_tokens_in_a_mixture(cli):
     Path("a.txt").write_text("it is 4.2\n", "utf-8")
     text = read_text([Path("a.txt")], Scheme(("en",), tokenizer=VERSION_1_TOKENIZER))
-    store.save(estimate(text, Estimation()), Path("old.lm"))
+    store.save(estimate(text, NgramSettings()), Path("old.lm"))
     cli("lm", "train", "a.txt", "-l", "en", "-o", "new.lm")
     cli("lm", "mix", "new.lm", "old.lm", "--weights", "1,1", "-o", "both.lm")
     unknown = [

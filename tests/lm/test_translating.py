@@ -2,10 +2,10 @@ import gzip
 
 import pytest
 
-from plait.corpus.manifest import Utterance
 from plait.errors import FileError, UsageError
 from plait.lm.dictionaries import read_dictionary
 from plait.lm.translating import ReplacementStrategy, translate_segments
+from plait.types.utterance import Utterance
 
 CEDICT = """# CC-CEDICT
 會議 会议 [hui4 yi4] /meeting/conference/CL:場|场[chang3]/

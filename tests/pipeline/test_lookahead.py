@@ -7,8 +7,9 @@ from builders import EXAMPLE, RATE, Loudness, samples_of, write_wav
 import plait
 from plait import Transcriber
 from plait.batch.runs import results_of
-from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.manifest import read_manifest
 from plait.engines import Recognition
+from plait.types.utterance import Utterance
 
 
 class Swayed(Loudness):

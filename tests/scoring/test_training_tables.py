@@ -3,7 +3,7 @@
 import re
 
 from plait.cli.reports import print_report
-from plait.engines.hybrid.folder import Weights
+from plait.engines.hybrid.folder import HybridWeights
 from plait.scoring.counts import Counts
 from plait.training.ctc import report as ctc
 from plait.training.hybrid import report as hybrid
@@ -19,10 +19,10 @@ def cells(report, capsys, monkeypatch):
 
 def test_ctc(capsys, monkeypatch):
     after = {"qu": Counts(50, 5), "es": Counts(4, 1)}
-    report = ctc.Report.model_construct(
+    report = ctc.CtcReport.model_construct(
         base="tiny",
-        decoding=ctc.Decoding(utterances=1, greedy_mer=0, mer=0, cer=0),
-        comparison=ctc.Comparison(utterances=1, before=COUNTS, after=after),
+        decoding=ctc.TunedDecoding(utterances=1, greedy_mer=0, mer=0, cer=0),
+        comparison=ctc.BeforeAndAfter(utterances=1, before=COUNTS, after=after),
     )
     assert [row[1:] for row in cells(report, capsys, monkeypatch)[3:7]] == [
         ["50", "49 (98.0%)", "5 (10.0%)"],
@@ -33,10 +33,15 @@ def test_ctc(capsys, monkeypatch):
 
 
 def test_hybrid(capsys, monkeypatch):
-    stage = hybrid.Result(
-        stage="mono", weights=Weights(sound=1), mer=72 / 54, cer=0.5, languages=COUNTS, errors=0
+    stage = hybrid.StageResult(
+        stage="mono",
+        weights=HybridWeights(acoustic_scale=1),
+        mer=72 / 54,
+        cer=0.5,
+        languages=COUNTS,
+        errors=0,
     )
-    report = hybrid.Report.model_construct(utterances=1, stages=[stage], final=stage)
+    report = hybrid.HybridReport.model_construct(utterances=1, stages=[stage], final=stage)
     assert cells(report, capsys, monkeypatch)[3:5] == [
         ["Tokens", "50", "4", "0", "54"],
         ["mono", "0.0", "49 (98.0%)", "3 (75.0%)", "20", "72 (133.3%)", "50.0%"],

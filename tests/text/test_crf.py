@@ -5,11 +5,13 @@ import pytest
 from builders import EXAMPLE, Loudness
 
 import plait
-from plait.corpus.manifest import Utterance, read_manifest
+from plait.corpus.manifest import read_manifest
 from plait.corpus.tagged import tagged_sentences
 from plait.engines import Recognition
 from plait.text.crf import TrainedTagger
-from plait.text.tagger import MIXED, Part, tag_with
+from plait.text.tagger import tag_with
+from plait.types.spans import MIXED, Part
+from plait.types.utterance import Utterance
 
 # A made-up corpus, in which the Kichwa plural goes on Spanish nouns.
 NATIVE = ["wasi", "runa", "warmi", "allku", "wawa", "mashi"]

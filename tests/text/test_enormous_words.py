@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from plait.text.crf import TrainedTagger
-from plait.text.tagger import MIXED, Tag
+from plait.text.tagger import Tag
+from plait.types.spans import MIXED
 
 
 def test_a_lexicon_refuses_it(cli):

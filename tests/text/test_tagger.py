@@ -1,8 +1,9 @@
 import pytest
 
 from plait.corpus.manifest import read_manifest
-from plait.text.tagger import Part, tag_words
+from plait.text.tagger import tag_words
 from plait.text.words import split_words
+from plait.types.spans import Part
 
 
 def labels(text, *languages):

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plait.text.words import ends_sentence, join_words, split_words
+from plait.text.words import ends_sentence, split_words
+from plait.types.spacing import join_words
 
 
 @pytest.mark.parametrize(

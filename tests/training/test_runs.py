@@ -17,13 +17,14 @@ import pytest
 from builders import ROOT, samples_of, silence, write_wav
 
 import plait
-from plait.corpus.manifest import Utterance, read_manifest, write_manifest
+from plait.corpus.manifest import read_manifest, write_manifest
 from plait.engines.letters import letters_of
 from plait.scoring.counts import Counts
 from plait.scoring.tuning import Tuner
 from plait.training import api
 from plait.training.ctc.data import CtcData
 from plait.training.ctc.report import BeforeAndAfter
+from plait.types.utterance import Utterance
 
 pytestmark = [pytest.mark.model, pytest.mark.usefixtures("train_extra")]
 

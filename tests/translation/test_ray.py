@@ -4,9 +4,9 @@ import pytest
 from builders import EXAMPLE, Loudness
 
 from plait.batch import cluster, connecting
-from plait.corpus.manifest import Utterance
 from plait.errors import ClusterError
 from plait.options import Options
+from plait.types.utterance import Utterance
 
 pytestmark = pytest.mark.ray
 

@@ -15,7 +15,7 @@ CHANNELS = range(1, 9)
 _CONTAINERS = (b"RIFF", b"OggS", b"fLaC", b"\x1a\x45\xdf\xa3", b"ID3\x03", b"ID3\x04")
 
 
-class Encoding(StrEnum):
+class PcmEncoding(StrEnum):
     """By FFmpeg's names."""
 
     S16LE = "s16le"
@@ -25,14 +25,14 @@ class Encoding(StrEnum):
 
     @property
     def width(self) -> int:
-        return {Encoding.S16LE: 2, Encoding.F32LE: 4}.get(self, 1)
+        return {PcmEncoding.S16LE: 2, PcmEncoding.F32LE: 4}.get(self, 1)
 
 
 class PcmDecoder:
     """Gives the same samples however the input was cut, even in the middle of a sample."""
 
     def __init__(
-        self, rate: int = SAMPLE_RATE, encoding: Encoding = Encoding.S16LE, channels: int = 1
+        self, rate: int = SAMPLE_RATE, encoding: PcmEncoding = PcmEncoding.S16LE, channels: int = 1
     ) -> None:
         if rate not in RATES:
             raise UsageError(f"the sample rate must be {RATES[0]} to {RATES[-1]} Hz, not {rate}")

@@ -8,7 +8,7 @@ from io import BufferedReader
 from types import ModuleType
 from typing import Any
 
-from plait.audio.pcm import Encoding, PcmDecoder
+from plait.audio.pcm import PcmDecoder, PcmEncoding
 from plait.errors import AudioError
 
 _PIPE_PIECE = 1 << 15  # bytes
@@ -20,7 +20,7 @@ class Gap:
     """Stands where the sound card had to throw audio away."""
 
 
-class Source:
+class AudioSource:
     """Iterate for pieces of raw audio, until the input ends or `stop` is called."""
 
     name: str
@@ -40,12 +40,14 @@ class Source:
         self._queue.put(None)
 
 
-class Pipe(Source):
+class Pipe(AudioSource):
     """Raw audio, or a 16-bit WAV stream, whose header then overrides the other arguments."""
 
     name = "standard input"
 
-    def __init__(self, file: BufferedReader, rate: int, encoding: Encoding, channels: int) -> None:
+    def __init__(
+        self, file: BufferedReader, rate: int, encoding: PcmEncoding, channels: int
+    ) -> None:
         super().__init__()
         self.pcm = PcmDecoder(rate, encoding, channels)
         self._file = file
@@ -53,11 +55,11 @@ class Pipe(Source):
         if file.peek(4).startswith(b"RIFF"):
             try:
                 header = wave.Wave_read(file)  # which leaves the file at the first sample
-                if header.getsampwidth() != Encoding.S16LE.width:
+                if header.getsampwidth() != PcmEncoding.S16LE.width:
                     raise wave.Error(f"it has {8 * header.getsampwidth()} bits")
             except (wave.Error, EOFError) as error:
                 raise AudioError(f"{self.name}: not a 16-bit WAV stream ({error})") from error
-            self.pcm = PcmDecoder(header.getframerate(), Encoding.S16LE, header.getnchannels())
+            self.pcm = PcmDecoder(header.getframerate(), PcmEncoding.S16LE, header.getnchannels())
 
     def __iter__(self) -> Iterator[bytes | Gap]:
         # In a thread, because nothing portable can interrupt a read.
@@ -75,7 +77,7 @@ class Pipe(Source):
         self.stop()
 
 
-class Microphone(Source):
+class Microphone(AudioSource):
     """Recorded at the device's own rate, which is the only one that every device takes."""
 
     def __init__(self, choice: str | None) -> None:

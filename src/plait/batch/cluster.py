@@ -16,7 +16,6 @@ from plait.batch.connecting import Node, check_address, check_nodes, connected, 
 from plait.batch.identity import input_files
 from plait.batch.result import Result
 from plait.batch.runs import results_of
-from plait.corpus.manifest import Utterance
 from plait.engines import allocator
 from plait.errors import ClusterError, PlaitError, UsageError
 from plait.files import is_stream
@@ -24,6 +23,7 @@ from plait.options import Device, Options
 from plait.pipeline.loading import folder_named
 from plait.pipeline.transcriber import Transcriber
 from plait.translation.tags import language_tag
+from plait.types.utterance import Utterance
 
 # A task holds enough short recordings to fill batches, or a long one alone.
 _GROUP_SIZE, _GROUP_BYTES = 24, 4_000_000

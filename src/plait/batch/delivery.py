@@ -9,7 +9,6 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from plait.batch.identity import Identities
-from plait.corpus.manifest import Utterance
 from plait.errors import FileError
 from plait.files import check_writable, encoded, is_occupied, numbered
 from plait.formats import render
@@ -21,6 +20,7 @@ from plait.pipeline.outputs import Destination, Targets, write_partial, write_tr
 from plait.pipeline.step import Progress
 from plait.pipeline.translate import is_failure
 from plait.types.transcript import Transcript, clock
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 

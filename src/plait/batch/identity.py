@@ -4,12 +4,12 @@ import hashlib
 from dataclasses import fields, replace
 from pathlib import Path
 
-from plait.corpus.manifest import Utterance
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import AudioError
 from plait.files import content_digest, fingerprint, is_stream
 from plait.options import Device, Options
 from plait.pipeline.loading import files_of, folder_named
+from plait.types.utterance import Utterance
 
 # These are hashed in this order, as in the ledgers that exist. Any other option counts only when
 # it is given, so that adding one leaves finished outputs finished.

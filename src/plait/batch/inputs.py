@@ -11,10 +11,11 @@ from pathlib import Path, PurePosixPath
 
 from plait.audio.decode import AUDIO_SUFFIXES
 from plait.corpus.columns import manifest_header
-from plait.corpus.manifest import Utterance, read_recordings
+from plait.corpus.manifest import read_recordings
 from plait.errors import FileError
 from plait.files import folder_of, is_stream, reading
 from plait.pipeline.outputs import name_of
+from plait.types.utterance import Utterance
 
 _MANIFEST_SUFFIXES = (".tsv", ".csv", ".txt")
 _HEAD_CHARACTERS = 4096

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 from plait.batch.result import Result
-from plait.corpus.manifest import Utterance
-from plait.corpus.sounds import Sounds
+from plait.corpus.audio_loader import AudioLoader
 from plait.errors import AudioError
 from plait.pipeline.longform import Transcription
 from plait.pipeline.lookahead import BATCH_SECONDS
 from plait.pipeline.transcriber import Transcriber
 from plait.types.transcript import Segment, Transcript
+from plait.types.utterance import Utterance
 
 _Item = TypeVar("_Item")
 _Run = Transcription | AudioError | None
@@ -52,7 +52,7 @@ def in_turn(
 
 def results_of(recordings: Iterable[Utterance], transcriber: Transcriber) -> Generator[Result]:
     """In the order given. A file is decoded once for stretches of it that follow each other."""
-    loader = Sounds(transcriber.options.track)
+    loader = AudioLoader(transcriber.options.track)
     for recording, run in in_turn(recordings, lambda row: transcriber.start(loader.open(row))):
         try:
             if isinstance(run, AudioError):

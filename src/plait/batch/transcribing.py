@@ -10,13 +10,13 @@ from plait.batch.cluster import Cluster
 from plait.batch.delivery import Delivery, Job
 from plait.batch.result import Result
 from plait.batch.runs import in_recording, in_turn, result_of
-from plait.corpus.manifest import Utterance
-from plait.corpus.sounds import Sounds
+from plait.corpus.audio_loader import AudioLoader
 from plait.errors import AudioError, FileError, PlaitError
 from plait.pipeline.longform import Transcription
 from plait.pipeline.transcriber import Transcriber
 from plait.pipeline.translate import TranslationInterrupted
 from plait.types.transcript import Segment, Transcript, clock
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ class BatchRun:
 
     def _here(self, jobs: Iterable[Job | Result]) -> Generator[Result]:
         """The recognizer is not loaded until some input turns out to need it."""
-        loader = Sounds(self.transcriber.options.track)
+        loader = AudioLoader(self.transcriber.options.track)
 
         def start(job: Job | Result) -> Transcription | None:
             if isinstance(job, Result):

@@ -10,7 +10,7 @@ from plait.cli import options as shared
 from plait.cli.letters import Letters
 from plait.cli.settings import with_settings
 from plait.cli.terminal import console, emit, emit_json, messages, some, table
-from plait.lexicon import Source, api
+from plait.lexicon import EntrySource, api
 from plait.lexicon.merging import PhoneMergeSettings
 from plait.scoring.summary import label, percent
 
@@ -106,7 +106,7 @@ def _print_unpronounced(words: list[str]) -> None:
 def _print_report(result: api.BuiltLexicon) -> None:
     results, lexicon = console(stderr=False), result.lexicon
     counts = Counter((entry.language, entry.source) for entry in lexicon.entries)
-    sources = [source for source in Source if any(used == source for _, used in counts)]
+    sources = [source for source in EntrySource if any(used == source for _, used in counts)]
     results.print(f"{len(lexicon.by_word):,} words, {len(lexicon.phones)} phones. Pronunciations:")
     rows = (
         [label(code), *(f"{counts[code, source]:,}" for source in sources)]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from plait.audio.sources import Microphone, Pipe, Source, microphones
+from plait.audio.sources import AudioSource, Microphone, Pipe, microphones
 from plait.cli import options as shared
 from plait.cli.captions import Captions
 from plait.cli.models import running_models
@@ -72,7 +72,7 @@ def live(
     raise typer.Exit(not (has_translator and is_saved) or any(map(is_failure, transcript.notices)))
 
 
-def _source(microphone: str | None, *raw: Any) -> Source:
+def _source(microphone: str | None, *raw: Any) -> AudioSource:
     # A terminal and the null device are both character devices.
     if microphone or stat.S_ISCHR(os.fstat(0).st_mode):
         return Microphone(microphone)
@@ -81,7 +81,7 @@ def _source(microphone: str | None, *raw: Any) -> Source:
 
 
 @contextmanager
-def _stopping(source: Source) -> Iterator[None]:
+def _stopping(source: AudioSource) -> Iterator[None]:
     """The first Ctrl-C ends the input, and the rest is worked off. A second one ends the work."""
 
     def stop(number: int, frame: object) -> None:

@@ -10,8 +10,9 @@ from plait.audio import Samples
 from plait.audio.augment import Augmentation
 from plait.corpus import augmenting, outputs, splitting
 from plait.corpus.arguments import StrPath, as_path
+from plait.corpus.audio_loader import duration
 from plait.corpus.exchange import layouts, transcripts
-from plait.corpus.manifest import Utterance, checked, read_corpus, read_manifest, read_texts
+from plait.corpus.manifest import checked, read_corpus, read_manifest, read_texts
 from plait.corpus.outputs import AUDIO, MANIFEST
 from plait.corpus.progress import tracked
 from plait.corpus.results import (
@@ -28,7 +29,6 @@ from plait.corpus.settings import (
     SpliceSettings,
     SplitSettings,
 )
-from plait.corpus.sounds import duration
 from plait.corpus.splicing import splicer
 from plait.corpus.statistics import Statistics, describe
 from plait.corpus.tokens import taggers_for, tokenise
@@ -36,8 +36,9 @@ from plait.engines import Recognizer
 from plait.errors import FileError, PlaitError, SettingError, UsageError
 from plait.files import check_outputs, command_scope, is_stream
 from plait.formats.json import parse as parse_transcript
-from plait.pipeline.api import ALIGNING_MODEL, load_model
+from plait.options import ALIGNING_MODEL
 from plait.pipeline.forced import trusted_words
+from plait.pipeline.loading import load_model
 from plait.pipeline.utterances import as_utterances
 from plait.settings import takes_settings, validated
 from plait.text.languages import language_codes
@@ -45,6 +46,7 @@ from plait.text.loading import load_tagger
 from plait.text.tagger import Tagger
 from plait.types.progress import OnProgress, ignore_progress
 from plait.types.transcript import Word
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
@@ -170,8 +172,7 @@ def splice(
     check_outputs([manifest, pieces, output / AUDIO], paths, overwrite=options.overwrite)
     outputs.check_holds_no_source(output / AUDIO, [*corpora[0], *corpora[1]])
     if isinstance(model, str | PathLike):
-        converting = partial(on_progress, f"Converting {model}")
-        model = load_model(model, device=device, threads=threads, on_conversion=converting)
+        model = load_model(model, device=device, threads=threads, on_progress=on_progress)
     recognizer = model
 
     def align(utterance: Utterance, language: str, samples: Samples) -> Sequence[Word] | None:

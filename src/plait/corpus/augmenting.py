@@ -11,10 +11,10 @@ from plait.audio import Samples
 from plait.audio.augment import Augmentation
 from plait.audio.decode import AUDIO_SUFFIXES
 from plait.audio.encode import write_wav
+from plait.corpus.audio_loader import AudioLoader
 from plait.corpus.exchange.folder import files_in
-from plait.corpus.manifest import Utterance
-from plait.corpus.sounds import Sounds
 from plait.errors import AudioError
+from plait.types.utterance import Utterance
 
 _MAX_NOISE_SAMPLES = 576_000_000  # ten hours, and 2.3 GB
 
@@ -27,7 +27,7 @@ def augment(
     seed: int,
 ) -> Iterator[Utterance]:
     """Write the copies. Each depends on the seed and its id, not on the rest of the corpus."""
-    loader = Sounds()
+    loader = AudioLoader()
     for index, utterance in sorted(enumerate(utterances), key=lambda pair: str(pair[1].path)):
         samples = loader.samples(utterance)
         for copy in range(1, copies + 1):
@@ -51,7 +51,7 @@ def load_noises(path: Path) -> list[Samples]:
     """Decode a file of noise, or those in a folder. Silent ones are left out."""
     noises: list[Samples] = []
     for file in files_in(path, AUDIO_SUFFIXES) if path.is_dir() else [path]:
-        noises.append(Sounds().samples(Utterance("", "", file)))
+        noises.append(AudioLoader().samples(Utterance("", "", file)))
         if sum(map(len, noises)) > _MAX_NOISE_SAMPLES:
             raise AudioError(f"{path}: holds over ten hours of noise; give a part of it")
     if not (noises := [noise for noise in noises if noise.any()]):

@@ -6,20 +6,14 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
-from plait.switching import Span
 from plait.text.languages import UNDETERMINED, find_language, language_codes
-from plait.text.tagger import MIXED
+from plait.types.spans import MIXED, Span
 
 NEUTRAL = "-"
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]?\d(?:\.\d+)?)")
 _THOUSANDS_MARK = re.compile(r"(?<=\d)(?:,(?=\d{3}\.)|\.(?=\d{3},)| (?=\d{3}\b))")
 _CHANNEL = re.compile(r"0*([1-9]\d{0,3})(?:[.,]0+)?")  # pandas writes 1.0 beside empty cells
-
-
-def folded(name: str) -> str:
-    """Normalise a name's Unicode form, letter case and spacing, for comparison."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def parse_seconds(cell: str) -> float:

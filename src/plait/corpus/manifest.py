@@ -13,10 +13,10 @@ from plait.corpus.cells import render_spans
 from plait.corpus.columns import COLUMNS, HEAD_LINES, manifest_header, text_header
 from plait.corpus.table import Header, Row, parse_rows, stream_lines
 from plait.corpus.utterance import RowParser
-from plait.corpus.utterance import Utterance as Utterance
 from plait.errors import FileError, LanguageError, SettingError, UsageError
 from plait.files import folder_of, relative_link, write_text
 from plait.text.languages import language_codes
+from plait.types.utterance import Utterance
 
 _MAX_PROBLEMS_SHOWN = 20
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from plait.corpus.manifest import Utterance, read_manifest, write_manifest
+from plait.corpus.manifest import read_manifest, write_manifest
 from plait.corpus.results import WrittenManifest
 from plait.errors import FileError, UsageError
 from plait.files import command_scope, replacing_folder
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from plait.corpus.manifest import Utterance
+from plait.types.utterance import Utterance
 
 
 @dataclass(frozen=True)

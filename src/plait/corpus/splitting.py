@@ -4,9 +4,8 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from plait.corpus.cells import folded
-from plait.corpus.manifest import Utterance
 from plait.errors import PlaitError
+from plait.types.utterance import Utterance, folded
 
 _MIN_SPEAKERS = 6  # with fewer, one speaker alone would be far more than a test set's share
 _ATTEMPTS = 200

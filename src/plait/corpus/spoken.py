@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import regex
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.tokens import usual_languages
 from plait.errors import UsageError
 from plait.text.spoken import main_language, spell_out
+from plait.types.utterance import Utterance
 
 _DIGIT = regex.compile(r"\d")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.tokens import Indices, Tokens
-from plait.text.tagger import MIXED
+from plait.types.spans import MIXED
+from plait.types.utterance import Utterance
 
 _RARE = 10  # occurrences
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.corpus.manifest import NEUTRAL
 from plait.text.crf import TrainedTagger
 from plait.text.self_training import pseudo_labels, unlisted_language
 from plait.text.spelling import has_full_word_list
-from plait.text.tagger import MIXED, spelling_odds
+from plait.text.tagger import spelling_odds
 from plait.text.tokens import spelling_tokens
+from plait.types.spans import MIXED
+from plait.types.utterance import Utterance
 
 Sentence = tuple[Sequence[str], Sequence[str]]  # words, and their tags
 _CLEAR_ODDS = 4.0  # nats

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from plait.corpus.arguments import StrPath, as_path
-from plait.corpus.manifest import Utterance, stream_texts
+from plait.corpus.manifest import stream_texts
 from plait.errors import SettingError
 from plait.files import check_outputs
+from plait.types.utterance import Utterance
 
 TextInput = StrPath | Iterable[StrPath] | Iterable[Utterance]
 

@@ -8,11 +8,13 @@ from itertools import chain, count, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.corpus.manifest import NEUTRAL
 from plait.text.languages import UNDETERMINED
 from plait.text.scripts import languages_by_script
-from plait.text.tagger import MIXED, SpellingTagger, Tagger, best_labels
+from plait.text.tagger import SpellingTagger, Tagger, best_labels
 from plait.text.tokens import SCORING_TOKENIZER, Tokenizer, is_number
+from plait.types.spans import MIXED
+from plait.types.utterance import Utterance
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.audio import SAMPLE_RATE, Samples
-from plait.corpus.manifest import Utterance
 from plait.lm.rescoring import Rescorer
 from plait.switching.detectors import Detector
 from plait.types.transcript import Notice, Word
+from plait.types.utterance import Utterance
 
 
 @dataclass(frozen=True)

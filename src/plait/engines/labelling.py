@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from plait.errors import LanguageError
 from plait.text.languages import language_name
-from plait.text.tagger import MIXED, SpellingTagger, Tagger, tag_with
+from plait.text.tagger import SpellingTagger, Tagger, tag_with
 from plait.text.tokens import Tokenizer
+from plait.types.spans import MIXED
 from plait.types.transcript import Word
 
 _ACOUSTIC_ODDS = 2.0  # nats, for a word whose frames are all in one language

@@ -11,12 +11,12 @@ from typing import Any
 from plait.batch.cluster import Cluster
 from plait.batch.identity import input_files, input_streams
 from plait.batch.runs import results_of
-from plait.corpus.manifest import Utterance, read_manifest, render_manifest, write_manifest
+from plait.corpus.manifest import read_manifest, render_manifest, write_manifest
 from plait.engines.letters import letters_of
 from plait.engines.loading import engine_of
 from plait.errors import UsageError
 from plait.evaluation.hypotheses import Hypotheses
-from plait.files import check_outputs, encoded
+from plait.files import check_outputs, command_scope, encoded
 from plait.options import DEFAULT_MODEL, TRANSLATION, Options
 from plait.pipeline.checkpoint import discard_old_checkpoints
 from plait.pipeline.loading import Model
@@ -27,6 +27,7 @@ from plait.scoring.report import ScoreReport, check_report_path
 from plait.scoring.settings import ScoringSettings
 from plait.settings import refuse_settings, takes_settings
 from plait.types.progress import OnProgress, ignore_progress
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class Evaluation(ScoreReport):
 
 @takes_settings(ScoringSettings)
 @takes_settings(Options, without=["model", *TRANSLATION])
+@command_scope()
 def evaluate(
     manifest: str | PathLike[str],
     *,

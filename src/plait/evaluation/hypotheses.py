@@ -6,11 +6,11 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from plait.batch.identity import Identities
-from plait.corpus.manifest import Utterance
 from plait.options import Options
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.utterances import as_hypothesis
 from plait.types.transcript import Transcript
+from plait.types.utterance import Utterance
 
 # A text and its tags, by the identity of the audio and the settings.
 _SCHEMA = TypeAdapter(dict[str, tuple[str, tuple[str, ...]]])

@@ -116,10 +116,6 @@ class _StoredTranscript(_TranscriptVersion):
     segments: list[_StoredSegment]
 
 
-def segment_to_dict(segment: Segment) -> dict[str, Any]:
-    return segment.to_dict()
-
-
 def render(transcript: Transcript, folder: Path) -> str:
     document = transcript.to_dict(folder)
     try:

@@ -1,14 +1,14 @@
 from .api import add, build, merge
-from .entries import Entry, Lexicon, Phones, Source, language_of, sound_of
+from .entries import Entry, EntrySource, Lexicon, Phones, language_of, symbol_of
 
 __all__ = [
     "Entry",
+    "EntrySource",
     "Lexicon",
     "Phones",
-    "Source",
     "add",
     "build",
     "language_of",
     "merge",
-    "sound_of",
+    "symbol_of",
 ]

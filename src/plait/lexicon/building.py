@@ -4,9 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from plait.lexicon.dictionaries import Listed
-from plait.lexicon.entries import Entry, Lexicon, Phones, Source, language_of, sound_of, tagged
-from plait.lexicon.pronouncing import MAX_VARIANTS, joined, pronounce
+from plait.lexicon.dictionaries import DictionaryEntry
+from plait.lexicon.entries import (
+    Entry,
+    EntrySource,
+    Lexicon,
+    Phones,
+    language_of,
+    symbol_of,
+    tagged,
+)
+from plait.lexicon.g2p import MAX_VARIANTS, joined, pronounce
 from plait.lexicon.rewrite_rules import Rules
 from plait.lexicon.words import Spelling, label_of, text_of
 
@@ -21,14 +29,14 @@ class Builder:
         for entry in start.entries:
             self._words[entry.word, entry.language].append(entry)
 
-    def add_listed(self, listed: Iterable[Listed], source: Source) -> None:
+    def add_listed(self, listed: Iterable[DictionaryEntry], source: EntrySource) -> None:
         for row in listed:
             if not row.phones:
                 self._wanted[row.spelling] = None
                 continue
             key = text_of(row.spelling), label_of(row.spelling)
             kept = [entry for entry in self._words[key] if entry.source == source]
-            if source == Source.USER or len(kept) == len(self._words[key]):
+            if source == EntrySource.USER or len(kept) == len(self._words[key]):
                 is_new = all(entry.phones != row.phones for entry in kept)
                 self._words[key] = kept + [Entry(*key, row.phones, source)] * is_new
 
@@ -64,12 +72,14 @@ def _accented(entries: list[Entry], accents: Sequence[Rules]) -> list[Entry]:
     for accent in accents:
         for entry in entries:
             codes = set(map(language_of, entry.phones))
-            if entry.source == Source.USER or codes != {accent.language or entry.language}:
+            if entry.source == EntrySource.USER or codes != {accent.language or entry.language}:
                 continue
-            for sounds in accent.variants(tuple(map(sound_of, entry.phones))):
+            for sounds in accent.variants(tuple(map(symbol_of, entry.phones))):
                 if sounds and len(variants) < len(entries) + MAX_VARIANTS:
                     phones = tagged(sounds, min(codes))
-                    variants.setdefault(phones, replace(entry, phones=phones, source=Source.ACCENT))
+                    variants.setdefault(
+                        phones, replace(entry, phones=phones, source=EntrySource.ACCENT)
+                    )
     return list(variants.values())
 
 
@@ -90,7 +100,7 @@ def measure_coverage(lexicon: Lexicon, counts: Counter[Spelling]) -> dict[str, L
         word, label = text_of(spelling), label_of(spelling)
         # The text's languages may be guesses, so the word counts in whichever it is listed.
         sources = {entry.source for entry in lexicon.by_word.get(word, ())}
-        is_listed = not sources.isdisjoint([Source.USER, Source.DICTIONARY])
+        is_listed = not sources.isdisjoint([EntrySource.USER, EntrySource.DICTIONARY])
         totals[label].update(tokens=count, covered=count * bool(sources), listed=count * is_listed)
         missing[label] += [word] * (not sources)
     return {

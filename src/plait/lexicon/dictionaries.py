@@ -16,14 +16,14 @@ from plait.corpus.table import (
     stream_lines,
 )
 from plait.errors import FileError, LanguageError
-from plait.lexicon.entries import Phones, Sounds, language_of, sound_of, tagged
+from plait.lexicon.entries import Phones, Symbols, language_of, symbol_of, tagged
 from plait.lexicon.notations import from_arpabet, from_ipa, from_pinyin
 from plait.lexicon.words import Spelling, spelling_of
 from plait.text.cedict import parse_cedict
 from plait.text.languages import CMUDICT, PINYIN, find_language
-from plait.text.tagger import MIXED, Part
 from plait.text.tokens import MODEL_TOKENIZER, Tokenizer
-from plait.text.words import join_words
+from plait.types.spacing import join_words
+from plait.types.spans import MIXED, Part
 
 MAX_WORD = 100  # characters
 _ALIASES = {
@@ -37,7 +37,7 @@ _VARIANT = regex.compile(r"\(\d+\)$")
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class DictionaryEntry:
     spelling: Spelling
     phones: Phones  # none, if it is left to plait
 
@@ -58,7 +58,7 @@ def read_listed(
     *,
     is_strict: bool,
     tokenizer: Tokenizer = MODEL_TOKENIZER,
-) -> tuple[list[Listed], list[str]]:
+) -> tuple[list[DictionaryEntry], list[str]]:
     """Return the entries, and the fault of each skipped row. If strict, a fault is an error."""
     rows, listed, faults = list(_rows(path)), [], []
     words = tokenizer.tokens_by_word(
@@ -133,7 +133,7 @@ def _is_symbol(text: str) -> bool:
 
 def _listed(
     row: _Row, words: list[str], languages: tuple[str, ...], language: str | None
-) -> list[Listed]:
+) -> list[DictionaryEntry]:
     """A name of several words gives each of them, or one word if it has a pronunciation."""
     if row.fault:
         raise ValueError(row.fault)
@@ -157,14 +157,14 @@ def _listed(
             spelling = spelling_of(word, codes[0], languages)
         if any(part.language not in languages for part in spelling):
             raise ValueError(f"{row.word} is not in the script of {', '.join(languages)}")
-        listed.append(Listed(spelling, _phones(row.phones, spelling, languages)))
+        listed.append(DictionaryEntry(spelling, _phones(row.phones, spelling, languages)))
     return listed
 
 
 def _phones(text: str, spelling: Spelling, languages: tuple[str, ...]) -> Phones:
     if not (symbols := text.split()):
         return ()
-    if all(sound_of(symbol) and language_of(symbol) in languages for symbol in symbols):
+    if all(symbol_of(symbol) and language_of(symbol) in languages for symbol in symbols):
         return tuple(symbols)
     if len(pieces := text.split("|")) != len(spelling):
         raise ValueError("a word of several languages needs a | between the sounds of each")
@@ -176,7 +176,7 @@ def _phones(text: str, spelling: Spelling, languages: tuple[str, ...]) -> Phones
     return phones
 
 
-def _sounds(text: str, source: str) -> Sounds | None:
+def _sounds(text: str, source: str) -> Symbols | None:
     """A language that is pronounced by its letters takes any symbols."""
     if not source:
         return tuple(text.lower().split() if " " in text else text.lower())

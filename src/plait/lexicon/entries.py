@@ -10,7 +10,7 @@ from plait.text.tokens import MODEL_TOKENIZER, Tokenizer
 
 MAX_WORD_LENGTH = 1000  # characters
 
-Sounds = tuple[str, ...]  # symbols alone
+Symbols = tuple[str, ...]  # symbols alone
 Phones = tuple[str, ...]  # each with its language
 
 
@@ -18,7 +18,7 @@ def tagged(sounds: Iterable[str], language: str) -> Phones:
     return tuple(sys.intern(f"{sound}_{language}") for sound in sounds)
 
 
-def sound_of(phone: str) -> str:
+def symbol_of(phone: str) -> str:
     return phone.rpartition("_")[0]
 
 
@@ -26,7 +26,7 @@ def language_of(phone: str) -> str:
     return phone.rpartition("_")[2]
 
 
-class Source(StrEnum):
+class EntrySource(StrEnum):
     USER = "user"
     DICTIONARY = "dictionary"
     RULES = "rules"
@@ -39,7 +39,7 @@ class Entry:
     word: str  # as a token: in lower case, and in Simplified characters
     language: str  # or `mixed`, and then the phones tell
     phones: Phones
-    source: Source
+    source: EntrySource
 
 
 @dataclass(frozen=True)

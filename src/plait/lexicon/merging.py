@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 from pydantic import BaseModel
 
-from plait.lexicon.entries import Phones, language_of, sound_of
+from plait.lexicon.entries import Phones, language_of, symbol_of
 from plait.settings import setting
 
 DEFAULT_DISTANCE = 0.5
@@ -49,7 +49,7 @@ def bhattacharyya(first: Gaussian, second: Gaussian) -> float:
 def by_ipa(phones: Iterable[str]) -> tuple[Phones, ...]:
     groups = defaultdict(list)
     for phone in sorted(phones):
-        groups[sound_of(phone)].append(phone)
+        groups[symbol_of(phone)].append(phone)
     return tuple(tuple(group) for group in groups.values() if len(group) > 1)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 import regex
 
 from plait.errors import require_extra
-from plait.lexicon.entries import Sounds
+from plait.lexicon.entries import Symbols
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -34,19 +34,19 @@ _IPA = regex.compile(r"[[\p{Ll}&&[\p{Latin}\p{Greek}]]ʔʕǀ-ǃ\p{Lm}\p{M}1-5 ]+
 _IPA_SOUND = regex.compile(r"(?:[td][ʃʒ]|\p{L}\p{M}*(?:(?<=[͜͡])\p{L})?)[\p{Lm}\p{M}]*")
 
 
-def from_arpabet(text: str) -> Sounds | None:
+def from_arpabet(text: str) -> Symbols | None:
     """Stress is left out. None if it is not ARPAbet."""
     symbols = [symbol.rstrip("012") for symbol in text.lower().split()]
     return tuple(map(_ARPABET.__getitem__, symbols)) if _ARPABET.keys() >= set(symbols) else None
 
 
-def from_pinyin(text: str) -> Sounds | None:
+def from_pinyin(text: str) -> Symbols | None:
     """Initials, and finals with their tones. None if it is not pinyin."""
     syllables = [_syllable(syllable) for syllable in _SYLLABLE.findall(text.lower())]
     return tuple(sound for syllable in syllables for sound in syllable) if all(syllables) else None
 
 
-def from_ipa(text: str) -> Sounds | None:
+def from_ipa(text: str) -> Symbols | None:
     """With spaces between the sounds, or as one string in slashes or brackets."""
     plain = regex.sub(r"[ˈˌ./\[\]]", "", text).replace("g", "ɡ")
     if not _IPA.fullmatch(plain):
@@ -57,7 +57,7 @@ def from_ipa(text: str) -> Sounds | None:
 
 
 @cache
-def _syllable(written: str) -> Sounds:
+def _syllable(written: str) -> Symbols:
     require_extra("hybrid", "Mandarin's pronunciations", ["pypinyin"])
     from pypinyin.contrib.tone_convert import to_finals, to_initials, to_tone3
 

@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from plait.errors import FileError, LanguageError
 from plait.files import read_text
-from plait.lexicon.entries import Sounds
+from plait.lexicon.entries import Symbols
 from plait.text.languages import find_language
 
 FOLDER = Path(__file__).parent / "rules"
@@ -29,7 +29,7 @@ class Rule:
     before: Pattern
     target: Pattern
     after: Pattern
-    result: Sounds
+    result: Symbols
 
     def fits(self, symbols: Sequence[str], at: int) -> bool:
         pattern, start = self.before + self.target + self.after, at - len(self.before)
@@ -37,7 +37,7 @@ class Rule:
             return False
         return all(symbols[index] in choices for index, choices in enumerate(pattern, start))
 
-    def __call__(self, sounds: Sounds) -> Sounds:
+    def __call__(self, sounds: Symbols) -> Symbols:
         """From the right, as the deletion of schwas needs."""
         if self.target[0].isdisjoint(sounds):
             return sounds
@@ -55,11 +55,11 @@ class Rules:
     sounds: list[Rule] = field(default_factory=list)
     classes: dict[str, frozenset[str]] = field(default_factory=dict)
 
-    def pronounce(self, word: str) -> Sounds:
+    def pronounce(self, word: str) -> Symbols:
         """At each letter the first rule that fits applies. Then each rule for sounds does."""
         plain = "".join(c if c in self.letters else anyascii(c).lower() for c in word)
         symbols, at = [_EDGE, *plain, _EDGE], 1
-        sounds: Sounds = ()
+        sounds: Symbols = ()
         while at <= len(plain):
             rule = next((r for r in self.letters.get(symbols[at], ()) if r.fits(symbols, at)), None)
             sounds += rule.result if rule else ()
@@ -68,7 +68,7 @@ class Rules:
             sounds = change(sounds)
         return sounds
 
-    def variants(self, sounds: Sounds) -> Iterator[Sounds]:
+    def variants(self, sounds: Symbols) -> Iterator[Symbols]:
         """As an accent: with all its changes, and then with each alone."""
         together = sounds
         for rule in self.sounds:

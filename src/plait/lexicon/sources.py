@@ -12,13 +12,14 @@ from plait.corpus.text_sources import TextSource, utterances_of
 from plait.errors import FileError, UsageError
 from plait.lexicon.building import Builder
 from plait.lexicon.dictionaries import read_listed
-from plait.lexicon.entries import MAX_WORD_LENGTH, Lexicon, Source
-from plait.lexicon.pronouncing import cmudict
+from plait.lexicon.entries import MAX_WORD_LENGTH, EntrySource, Lexicon
+from plait.lexicon.g2p import cmudict
 from plait.lexicon.rewrite_rules import find_accent
 from plait.lexicon.words import Spelling, words_of
 from plait.text.languages import CMUDICT, find_language
-from plait.text.tagger import Part, SpellingTagger, Tagger
+from plait.text.tagger import SpellingTagger, Tagger
 from plait.text.tokens import MODEL_TOKENIZER, Tokenizer, dropped_marks_notice
+from plait.types.spans import Part
 
 logger = logging.getLogger(__name__)
 
@@ -40,13 +41,16 @@ class Sources:
     def complete(self, builder: Builder) -> tuple[Lexicon, list[str]]:
         """Return the lexicon, and the words that got no pronunciation."""
         accents = [find_accent(name) for name in self.accents]
-        for names, source in ((self.dictionaries, Source.DICTIONARY), (self.entries, Source.USER)):
+        for names, source in (
+            (self.dictionaries, EntrySource.DICTIONARY),
+            (self.entries, EntrySource.USER),
+        ):
             for name in names:
                 if name.lower() == CMUDICT and not Path(name).exists():
                     builder.add_words(_cmudict_words(builder.languages))
                     continue
                 path, language = _located(name)
-                is_strict = source == Source.USER
+                is_strict = source == EntrySource.USER
                 listed, faults = read_listed(
                     path,
                     builder.languages,

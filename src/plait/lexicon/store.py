@@ -7,10 +7,10 @@ import regex
 from plait.corpus.table import find_header, parse_rows, stream_lines
 from plait.errors import FileError, LanguageError, UsageError
 from plait.files import write_text
-from plait.lexicon.entries import Entry, Lexicon, Source, language_of, sound_of
+from plait.lexicon.entries import Entry, EntrySource, Lexicon, language_of, symbol_of
 from plait.text.languages import find_language, language_codes
-from plait.text.tagger import MIXED
 from plait.text.tokens import Tokenizer
+from plait.types.spans import MIXED
 
 VERSION = 1
 _COLUMNS = ["word", "language", "phones", "source"]
@@ -72,7 +72,9 @@ def _tokenizer(setting: str, path: Path) -> Tokenizer:
 
 def _entry(word: str, cells: dict[str, str], languages: tuple[str, ...]) -> Entry:
     phones, label = tuple(cells.get("phones", "").split()), cells.get("language", "").lower()
-    if not (word and phones and all(sound_of(p) and language_of(p) in languages for p in phones)):
+    if not (word and phones and all(symbol_of(p) and language_of(p) in languages for p in phones)):
         raise ValueError(f"it needs a word, and phones with a language, such as a_{languages[0]}")
     label = label if label == MIXED else find_language(label).code
-    return Entry(word, label, phones, Source(cells.get("source", "").lower() or Source.USER))
+    return Entry(
+        word, label, phones, EntrySource(cells.get("source", "").lower() or EntrySource.USER)
+    )

@@ -5,12 +5,14 @@ from itertools import groupby, pairwise
 
 import regex
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.tokens import tokenise
 from plait.text.scripts import script_runs
-from plait.text.tagger import MIXED, Part, Tagger, by_script, spelling_odds
+from plait.text.tagger import Tagger, by_script, spelling_odds
 from plait.text.tokens import Tokenizer
-from plait.text.words import UNSPACED, split_words
+from plait.text.words import split_words
+from plait.types.spacing import UNSPACED
+from plait.types.spans import MIXED, Part
+from plait.types.utterance import Utterance
 
 Spelling = tuple[Part, ...]  # one part, unless the word switches inside itself
 

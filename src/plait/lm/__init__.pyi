@@ -1,5 +1,6 @@
 from .api import export, generate, mix, normalize, perplexity, train
 from .model import LanguageModel, Scores
+from .tuning import tune
 
 __all__ = [
     "LanguageModel",
@@ -10,4 +11,5 @@ __all__ = [
     "normalize",
     "perplexity",
     "train",
+    "tune",
 ]

@@ -44,10 +44,10 @@ from plait.lm.clustering import Clustering
 from plait.lm.dictionaries import read_dictionary
 from plait.lm.dual import train_dual
 from plait.lm.evaluation import Perplexity, perplexities
-from plait.lm.fst import machine_of, symbols_path, write_fst
+from plait.lm.fst import symbols_path, to_fst, write_fst
 from plait.lm.mixture import Mixture, union
 from plait.lm.model import LanguageModel
-from plait.lm.neural import Recurrence
+from plait.lm.neural import RnnSettings
 from plait.lm.ngram import NgramModel
 from plait.lm.pruning import pruned
 from plait.lm.reading import checked, likely_languages, read_text
@@ -69,7 +69,7 @@ from plait.lm.settings import (
     LmKind,
     LmTrainingSettings,
 )
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.training_data import LmTrainingData, read_training_data
 from plait.lm.translating import translate_segments
 from plait.lm.units import as_utterances
@@ -302,7 +302,7 @@ def export(
             raise UsageError("only an n-gram model can be pruned here; train others with --prune")
         lm = pruned(lm, threshold)
     if is_fst:
-        write_fst(machine_of(lm), path)
+        write_fst(to_fst(lm), path)
     else:
         store.save(lm, path)
     return ExportedLm(lm, files, is_merged)
@@ -332,11 +332,11 @@ def _fit(
         from plait.training.recurrent import train_recurrent
 
         is_dual = settings.kind in DUAL_KINDS
-        rnn = Recurrence(settings.width, settings.epochs, settings.seed, is_dual)
+        rnn = RnnSettings(settings.width, settings.epochs, settings.seed, is_dual)
         with _saving_best_if_interrupted(output) as on_best:
             return train_recurrent(data.train, rnn, data.pretrain, data.dev, on_progress, on_best)
     on_progress("Training", 0)
-    ngrams = Estimation(settings.order, settings.smoothing, settings.prune)
+    ngrams = NgramSettings(settings.order, settings.smoothing, settings.prune)
     if settings.kind == LmKind.DUAL:
         return train_dual(data.train, ngrams, data.monolingual, data.dev)
     if settings.kind == LmKind.CLASS:

@@ -18,7 +18,7 @@ from plait.errors import FileError
 from plait.files import replacing
 from plait.lm.header import ModelHeader
 from plait.lm.ngram import MISSING, NEVER, Level, Logs, NgramModel
-from plait.lm.vocabulary import END, START, UNKNOWN, Scheme, Units, Vocabulary
+from plait.lm.vocabulary import END, START, UNKNOWN, LmVocabulary, Scheme, Units
 
 logger = logging.getLogger(__name__)
 
@@ -164,7 +164,7 @@ class _ArpaParser:
         if scheme is None:
             has_han_words = regex.search(r"\p{Han}{2}", " ".join(entries))
             scheme = Scheme(units=Units.WORDS if has_han_words else Units.HAN)
-        vocabulary = Vocabulary(scheme, entries)
+        vocabulary = LmVocabulary(scheme, entries)
         scores, backoffs = _natural(np.array([entries[token] for token in vocabulary.tokens]).T)
         numbers = {token: number for number, token in enumerate(vocabulary.tokens)}
         level = Level(np.arange(len(vocabulary)), scores, backoffs)

@@ -5,14 +5,14 @@ import numpy as np
 from plait.lm.clustering import Clustering, cluster
 from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import History, Logs, NgramModel
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.text import Text
-from plait.lm.vocabulary import Ids, Scheme, Vocabulary
+from plait.lm.vocabulary import Ids, LmVocabulary, Scheme
 
 
 class ClassModel(LanguageModel[History]):
     def __init__(
-        self, vocabulary: Vocabulary, ngram: NgramModel, classes: Ids, memberships: Logs
+        self, vocabulary: LmVocabulary, ngram: NgramModel, classes: Ids, memberships: Logs
     ) -> None:
         self.vocabulary = vocabulary
         self.ngram = ngram  # over the classes
@@ -33,10 +33,10 @@ class ClassModel(LanguageModel[History]):
         return self.ngram.score_ids(self.classes[ids]) + self.memberships[ids]
 
 
-def train_classes(text: Text, settings: Estimation, clustering: Clustering) -> ClassModel:
+def train_classes(text: Text, settings: NgramSettings, clustering: Clustering) -> ClassModel:
     classes = cluster(text, clustering)
     counts = text.counts.clip(min=1)
     memberships = np.log(counts / np.bincount(classes, counts)[classes]).astype(np.float32)
-    names = Vocabulary(Scheme(), map(str, range(2, classes.max() + 1)))
+    names = LmVocabulary(Scheme(), map(str, range(2, classes.max() + 1)))
     ngram = estimate(Text(names, classes[text.ids]), settings)
     return ClassModel(text.vocabulary, ngram, classes, memberships)

@@ -10,9 +10,9 @@ from plait.errors import FileError, UsageError
 from plait.lm.mixture import Mixture
 from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import History, NgramModel
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.text import Text
-from plait.lm.vocabulary import END_ID, NO_LANGUAGE, START_ID, SWITCH, Ids, Vocabulary
+from plait.lm.vocabulary import END_ID, NO_LANGUAGE, START_ID, SWITCH, Ids, LmVocabulary
 from plait.text.languages import language_name
 
 SWITCH_ID = 2  # in each half
@@ -25,7 +25,7 @@ class DualModel(LanguageModel[DualState]):
     def __init__(self, halves: Sequence[NgramModel]) -> None:
         self.halves = tuple(halves)
         words = [half.vocabulary.tokens[SWITCH_ID + 1 :] for half in halves]
-        self.vocabulary = Vocabulary(halves[0].vocabulary.scheme, [*words[0], *words[1]])
+        self.vocabulary = LmVocabulary(halves[0].vocabulary.scheme, [*words[0], *words[1]])
         sizes = [len(tokens) for tokens in words]
         self._sides = np.repeat([NO_LANGUAGE, 0, 1], [2, *sizes])
         local = [np.arange(2), *(np.arange(size) + SWITCH_ID + 1 for size in sizes)]
@@ -97,7 +97,7 @@ def check_both_languages(text: Text, source: TextSource) -> None:
 
 
 def train_dual(
-    text: Text, settings: Estimation, monolingual: Text | None = None, dev: Text | None = None
+    text: Text, settings: NgramSettings, monolingual: Text | None = None, dev: Text | None = None
 ) -> DualModel:
     """All the texts have one vocabulary. Each half is interpolated with what is monolingual."""
     halves = []
@@ -125,7 +125,7 @@ def _words(half: NgramModel, after: int) -> Scores:
 def _half(text: Text, side: int) -> Text:
     labels, tokens = text.vocabulary.labels, text.vocabulary.tokens
     members = np.flatnonzero(labels == side)
-    vocabulary = Vocabulary(text.vocabulary.scheme, [SWITCH, *(tokens[i] for i in members)])
+    vocabulary = LmVocabulary(text.vocabulary.scheme, [SWITCH, *(tokens[i] for i in members)])
     local = np.arange(len(labels), dtype=np.int32)
     local[members] = np.arange(len(members)) + SWITCH_ID + 1
     return Text(vocabulary, _projected(local[text.ids], labels[text.ids], side)[0])

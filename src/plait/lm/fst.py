@@ -17,7 +17,7 @@ from plait.lm.mixture import Mixture
 from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import MISSING, Keys, NgramModel
 from plait.lm.text import ranges
-from plait.lm.vocabulary import END_ID, START_ID, Vocabulary
+from plait.lm.vocabulary import END_ID, START_ID, LmVocabulary
 
 MAX_ARCS = 30_000_000
 # These two read a disambiguation symbol, and write nothing.
@@ -47,10 +47,10 @@ class Arcs:
 
 
 @dataclass(frozen=True)
-class Machine:
+class LmFst:
     """The grammar transducer G. It equals the model if `#0` arcs are taken as failure arcs."""
 
-    vocabulary: Vocabulary
+    vocabulary: LmVocabulary
     start: int
     arcs: Arcs
     finals: Scores  # [states]
@@ -72,7 +72,7 @@ class Machine:
             yield f"{state} {-self.finals[state]:.6f}\n"
 
 
-def machine_of(model: LanguageModel[Any]) -> Machine:
+def to_fst(model: LanguageModel[Any]) -> LmFst:
     match model:
         case NgramModel():
             return _BackoffStates(model).fst()
@@ -118,7 +118,7 @@ def symbols_path(path: Path) -> Path:
     return path.with_name(f"{path.name.partition('.')[0]}.words.txt")
 
 
-def write_fst(fst: Machine, path: Path) -> None:
+def write_fst(fst: LmFst, path: Path) -> None:
     """Binary if it is named `.fst`, and else text. The symbol table goes beside it."""
     text = "".join(fst.lines())
     write_text(symbols_path(path), "".join(f"{s} {n}\n" for n, s in enumerate(fst.symbols)))
@@ -160,7 +160,7 @@ class _BackoffStates:
             states = np.where(suffix_states == MISSING, states, suffix_states)
         return states
 
-    def fst(self) -> Machine:
+    def fst(self) -> LmFst:
         model, groups, finals = self._model, [], np.zeros(self.count)
         finals[0] = model.levels[0].log_probabilities[END_ID]
         for order, level in enumerate(model.levels, 1):
@@ -174,10 +174,10 @@ class _BackoffStates:
                 groups.append(Arcs.of(histories, lower, BACKOFF, level.backoffs[is_state]))
                 finals[histories] = model.score_rows(np.insert(rows, order, END_ID, axis=1))
         start = self.states(np.array([[START_ID]])).item()
-        return Machine(model.vocabulary, start, Arcs.joined(groups), finals)
+        return LmFst(model.vocabulary, start, Arcs.joined(groups), finals)
 
 
-def _class_fst(model: ClassModel) -> Machine:
+def _class_fst(model: ClassModel) -> LmFst:
     """An arc for each member of a class, where the classes' FST has one for the class."""
     fst = _BackoffStates(model.ngram).fst()
     is_word = fst.arcs.labels != BACKOFF
@@ -191,7 +191,7 @@ def _class_fst(model: ClassModel) -> Machine:
     return replace(fst, vocabulary=model.vocabulary, arcs=everything)
 
 
-def _dual_fst(model: DualModel) -> Machine:
+def _dual_fst(model: DualModel) -> LmFst:
     """State 0 is the start, and 1 and 2 follow a switch to each half.
 
     Those list every word and never back off, or the paths that the model forbids would return.
@@ -216,7 +216,7 @@ def _dual_fst(model: DualModel) -> Machine:
             groups.append(Arcs.of(source, targets + first_state, words, scores))
         finals.append(fst.finals)
         first_state, first_word = first_state + states.count, first_word + len(local)
-    return Machine(model.vocabulary, 0, Arcs.joined(groups), np.concatenate(finals))
+    return LmFst(model.vocabulary, 0, Arcs.joined(groups), np.concatenate(finals))
 
 
 def _check_size(arcs: int) -> None:

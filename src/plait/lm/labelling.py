@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from plait.corpus.tokens import Flags, Indices, Tokens
-from plait.lm.vocabulary import NO_LANGUAGE, Scheme, Vocabulary
+from plait.lm.vocabulary import NO_LANGUAGE, LmVocabulary, Scheme
 from plait.text.languages import UNDETERMINED
-from plait.text.tagger import MIXED, Potentials, SpellingTagger, Tag
+from plait.text.tagger import Potentials, SpellingTagger, Tag
 from plait.text.tokens import is_number
+from plait.types.spans import MIXED
 
 _ENDING = 3  # letters
 
@@ -35,7 +36,9 @@ class SchemeTagger:
         return Tag(label if label in writers else next(iter(writers), UNDETERMINED))
 
 
-def languages_of(tokens: Tokens, scheme: Scheme, known: Vocabulary | None) -> tuple[Indices, Flags]:
+def languages_of(
+    tokens: Tokens, scheme: Scheme, known: LmVocabulary | None
+) -> tuple[Indices, Flags]:
     """Indices into the scheme's languages, and which tokens are really in none of them."""
     codes = scheme.languages
     if not codes:
@@ -65,7 +68,7 @@ def _by_ending(tokens: Tokens, labels: Indices, is_mixed: Flags, scheme: Scheme)
     return [language(tokens.vocabulary[word]) for word in tokens.ids[is_mixed]]
 
 
-def _sole_languages(words: Sequence[str], known: Vocabulary) -> Indices:
+def _sole_languages(words: Sequence[str], known: LmVocabulary) -> Indices:
     """A word that the model has seen in one language only is in that one."""
     codes, spell = known.scheme.languages, known.scheme.spell
     candidates = [

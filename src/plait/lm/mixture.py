@@ -12,7 +12,7 @@ from plait.errors import UsageError
 from plait.lm.model import LanguageModel, Scores
 from plait.lm.ngram import NEVER, NgramModel, with_backoffs
 from plait.lm.text import Text
-from plait.lm.vocabulary import END_ID, START_ID, UNKNOWN, Ids, Scheme, Units, Vocabulary
+from plait.lm.vocabulary import END_ID, START_ID, UNKNOWN, Ids, LmVocabulary, Scheme, Units
 from plait.text.tagger import spelling_odds
 from plait.text.tokens import Tokenizer
 
@@ -27,7 +27,7 @@ class Mixture(LanguageModel[States]):
         self,
         components: Sequence[LanguageModel[Any]],
         weights: ArrayLike | None = None,
-        vocabulary: Vocabulary | None = None,
+        vocabulary: LmVocabulary | None = None,
     ) -> None:
         self.components = tuple(components)
         given = np.ones(len(components)) if weights is None else np.asarray(weights, np.float64)
@@ -100,7 +100,7 @@ class Mixture(LanguageModel[States]):
         return np.asarray(probabilities * self._shares[:, ids])
 
 
-def _common_scheme(vocabularies: Sequence[Vocabulary], languages: tuple[str, ...]) -> Scheme:
+def _common_scheme(vocabularies: Sequence[LmVocabulary], languages: tuple[str, ...]) -> Scheme:
     """Han by character and by word are the same units for a model that knows no Han."""
     decisive = [v for v in vocabularies if v.scheme.units == Units.SUBWORDS or v.has_han]
     schemes = [v.scheme for v in decisive or vocabularies[:1]]
@@ -118,7 +118,7 @@ def _common_scheme(vocabularies: Sequence[Vocabulary], languages: tuple[str, ...
     return replace(schemes[0], languages=tuple(dict.fromkeys(codes)), tokenizer=tokenizer)
 
 
-def union(vocabularies: Sequence[Vocabulary], languages: tuple[str, ...] = ()) -> Vocabulary:
+def union(vocabularies: Sequence[LmVocabulary], languages: tuple[str, ...] = ()) -> LmVocabulary:
     """In all their languages and these, spelled for those."""
     scheme = _common_scheme(vocabularies, languages)
     is_split = any(UNKNOWN not in vocabulary for vocabulary in vocabularies)
@@ -137,4 +137,4 @@ def union(vocabularies: Sequence[Vocabulary], languages: tuple[str, ...] = ()) -
                         continue
                     language = scheme.languages[np.argmax(spelling_odds(word, scheme.languages))]
                 tokens[scheme.spell(word, language)] = None
-    return Vocabulary(scheme, tokens)
+    return LmVocabulary(scheme, tokens)

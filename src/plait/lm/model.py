@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.lm.vocabulary import Ids, Vocabulary
+from plait.lm.vocabulary import Ids, LmVocabulary
 
 Scores = NDArray[np.float64]
 State = TypeVar("State", bound=Hashable)
@@ -16,7 +16,7 @@ State = TypeVar("State", bound=Hashable)
 class LanguageModel(ABC, Generic[State]):
     """A state stands for the tokens so far. It never changes, so a search can keep many."""
 
-    vocabulary: Vocabulary
+    vocabulary: LmVocabulary
 
     @abstractmethod
     def start(self) -> State: ...

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from plait.lm.model import LanguageModel, Scores
 from plait.lm.text import Text
-from plait.lm.vocabulary import END_ID, START_ID, Ids, Vocabulary
+from plait.lm.vocabulary import END_ID, START_ID, Ids, LmVocabulary
 
 Floats = NDArray[np.float32]
 _BATCH = 256  # utterances
 
 
 @dataclass(frozen=True)
-class Recurrence:
+class RnnSettings:
     """The settings for training a recurrent model."""
 
     width: int = 192
@@ -25,7 +25,7 @@ class Recurrence:
 
 
 @dataclass(frozen=True)
-class Network:
+class LstmWeights:
     embeddings: Floats  # [tokens, width], which also weigh the output
     output_biases: Floats  # [tokens]
     weights: Floats  # [cells, 2 * width, 4 * width]: input and state to the gates i, f, o and g
@@ -61,7 +61,7 @@ class Network:
 class LstmState:
     """A lazy state: the network runs only when its scores or its successor are needed."""
 
-    network: Network = field(repr=False)
+    network: LstmWeights = field(repr=False)
     before: Floats
     word: int
 
@@ -75,7 +75,7 @@ class LstmState:
 
 
 class NeuralModel(LanguageModel[LstmState]):
-    def __init__(self, vocabulary: Vocabulary, network: Network) -> None:
+    def __init__(self, vocabulary: LmVocabulary, network: LstmWeights) -> None:
         self.vocabulary = vocabulary
         self.network = network
 

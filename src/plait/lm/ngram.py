@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.lm.model import LanguageModel, Scores
-from plait.lm.vocabulary import START_ID, Ids, Vocabulary
+from plait.lm.vocabulary import START_ID, Ids, LmVocabulary
 
 Keys = NDArray[np.int64]
 Logs = NDArray[np.float32]
@@ -36,7 +36,7 @@ def search(keys: Keys, wanted: Keys) -> Keys:
 
 
 class NgramModel(LanguageModel[History]):
-    def __init__(self, vocabulary: Vocabulary, levels: Sequence[Level]) -> None:
+    def __init__(self, vocabulary: LmVocabulary, levels: Sequence[Level]) -> None:
         self.vocabulary = vocabulary
         self.levels = tuple(levels)
         self.order = len(levels)
@@ -125,7 +125,7 @@ class NgramModel(LanguageModel[History]):
         return indices
 
 
-def with_backoffs(vocabulary: Vocabulary, listed: Sequence[tuple[Keys, Logs]]) -> NgramModel:
+def with_backoffs(vocabulary: LmVocabulary, listed: Sequence[tuple[Keys, Logs]]) -> NgramModel:
     """The model with these n-grams and scores, and the back-off weights that make it sum to one."""
     levels = [Level(keys, scores, np.zeros(0, np.float32)) for keys, scores in listed]
     for order in range(2, len(levels) + 1):

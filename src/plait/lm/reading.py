@@ -6,16 +6,16 @@ from itertools import chain, islice
 
 import numpy as np
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.text_sources import TextSource, utterances_of
 from plait.corpus.tokens import tokenise, usual_languages
 from plait.errors import FileError
 from plait.lm.labelling import SchemeTagger, languages_of
 from plait.lm.text import Text, with_markers
 from plait.lm.units import in_subwords, in_words, learn_pieces
-from plait.lm.vocabulary import END, START, UNKNOWN, Ids, Scheme, Units, Vocabulary
+from plait.lm.vocabulary import END, START, UNKNOWN, Ids, LmVocabulary, Scheme, Units
 from plait.text.tagger import Tagger
 from plait.text.tokens import dropped_marks_notice
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ _BATCH = 3_000_000  # characters
 
 
 class _TextEncoder:
-    def __init__(self, scheme: Scheme, known: Vocabulary | None, tagger: Tagger | None) -> None:
+    def __init__(self, scheme: Scheme, known: LmVocabulary | None, tagger: Tagger | None) -> None:
         self._scheme = scheme
         self._known = known if scheme.units != Units.SUBWORDS else None
         self._tagger = tagger or SchemeTagger(scheme)
@@ -50,7 +50,7 @@ class _TextEncoder:
         return [words[word] for word in tokens.ids[is_foreign].tolist()]
 
     def finish(self, pieces: int) -> Text:
-        text = Text(Vocabulary(self._scheme, self._numbers), np.concatenate(self._batches))
+        text = Text(LmVocabulary(self._scheme, self._numbers), np.concatenate(self._batches))
         if self._scheme.units != Units.HAN:
             text = in_words(text)
         if self._scheme.units == Units.SUBWORDS:
@@ -60,7 +60,7 @@ class _TextEncoder:
 
 def as_text(
     utterances: Sequence[Utterance],
-    like: Vocabulary | Scheme,
+    like: LmVocabulary | Scheme,
     tagger: Tagger | None = None,
     pieces: int = DEFAULT_PIECES,
 ) -> Text:
@@ -72,7 +72,7 @@ def as_text(
 
 def read_text(
     sources: Sequence[TextSource],
-    like: Vocabulary | Scheme,
+    like: LmVocabulary | Scheme,
     tagger: Tagger | None = None,
     pieces: int = DEFAULT_PIECES,
     *,
@@ -106,8 +106,8 @@ def likely_languages(sources: Sequence[TextSource]) -> tuple[str, ...]:
     return usual_languages(list(chain.from_iterable(heads)))
 
 
-def _parts(like: Vocabulary | Scheme) -> tuple[Scheme, Vocabulary | None]:
-    return (like.scheme, like) if isinstance(like, Vocabulary) else (like, None)
+def _parts(like: LmVocabulary | Scheme) -> tuple[Scheme, LmVocabulary | None]:
+    return (like.scheme, like) if isinstance(like, LmVocabulary) else (like, None)
 
 
 def checked(utterances: Iterable[Utterance], source: TextSource) -> Iterator[Utterance]:

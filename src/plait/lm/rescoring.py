@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from plait.corpus.manifest import Utterance
 from plait.lm.model import LanguageModel, Scores
 from plait.lm.reading import as_text
 from plait.text.tagger import Tagger
+from plait.types.utterance import Utterance
 
 # Models differ widely in what they leave to `<unk>`. Here an unknown word is one among this many
 # for each word that the model knows.

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from plait.corpus.manifest import Utterance
 from plait.lm.evaluation import Perplexity
 from plait.lm.model import LanguageModel
-from plait.text.words import join_words
+from plait.types.spacing import join_words
+from plait.types.utterance import Utterance
 
 
 @dataclass(frozen=True)

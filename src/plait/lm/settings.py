@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from plait.errors import UsageError
 from plait.lm.clustering import Clustering
-from plait.lm.neural import Recurrence
+from plait.lm.neural import RnnSettings
 from plait.lm.reading import DEFAULT_PIECES
-from plait.lm.smoothing import MAX_ORDER, Estimation, Smoothing
+from plait.lm.smoothing import MAX_ORDER, NgramSettings, Smoothing
 from plait.lm.translating import ReplacementStrategy
 from plait.lm.vocabulary import Units
 from plait.settings import setting
@@ -39,9 +39,12 @@ _KINDS_BY_OPTION = (
 class LmTrainingSettings:
     kind: LmKind = setting(LmKind.NGRAM, help="The kind of language model to train.")
     order: int = setting(
-        Estimation.order, min=1, max=MAX_ORDER, help="The number of tokens in the longest n-gram."
+        NgramSettings.order,
+        min=1,
+        max=MAX_ORDER,
+        help="The number of tokens in the longest n-gram.",
     )
-    smoothing: Smoothing = setting(Estimation.smoothing, help="How n-gram counts are smoothed.")
+    smoothing: Smoothing = setting(NgramSettings.smoothing, help="How n-gram counts are smoothed.")
     prune: float = setting(
         0.0, min=0, max=1, help="Drop n-grams that lower perplexity by less than this, as in 1e-7."
     )
@@ -60,10 +63,10 @@ class LmTrainingSettings:
         Clustering.classes, min=1, max=500, help="A class model has this many for each language."
     )
     width: int = setting(
-        Recurrence.width, min=4, max=2048, help="The size of a neural model's hidden state."
+        RnnSettings.width, min=4, max=2048, help="The size of a neural model's hidden state."
     )
     epochs: int = setting(
-        Recurrence.epochs, min=1, help="The number of passes that a neural model makes."
+        RnnSettings.epochs, min=1, help="The number of passes that a neural model makes."
     )
     seed: int = setting(0, min=0, help=_SEED_HELP)
 

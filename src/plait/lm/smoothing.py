@@ -25,13 +25,13 @@ class Smoothing(StrEnum):
 
 
 @dataclass(frozen=True)
-class Estimation:
+class NgramSettings:
     order: int = 3
     smoothing: Smoothing = Smoothing.KNESER_NEY
     prune: float = 0.0  # the relative rise in perplexity that dropping one n-gram may cost
 
 
-def estimate(text: Text, settings: Estimation, restarts: Collection[int] = ()) -> NgramModel:
+def estimate(text: Text, settings: NgramSettings, restarts: Collection[int] = ()) -> NgramModel:
     """A model of the text over its own vocabulary."""
     size = len(text.vocabulary)
     counted = count_ngrams(text.ids, size, settings.order, restarts)

@@ -19,9 +19,9 @@ from plait.lm.dual import DualModel
 from plait.lm.header import ModelHeader
 from plait.lm.mixture import Mixture
 from plait.lm.model import LanguageModel
-from plait.lm.neural import Network, NeuralModel
+from plait.lm.neural import LstmWeights, NeuralModel
 from plait.lm.ngram import Level, NgramModel
-from plait.lm.vocabulary import Vocabulary
+from plait.lm.vocabulary import LmVocabulary
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -105,13 +105,15 @@ def _arrays(model: LanguageModel[Any], prefix: str) -> Iterator[tuple[str, NDArr
 
 def _model(arrays: Arrays, prefix: str, path: Path) -> LanguageModel[Any]:
     header = ModelHeader.parse(arrays[f"{prefix}header"].tobytes(), path)
-    vocabulary = Vocabulary(header.scheme, arrays[f"{prefix}tokens"].tobytes().decode().split("\n"))
+    vocabulary = LmVocabulary(
+        header.scheme, arrays[f"{prefix}tokens"].tobytes().decode().split("\n")
+    )
     inner = (f"{prefix}{index}/" for index in range(header.parts or 0))
     if header.kind == "ngram":
         levels = [Level(*(arrays[name + field.name] for field in fields(Level))) for name in inner]
         return NgramModel(vocabulary, levels)
     if header.kind == "neural":
-        network = Network(*(arrays[prefix + field.name] for field in fields(Network)))
+        network = LstmWeights(*(arrays[prefix + field.name] for field in fields(LstmWeights)))
         return NeuralModel(vocabulary, network)
     parts = [_model(arrays, name, path) for name in inner]
     if header.kind == "mixture":

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.lm.vocabulary import END_ID, NO_LANGUAGE, START_ID, UNKNOWN, Ids, Vocabulary
+from plait.lm.vocabulary import END_ID, NO_LANGUAGE, START_ID, UNKNOWN, Ids, LmVocabulary
 
 _HELD_OUT_BLOCKS = 100
 
 
 @dataclass(frozen=True)
 class Text:
-    vocabulary: Vocabulary
+    vocabulary: LmVocabulary
     ids: Ids  # each utterance between `<s>` and `</s>`
 
     @cached_property
@@ -45,19 +45,19 @@ class Text:
         """For each utterance."""
         return np.logical_or.reduceat(self.is_after_switch, self.starts)
 
-    def ids_in(self, vocabulary: Vocabulary) -> Ids:
+    def ids_in(self, vocabulary: LmVocabulary) -> Ids:
         if vocabulary is self.vocabulary:
             return self.ids
         return vocabulary.indices(self.vocabulary)[self.ids]
 
-    def over(self, vocabulary: Vocabulary) -> "Text":
+    def over(self, vocabulary: LmVocabulary) -> "Text":
         return Text(vocabulary, self.ids_in(vocabulary))
 
     def closed(self, words: Iterable[str], *, split_unknown: bool = False) -> "Text":
         """Over these words alone, with one unknown token or one for each language."""
         scheme = self.vocabulary.scheme
         unknowns = scheme.unknowns if split_unknown else [UNKNOWN]
-        return self.over(Vocabulary(scheme, [*unknowns, *words]))
+        return self.over(LmVocabulary(scheme, [*unknowns, *words]))
 
     def select(self, is_kept: NDArray[np.bool_]) -> "Text":
         return Text(self.vocabulary, self.ids[np.repeat(is_kept, self.lengths + 2)])

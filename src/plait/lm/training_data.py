@@ -10,7 +10,7 @@ from plait.lm.reading import likely_languages, read_text
 from plait.lm.settings import DUAL_KINDS, LmTrainingSettings
 from plait.lm.text import Text
 from plait.lm.units import usable_words
-from plait.lm.vocabulary import Scheme, Vocabulary
+from plait.lm.vocabulary import LmVocabulary, Scheme
 from plait.text.tagger import Tagger
 from plait.text.tokens import Tokenizer
 
@@ -28,7 +28,7 @@ def read_training_data(
     sources: Sequence[TextSource],
     settings: LmTrainingSettings,
     languages: tuple[str, ...],
-    vocabulary: Vocabulary | None,
+    vocabulary: LmVocabulary | None,
     tagger: Tagger | None,
     *,
     monolingual: Sequence[TextSource],

@@ -10,13 +10,13 @@ from itertools import groupby, pairwise
 import numpy as np
 import regex
 
-from plait.corpus.manifest import Utterance
 from plait.errors import UsageError
 from plait.lm.dictionaries import Dictionary, Phrase
 from plait.lm.reading import as_text
 from plait.lm.vocabulary import UNKNOWN, Scheme
 from plait.text.tokens import MODEL_TOKENIZER
-from plait.text.words import join_words
+from plait.types.spacing import join_words
+from plait.types.utterance import Utterance
 
 _HAN_RUN = regex.compile(r"\p{Han}+")
 _MIN_TRIGGER_COUNT = 2

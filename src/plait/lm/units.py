@@ -11,10 +11,11 @@ import numpy as np
 import regex
 import sentencepiece
 
-from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.corpus.manifest import NEUTRAL
 from plait.lm.text import Text, ranges
-from plait.lm.vocabulary import UNKNOWN, Scheme, Units, Vocabulary
-from plait.text.words import join_words
+from plait.lm.vocabulary import UNKNOWN, LmVocabulary, Scheme, Units
+from plait.types.spacing import join_words
+from plait.types.utterance import Utterance
 
 WORD_START = "▁"
 _HAN = regex.compile(r"\p{Han}")
@@ -38,7 +39,7 @@ def in_words(text: Text) -> Text:
             token = scheme.spell(word, pairs[ids[end - 1]][1])
             ids[start], is_kept[start + 1 : end] = numbers.setdefault(token, len(numbers)), False
             start = end
-    return Text(Vocabulary(scheme, numbers), ids[is_kept])
+    return Text(LmVocabulary(scheme, numbers), ids[is_kept])
 
 
 def learn_pieces(text: Text, size: int) -> bytes:
@@ -66,7 +67,7 @@ def in_subwords(text: Text, pieces: bytes) -> Text:
     scheme = replace(text.vocabulary.scheme, pieces=pieces)
     groups = [[token] for token in text.vocabulary.tokens[:2]]
     groups += [split_word(*pair, scheme) for pair in text.vocabulary.pairs[2:]]
-    vocabulary = Vocabulary(scheme, chain(every_piece(scheme), *groups))
+    vocabulary = LmVocabulary(scheme, chain(every_piece(scheme), *groups))
     flat = np.array([vocabulary.index(token) for token in chain(*groups)], np.int32)
     sizes = np.array([len(group) for group in groups])
     starts = np.cumsum(sizes) - sizes

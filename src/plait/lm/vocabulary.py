@@ -62,7 +62,7 @@ def _writers(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
     return runs[-1][1] if runs else languages
 
 
-class Vocabulary:
+class LmVocabulary:
     """`<s>` and `</s>` come first."""
 
     def __init__(self, scheme: Scheme, tokens: Iterable[str]) -> None:
@@ -92,7 +92,7 @@ class Vocabulary:
         unknowns = [self.scheme.spell(UNKNOWN, language), UNKNOWN, *self.scheme.unknowns]
         return next(self._numbers[t] for t in (*spellings, *unknowns) if t in self._numbers)
 
-    def indices(self, other: "Vocabulary") -> Ids:
+    def indices(self, other: "LmVocabulary") -> Ids:
         """What each token of another vocabulary is in this one."""
         if other.scheme.languages == self.scheme.languages:
             return np.array([self.index(token) for token in other.tokens], np.int32)

@@ -27,7 +27,7 @@ OnConversion = Callable[[float], None]  # given the fraction that is done
 
 
 @dataclass(frozen=True)
-class Kind:
+class Converter:
     """How to turn one kind of checkpoint into a folder that its engine can load."""
 
     engine: str
@@ -37,7 +37,7 @@ class Kind:
     revision: int = 1  # of the converter; raise it when it is corrected, to renew what it made
 
 
-def converted(name: str, kind: Kind, precision: str, on_progress: OnConversion) -> Path:
+def converted(name: str, kind: Converter, precision: str, on_progress: OnConversion) -> Path:
     """Return a folder that the engine can load. The network is used only on a cache miss.
 
     A cached conversion is made again if it is damaged, or its source or converter has changed.
@@ -88,7 +88,7 @@ def checked(folder: Path) -> Path:
     return folder
 
 
-def _ready_made(name: str, folder: Path, kind: Kind) -> Path:
+def _ready_made(name: str, folder: Path, kind: Converter) -> Path:
     engine = read_object(checked(folder) / MANIFEST).get("engine", kind.engine)
     if engine != kind.engine:
         raise ModelError(f"{name}: it is a {engine} model, not a {kind.engine} model")
@@ -116,7 +116,7 @@ def _fingerprint(source: str | Path, patterns: Iterable[str] = (*CHECKPOINT_FILE
     return fingerprint(filter(Path.is_file, paths))
 
 
-def _is_current(target: Path, source: str | Path, kind: Kind) -> bool:
+def _is_current(target: Path, source: str | Path, kind: Converter) -> bool:
     record = ConversionRecord.load(target)
     if not record or (record.converter, record.source) != (kind.revision, _fingerprint(source)):
         return False
@@ -124,7 +124,7 @@ def _is_current(target: Path, source: str | Path, kind: Kind) -> bool:
 
 
 def _convert_once(
-    source: str | Path, target: Path, kind: Kind, precision: str, on_progress: OnConversion
+    source: str | Path, target: Path, kind: Converter, precision: str, on_progress: OnConversion
 ) -> None:
     """Convert under a lock and rename at the end, so that `target` is whole or absent."""
     from safetensors import SafetensorError

@@ -136,8 +136,14 @@ def align(
     if not isinstance(text := read_text(file) if file else text, str):
         raise SettingError(f"text: should be a string or a Path, not {text!r:.80}")
     check_plain_text(text, str(file or "the text"))
-    settings = {"languages": languages, "track": track, "device": device, "threads": threads}
-    transcriber = Transcriber(model, on_progress=on_progress, **settings)
+    transcriber = Transcriber(
+        model,
+        on_progress=on_progress,
+        languages=languages,
+        track=track,
+        device=device,
+        threads=threads,
+    )
     if not (codes := transcriber.options.languages or languages_by_script(text)):
         raise UsageError("name the text's languages, as in --languages es,en")
     if not (words := untimed_words(text, codes)) and file:

@@ -10,6 +10,7 @@ from typing import Any
 
 from plait.audio.decode import AudioFile
 from plait.errors import UsageError
+from plait.files import command_scope
 from plait.formats import load
 from plait.formats.translated import translation_only, without_translation
 from plait.options import LIVE_MODEL
@@ -39,6 +40,7 @@ class Conversion:
         return self.transcript.to_dict()
 
 
+@command_scope()
 def convert(
     transcript: str | PathLike[str],
     *,

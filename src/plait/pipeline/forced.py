@@ -12,7 +12,7 @@ from plait.audio.arrays import AudioArray
 from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
-from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.corpus.manifest import NEUTRAL
 from plait.engines import Hints, Recognizer, Speech
 from plait.engines.word_times import skipped_stretches
 from plait.errors import AudioError, FileError, ModelError, PlaitError
@@ -26,10 +26,10 @@ from plait.text.tagger import Tag, tag_words
 from plait.text.tokens import scoring_tokens
 from plait.text.words import is_attached, word_bounds
 from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
+from plait.types.utterance import Utterance
 
 _MAX_CHUNK = 16.0  # seconds; Whisper has no room for the tokens of much more Hindi
 _MIN_CONFIDENCE = 0.05  # of a segment; below it, the text is not what was said
-SPLICING_CONFIDENCE = 0.1
 # Twice what quick speakers reach, and the seconds by which a segment's times may be off.
 _MAX_LETTERS_A_SECOND, _TIME_SLACK = 50, 0.15
 _MARKUP = {

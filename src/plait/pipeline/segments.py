@@ -7,9 +7,10 @@ from itertools import groupby, takewhile
 from plait.pipeline.chunks import Chunk
 from plait.text.chinese import ChineseScript, fit_punctuation, to_script
 from plait.text.languages import find_language
-from plait.text.tagger import MIXED, Tagger, tag_with
+from plait.text.tagger import Tagger, tag_with
 from plait.text.tokens import scoring_tokens
 from plait.text.words import ends_sentence
+from plait.types.spans import MIXED
 from plait.types.transcript import Segment, Word
 
 # All in seconds.

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from plait.audio import SAMPLE_RATE
 from plait.audio.decode import Audio
 from plait.audio.inputs import AudioInput, open_audio
-from plait.audio.pcm import Encoding, PcmDecoder
+from plait.audio.pcm import PcmDecoder, PcmEncoding
 from plait.engines import Hints, Recognizer
 from plait.errors import ModelError, SettingError, UsageError
 from plait.options import Options, RawFormat
@@ -103,7 +103,11 @@ class Transcriber:
         return Transcription(audio, self, done)
 
     def live(
-        self, *, sample_rate: int = SAMPLE_RATE, encoding: str = Encoding.S16LE, channels: int = 1
+        self,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        encoding: str = PcmEncoding.S16LE,
+        channels: int = 1,
     ) -> LiveTranscription:
         """Start on audio that is still to come, in the given raw format."""
         raw = validated(

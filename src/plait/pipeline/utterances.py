@@ -2,11 +2,12 @@
 
 from itertools import accumulate
 
-from plait.corpus.manifest import NEUTRAL, Utterance
+from plait.corpus.manifest import NEUTRAL
 from plait.corpus.utterance import PARTIAL
 from plait.pipeline.chunks import AROUND
 from plait.text.languages import UNDETERMINED
 from plait.types.transcript import Transcript
+from plait.types.utterance import Utterance
 
 
 def as_hypothesis(name: str, transcript: Transcript) -> Utterance:

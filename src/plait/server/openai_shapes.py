@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from plait.formats.json import segment_to_dict
 from plait.pipeline.longform import Transcription
 from plait.server.events import Event
 from plait.text.languages import language_name
-from plait.text.words import join_sentences
+from plait.types.spacing import join_sentences
 from plait.types.transcript import Segment, Transcript, Word
 
 
@@ -48,7 +47,7 @@ def streamed(run: Transcription) -> Iterator[Event]:
     before = ""
     for segment in run:
         delta = join_sentences([before, segment.text])[len(before) :] if before else segment.text
-        yield {"type": "transcript.text.delta", "delta": delta, "segment": segment_to_dict(segment)}
+        yield {"type": "transcript.text.delta", "delta": delta, "segment": segment.to_dict()}
         before = segment.text
     transcript = run.transcript
     done = {"type": "transcript.text.done", "duration": transcript.duration} | brief(transcript)

@@ -87,7 +87,7 @@ def transcribe(upload: Uploaded, service: Served) -> Response:
             yield from ({"type": "notice"} | asdict(n) for n in notices if n not in reported)
             reported = notices
             if segment:
-                yield {"type": "final"} | json.segment_to_dict(segment)
+                yield {"type": "final"} | segment.to_dict()
         yield {"type": "done", "partial": run.transcript.partial}
 
     return event_stream(events())

@@ -12,9 +12,8 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from plait.audio.pcm import Encoding, PcmDecoder
+from plait.audio.pcm import PcmDecoder, PcmEncoding
 from plait.errors import AudioError
-from plait.formats.json import segment_to_dict
 from plait.pipeline.live.transcription import LiveTranscription, Update
 from plait.server.errors import EXPECTED, ApiError
 from plait.server.events import Event
@@ -35,7 +34,7 @@ class _LiveFields(SpeechFields):
     model_config = ConfigDict(extra="forbid")
 
     sample_rate: int
-    encoding: Encoding = Encoding.S16LE
+    encoding: PcmEncoding = PcmEncoding.S16LE
     channels: int = 1
 
 
@@ -197,7 +196,7 @@ class _Stream:
 
 def _events(update: Update) -> Iterator[Event]:
     for segment in update.final:
-        yield {"type": "final", "lag": update.lag} | segment_to_dict(segment)
+        yield {"type": "final", "lag": update.lag} | segment.to_dict()
     for segment in update.translated:
         times = {"start": segment.start, "end": segment.end}
         yield {"type": "translation", "text": segment.translation} | times
@@ -206,6 +205,6 @@ def _events(update: Update) -> Iterator[Event]:
 
 
 def _partial_event(update: Update) -> Event:
-    partial = segment_to_dict(Segment(update.partial)) if update.partial else {}
+    partial = Segment(update.partial).to_dict() if update.partial else {}
     empty: Event = {"type": "partial", "lag": update.lag, "text": "", "words": []}
     return empty | partial | {"mid_sentence": update.mid_sentence}

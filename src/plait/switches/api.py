@@ -1,7 +1,6 @@
 """The functions behind `plait switches`. Their `model` is one from `plait train`."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from plait.audio.inputs import AudioInput, open_audio
 from plait.engines import Recognizer
 from plait.errors import SettingError, require_extra
 from plait.files import check_outputs, command_scope
-from plait.pipeline.api import load_model
+from plait.pipeline.loading import load_model
 from plait.scoring.bootstrap import difference
 from plait.switches.results import DetectorScores, LanguageSpans
 from plait.switches.spans import labelled_frames, language_id_of, language_spans
@@ -135,8 +134,7 @@ def _recognizer(
     model: _Path | Recognizer, threads: int, on_progress: OnProgress = ignore_progress
 ) -> Recognizer:
     if isinstance(model, str | PathLike):
-        on_conversion = partial(on_progress, f"Converting {model}")
-        return load_model(model, device="cpu", threads=threads, on_conversion=on_conversion)
+        return load_model(model, device="cpu", threads=threads, on_progress=on_progress)
     if not hasattr(model, "capabilities"):
         raise SettingError(f"model: should be a folder or a loaded model, not {model!r:.80}")
     return model

@@ -12,8 +12,8 @@ from plait.audio import SAMPLE_RATE
 from plait.audio.channels import mono
 from plait.audio.decode import Audio
 from plait.audio.speech import detect_speech
+from plait.corpus.audio_loader import AudioLoader
 from plait.corpus.manifest import read_manifest
-from plait.corpus.sounds import Sounds
 from plait.engines import FrameLanguageId, Recognizer, Speech
 from plait.errors import FileError, UsageError
 from plait.pipeline.chunks import pack
@@ -55,7 +55,11 @@ def language_spans(audio: Audio, model: Recognizer, detector: Detector) -> Itera
 
 def labelled_frames(manifest: Path, model: Recognizer, on_progress: OnProgress) -> Examples:
     """Each utterance's language-ID posteriors and true languages, from spans or by alignment."""
-    language_id, languages, sounds = language_id_of(model), model.capabilities.languages, Sounds()
+    language_id, languages, sounds = (
+        language_id_of(model),
+        model.capabilities.languages,
+        AudioLoader(),
+    )
     utterances = sorted(read_manifest(manifest, with_audio=True), key=lambda row: str(row.path))
     rate, truths = language_id.language_rate, []
     scores: list[NDArray[np.float32]] = []

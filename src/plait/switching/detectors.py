@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 from plait.errors import FileError
 from plait.files import read_text, write_text
 from plait.switching import best_path
-from plait.switching.walk import FEATURES, STATES, Environment, Floats, Labels, table_states
+from plait.switching.environment import FEATURES, STATES, Environment, Floats, Labels, table_states
 
 VERSION = 1
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.switching.detectors import Adaptive, Detector, Fixed, Policy, Tabular, Viterbi, speech_of
+from plait.switching.environment import STATES, Environment, Floats, Labels, table_states
 from plait.switching.measures import UNKNOWN, Detection, measure
-from plait.switching.walk import STATES, Environment, Floats, Labels, table_states
 
 DISCOUNT = 0.9
 _FALSE_SWITCH = 3.0  # against a reward of 1 for each frame that is right
@@ -107,7 +107,7 @@ def explore(
         features, actions = following, next_actions
 
 
-def daring_at(done: float) -> float:
+def epsilon_at(done: float) -> float:
     return 0.1 * (1 - done) + 0.005
 
 
@@ -129,7 +129,7 @@ def _tabular(kind: Literal["q-learning", "sarsa"], examples: Examples, seed: int
     passes = max(_PASSES, 300_000 // max(3000, len(examples.targets)))
     for done in np.arange(passes) / passes:
         for steps in explore(
-            examples, lambda rows: table[table_states(rows)], daring_at(done), random
+            examples, lambda rows: table[table_states(rows)], epsilon_at(done), random
         ):
             ahead = table[table_states(steps.following)]
             chosen = steps.next_actions if kind == "sarsa" else ahead.argmax(axis=1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plait.switching.walk import Labels
+from plait.switching.environment import Labels
 from plait.types.spans import Span
 
 UNKNOWN = -1  # the true language of a frame that is not scored

@@ -12,8 +12,9 @@ from plait.errors import FileError, SettingError, UsageError
 from plait.files import check_outputs, command_scope
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
-from plait.text.tagger import MIXED, Part, Tagger, tag_with, tag_words
+from plait.text.tagger import Tagger, tag_with, tag_words
 from plait.text.words import is_attached, word_bounds
+from plait.types.spans import MIXED, Part
 
 
 @dataclass(frozen=True, slots=True)

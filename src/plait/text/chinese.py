@@ -7,7 +7,7 @@ from functools import cache
 import opencc
 import regex
 
-from plait.text.words import UNSPACED
+from plait.types.spacing import UNSPACED
 
 _WIDE = str.maketrans(",.?!:;", "，。？！：；")
 _NARROW = {wide: narrow for narrow, wide in _WIDE.items()}

@@ -18,8 +18,9 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 from plait.errors import FileError
 from plait.files import read_text, write_text
 from plait.text.spelling import spelling
-from plait.text.tagger import MIXED, Part, Potentials, Tag, by_script, fits, spelling_odds
+from plait.text.tagger import Potentials, Tag, by_script, fits, spelling_odds
 from plait.text.tokens import spelling_tokens
+from plait.types.spans import MIXED, Part
 
 VERSION = 1
 _WINDOW = (0, -1, 1, -2, 2)  # of the words whose features count for a word, relative to it

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import regex
 
-from plait.text.words import UNSPACED
+from plait.types.spacing import UNSPACED
 
 # Stands for each character of a mark. It is neither a letter nor a number's sign.
 BLANK = "\ufffc"

@@ -12,7 +12,8 @@ from itertools import islice
 
 from plait.text.languages import find_language
 from plait.text.spelling import LetterModel, has_full_word_list, spelling
-from plait.text.tagger import MIXED, fits
+from plait.text.tagger import fits
+from plait.types.spans import MIXED
 
 _ROUNDS, _FOLDS = 3, 5
 _MIN_STEM, _MIN_AFFIX, _MIN_AFFIX_COUNT = 4, 2, 3

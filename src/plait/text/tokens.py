@@ -14,7 +14,8 @@ import regex
 from plait.errors import UsageError
 from plait.text.chinese import ChineseScript, to_script
 from plait.text.events import BLANK, without_event_marks
-from plait.text.words import CLUSTERED, TSHEG, UNSPACED, dictionary_words
+from plait.text.words import CLUSTERED, TSHEG, dictionary_words
+from plait.types.spacing import UNSPACED
 
 VERSION = 2
 

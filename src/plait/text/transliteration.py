@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 from anyascii import anyascii
 
-from plait.text.words import UNSPACED
+from plait.types.spacing import UNSPACED
 
 _OTHER_ALPHABET = regex.compile(rf"[\p{{L}}--\p{{Latin}}--[{UNSPACED}]]", regex.V1)
 # Letters that romanisation gives another value than they have in English loanwords.

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, TypeAdapter
 
 from plait.audio import SAMPLE_RATE, Samples
-from plait.corpus.manifest import Utterance
-from plait.corpus.sounds import Sounds, duration
+from plait.corpus.audio_loader import AudioLoader, duration
 from plait.errors import AudioError
 from plait.files import read_text, replacing, write_bytes
 from plait.text.tokens import Tokenizer
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
+from plait.types.utterance import Utterance
 
 MAX_SECONDS = 26  # slowed down and padded, that still fits Whisper's window
 _FULL_SCALE = 32767
@@ -108,7 +108,7 @@ class ClipLoader:
 def _decode_all(
     utterances: Sequence[Utterance], workspace: Workspace, on_progress: OnProgress
 ) -> None:
-    loader, records = Sounds(), [_ClipRecord()] * len(utterances)
+    loader, records = AudioLoader(), [_ClipRecord()] * len(utterances)
     order = sorted(range(len(utterances)), key=lambda index: str(utterances[index].path))
     with replacing(workspace.audio) as file:
         file.write(bytes(2))  # an empty file cannot be mapped
@@ -129,7 +129,7 @@ def _decode_all(
     write_bytes(workspace.index, TypeAdapter(list[_ClipRecord]).dump_json(records))
 
 
-def _samples(utterance: Utterance, loader: Sounds) -> Samples | None:
+def _samples(utterance: Utterance, loader: AudioLoader) -> Samples | None:
     """Decode an utterance, or return None if it is too long, which its header mostly tells."""
     if not utterance.path:
         raise AudioError("it has no path")

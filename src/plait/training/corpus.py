@@ -6,19 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 
-from plait.corpus.manifest import Utterance
-from plait.corpus.split import split
+from plait.corpus.splitting import split
 from plait.corpus.tagged import tagger_from
 from plait.corpus.tokens import tokenise
 from plait.errors import FileError, PlaitError
 from plait.text.crf import TrainedTagger
 from plait.text.languages import language_name
-from plait.text.tagger import MIXED, SpellingTagger, Tagger
+from plait.text.tagger import SpellingTagger, Tagger
 from plait.text.tokens import Tokenizer, dropped_marks_notice
 from plait.training.clips import Clip, ClipLoader, TextFits
 from plait.training.settings import TrainingSettings
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
+from plait.types.spans import MIXED
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from torch import nn
 from torch.nn import functional
 
 from plait.switching.detectors import Deep
-from plait.switching.learning import DISCOUNT, Examples, daring_at, explore
-from plait.switching.walk import FEATURES, Floats
+from plait.switching.environment import FEATURES, Floats
+from plait.switching.learning import DISCOUNT, Examples, epsilon_at, explore
 
 _WIDTH = 32
 _PASSES = 12
@@ -36,7 +36,7 @@ def fit_dqn(examples: Examples, seed: int = 0) -> Deep:
             np.column_stack(
                 [column[:steps] for column in (s.actions, s.rewards, s.features, s.following)]
             )
-            for s in explore(examples, values, daring_at(done), random)
+            for s in explore(examples, values, epsilon_at(done), random)
             for steps in [len(s.following)]
         ]
         passes = [*passes[1 - _REPLAYED :], np.concatenate(rows)]

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from plait.corpus.manifest import Utterance
-from plait.engines.ctc.folder import LANGUAGE_MODEL, TAGGER
+from plait.engines.folder import LANGUAGE_MODEL, TAGGER
 from plait.lm import LanguageModel, store
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import Score
@@ -17,6 +16,7 @@ from plait.scoring.tuning import Tuner
 from plait.training.clips import Clip
 from plait.training.corpus import TrainingCorpus
 from plait.training.language_models import error_product
+from plait.types.utterance import Utterance
 
 MIN_CLIPS = 10  # to tune or score on, however short the time
 

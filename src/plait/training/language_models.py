@@ -10,7 +10,7 @@ from plait.lm.mixture import Mixture
 from plait.lm.ngram import NgramModel
 from plait.lm.pruning import pruned
 from plait.lm.reading import as_text, read_text
-from plait.lm.smoothing import Estimation, estimate
+from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.units import usable_words
 from plait.lm.vocabulary import Scheme
 from plait.text.tokens import ScoringTokenizer
@@ -35,7 +35,7 @@ def language_model(
     parts = [as_text(rows, scheme, corpus.tagger) for rows in (main, *pools) if rows]
     parts += [read_text([path], scheme, corpus.tagger) for path in texts]
     words = usable_words(parts, 1)
-    model, *others = (estimate(part.closed(words), Estimation(order)) for part in parts)
+    model, *others = (estimate(part.closed(words), NgramSettings(order)) for part in parts)
     if others:
         model = Mixture([model, *others]).fitted(as_text(dev, scheme, corpus.tagger)).merged()
     threshold = 1e-8

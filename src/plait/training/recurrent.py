@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from plait.errors import PlaitError
-from plait.lm.neural import Network, NeuralModel, Recurrence
+from plait.lm.neural import LstmWeights, NeuralModel, RnnSettings
 from plait.lm.sampling import sample
 from plait.lm.text import Text, ranges
 from plait.lm.vocabulary import START_ID, UNKNOWN, Ids
@@ -74,9 +74,9 @@ class _TorchLstm(nn.Module):
         hidden = functional.dropout(torch.cat(outputs), dropout)
         return functional.linear(hidden, self.embeddings, self.output_biases)
 
-    def export(self) -> Network:
+    def export(self) -> LstmWeights:
         arrays = (self.embeddings, self.output_biases, self.weights, self.biases, self.cells.int())
-        return Network(*(array.detach().cpu().numpy().copy() for array in arrays))
+        return LstmWeights(*(array.detach().cpu().numpy().copy() for array in arrays))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class _Phase:
 
 def train_recurrent(
     text: Text,
-    settings: Recurrence,
+    settings: RnnSettings,
     pretraining: Text | None = None,
     dev: Text | None = None,
     on_progress: OnProgress = ignore_progress,

@@ -1,7 +1,5 @@
 """The settings of a training run that hold for every engine."""
 
-# ruff: noqa: RUF009  (a setting is a dataclass field)
-
 import os
 from dataclasses import dataclass
 from enum import StrEnum

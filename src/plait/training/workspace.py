@@ -8,10 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from plait.corpus.manifest import Utterance
 from plait.errors import FileError
 from plait.files import check_writable, fingerprint, read_text, write_text
 from plait.training.settings import TrainingSettings
+from plait.types.utterance import Utterance
 
 _VERSION = 2  # raise it when the checkpoint or the prepared audio changes
 _IDENTITY = "plait-run.txt"

@@ -9,7 +9,7 @@ import regex
 
 from plait.audio import Samples
 from plait.errors import LanguageError, ModelError, TranslationError
-from plait.models.cache import Kind, converted
+from plait.models.cache import Converter, converted
 from plait.models.cards import read_object
 from plait.models.weights import read_tokenizer
 from plait.text.chinese import ChineseScript
@@ -26,7 +26,7 @@ from plait.translation.tags import (
 )
 from plait.types.transcript import Segment
 
-KIND = Kind("translation", t5.convert)
+KIND = Converter("translation", t5.convert)
 _MAX_TOKENS = 400
 _END = "</s>"
 _ORIGINAL_T5 = regex.compile(r"(?i)google-t5/t5-\w+")

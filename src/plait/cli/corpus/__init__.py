@@ -14,7 +14,7 @@ from plait.cli.settings import with_settings
 from plait.cli.terminal import complain, emit_json, messages, some, stage_bars
 from plait.corpus import settings as kinds
 from plait.engines.allocator import reuse_memory
-from plait.pipeline.api import ALIGNING_MODEL, Device
+from plait.options import ALIGNING_MODEL, Device
 
 app = typer.Typer(no_args_is_help=True)
 

@@ -9,7 +9,7 @@ from plait.cli import options as shared
 from plait.cli.models import running_models
 from plait.cli.settings import with_settings
 from plait.cli.terminal import console, emit_json, table
-from plait.evaluation import tuning
+from plait.lm import tuning
 from plait.options import Options
 from plait.scoring.summary import percent
 

@@ -8,17 +8,16 @@ from pathlib import Path
 import regex
 
 from plait.audio.decode import AUDIO_SUFFIXES
-from plait.corpus.cells import folded
 from plait.corpus.exchange.collector import Collector
 from plait.corpus.exchange.elan import parse_elan
 from plait.corpus.exchange.folder import files_in
 from plait.corpus.exchange.language_tiers import labels_during, with_languages
 from plait.corpus.exchange.textgrid import parse_textgrid
 from plait.corpus.exchange.tiers import Annotated, Tier
-from plait.corpus.manifest import Utterance
 from plait.corpus.settings import ImportSettings
 from plait.files import folder_of
 from plait.text.tokens import scoring_tokens
+from plait.types.utterance import Utterance, folded
 
 SUFFIXES = (".eaf", ".textgrid")
 _MIN_OVERLAP = 0.1  # seconds; anything less is a boundary that was set a little late

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from plait.corpus.manifest import Utterance, report_problems
+from plait.corpus.manifest import report_problems
 from plait.corpus.settings import ImportSettings
 from plait.corpus.utterance import PARTIAL, ClipIds
 from plait.errors import FileError, LanguageError
 from plait.files import is_stream, partial_path, read_text
 from plait.text.languages import language_codes
+from plait.types.utterance import Utterance
 
 NO_TRANSCRIPT = "with no transcript"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from plait.audio.decode import AUDIO_SUFFIXES
 from plait.corpus.exchange.collector import NO_TRANSCRIPT, Collector
-from plait.corpus.manifest import Utterance
 from plait.files import read_text
+from plait.types.utterance import Utterance
 
 TEXT_SUFFIXES = (".txt", ".lab")
 _NOTES = ("readme", "license", "licence", "copying")

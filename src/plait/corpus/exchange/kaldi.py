@@ -17,11 +17,11 @@ from plait.corpus.cells import parse_seconds
 from plait.corpus.exchange.collector import NO_TRANSCRIPT, Collector, find_audio, recipe_folders
 from plait.corpus.exchange.commands import AudioReference, parse_command
 from plait.corpus.exchange.records import custom_fields, end_within, with_custom_fields
-from plait.corpus.manifest import Utterance
 from plait.corpus.progress import tracked
 from plait.errors import FileError
 from plait.files import replacing_folder, write_text
 from plait.types.progress import OnProgress
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 

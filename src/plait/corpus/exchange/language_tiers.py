@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from plait.corpus.cells import NEUTRAL, parse_tag
 from plait.corpus.exchange.tiers import Interval, Tier
-from plait.corpus.manifest import Utterance
-from plait.switching import Span
 from plait.text.languages import UNDETERMINED, language_codes
-from plait.text.tagger import MIXED
+from plait.types.spans import MIXED, Span
+from plait.types.utterance import Utterance
 
 
 def labels_during(tiers: Sequence[Tier], start: float, end: float) -> list[Interval]:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from plait.corpus.exchange import annotations, folder, kaldi, lhotse, nemo, spreadsheet
 from plait.corpus.exchange.collector import Collector
-from plait.corpus.manifest import Utterance
 from plait.corpus.settings import ExportLayout, ImportSettings, Layout
 from plait.errors import FileError, UsageError
 from plait.files import is_stream
 from plait.types.progress import OnProgress
+from plait.types.utterance import Utterance
 
 Reader = Callable[[Path, Collector], None]
 

@@ -16,11 +16,11 @@ from plait.corpus.exchange.records import (
     read_records,
     with_custom_fields,
 )
-from plait.corpus.manifest import Utterance
 from plait.corpus.progress import tracked
 from plait.errors import FileError
 from plait.files import folder_of, write_text
 from plait.types.progress import OnProgress
+from plait.types.utterance import Utterance
 
 FILES = ("recordings.jsonl", "supervisions.jsonl")
 FILE_PATTERNS = ("*supervisions*.json*", "*cuts*.json*")

@@ -17,10 +17,10 @@ from plait.corpus.exchange.records import (
     read_records,
     with_custom_fields,
 )
-from plait.corpus.manifest import Utterance
 from plait.corpus.progress import tracked
 from plait.files import folder_of, write_text
 from plait.types.progress import OnProgress
+from plait.types.utterance import Utterance
 
 FILES = ("manifest.jsonl",)
 

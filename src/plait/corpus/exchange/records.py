@@ -10,8 +10,8 @@ from pydantic_core import from_json
 
 from plait.corpus.cells import parse_spans, parse_tags, render_spans
 from plait.corpus.exchange.collector import Collector
-from plait.corpus.manifest import Utterance
 from plait.errors import FileError
+from plait.types.utterance import Utterance
 
 _MAX_OVERRUN = 1.0  # seconds; an annotation may well end a little after its audio
 

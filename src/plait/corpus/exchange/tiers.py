@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from plait.corpus.cells import folded
+from plait.types.utterance import folded
 
 
 class Interval(NamedTuple):

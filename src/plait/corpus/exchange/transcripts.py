@@ -6,8 +6,8 @@ from pathlib import Path
 
 from plait.corpus.exchange.collector import NO_TRANSCRIPT, Collector
 from plait.corpus.exchange.folder import files_in
-from plait.corpus.manifest import Utterance
 from plait.types.transcript import Transcript
+from plait.types.utterance import Utterance
 
 
 def read(

@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
-from plait.corpus.manifest import Utterance
 from plait.text.events import without_event_marks
 from plait.text.languages import find_language
 from plait.text.tokens import scoring_tokens
 from plait.text.words import ends_clause, ends_sentence, split_words
 from plait.types.transcript import Word
+from plait.types.utterance import Utterance
 
 # All in seconds.
 _MIN_TOKEN = 0.15  # for each token that a piece must have

@@ -9,16 +9,16 @@ from random import Random
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.encode import write_wav
-from plait.corpus.manifest import Utterance
-from plait.corpus.sounds import Sounds
+from plait.corpus.audio_loader import AudioLoader
 from plait.corpus.splicing.joining import FADE, join
 from plait.corpus.splicing.sources import AlignedSource, Piece
 from plait.corpus.splicing.strategies import Strategy
 from plait.corpus.tokens import usual_languages
 from plait.errors import AudioError, FileError, UsageError
-from plait.switching import Span
 from plait.text.tokens import scoring_tokens
+from plait.types.spans import Span
 from plait.types.transcript import Word
+from plait.types.utterance import Utterance
 
 # Gives an utterance's words their times, or None if the text does not fit the sound.
 Align = Callable[[Utterance, str, Samples], Sequence[Word] | None]
@@ -53,7 +53,7 @@ class SourcePool:
     ) -> None:
         self.name = name
         self.language = language
-        self.loader = Sounds()
+        self.loader = AudioLoader()
         self.dropped: Counter[str] = Counter()  # by the reason
         self._utterances = sorted(utterances, key=lambda utterance: utterance.id)
         self._align = align
@@ -159,7 +159,7 @@ def _choose(
 
 
 def _write(
-    name: str, pair: tuple[Piece, Piece], loaders: tuple[Sounds, Sounds], folder: Path
+    name: str, pair: tuple[Piece, Piece], loaders: tuple[AudioLoader, AudioLoader], folder: Path
 ) -> Spliced:
     head, tail = pair
     first, second = (

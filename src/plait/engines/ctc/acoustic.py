@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.features import HOP, log_mel
 from plait.engines.ctc.alphabet import Alphabet
-from plait.engines.ctc.folder import NETWORK, Card, FrontEnd
+from plait.engines.ctc.folder import NETWORK, CtcCard, FrontEnd
 from plait.errors import ModelError
 
 Scores = NDArray[np.float32]
@@ -22,7 +22,7 @@ _PEAK = 0.5
 
 
 @dataclass(frozen=True)
-class Frames:
+class CtcFrames:
     """Log probabilities."""
 
     units: Scores  # [frames, alphabet]
@@ -33,7 +33,7 @@ def padded_length(samples: int) -> int:
     return -(-(samples + _PADDING) // _BLOCK) * _BLOCK
 
 
-def features(samples: Samples, card: Card, length: int = 0) -> Samples:
+def features(samples: Samples, card: CtcCard, length: int = 0) -> Samples:
     """The network's input, for training and for use: [bands, time], or [time]."""
     if card.front_end == FrontEnd.MEL:
         samples = samples * np.float32(_PEAK / np.abs(samples).max(initial=1e-6))
@@ -43,8 +43,8 @@ def features(samples: Samples, card: Card, length: int = 0) -> Samples:
     return log_mel(padded, card.bands) if card.front_end == FrontEnd.MEL else padded
 
 
-class AcousticModel:
-    def __init__(self, folder: Path, card: Card, threads: int) -> None:
+class CtcAcousticModel:
+    def __init__(self, folder: Path, card: CtcCard, threads: int) -> None:
         import onnxruntime
 
         self.card = card
@@ -66,6 +66,6 @@ class AcousticModel:
         if widths != (len(self.alphabet), len(card.languages) + 1):
             raise ModelError(f"{folder / NETWORK}: does not fit the folder's manifest")
 
-    def __call__(self, samples: Samples) -> Frames:
+    def __call__(self, samples: Samples) -> CtcFrames:
         units, languages = self._session.run(None, {"features": features(samples, self.card)[None]})
-        return Frames(units[0], languages[0])
+        return CtcFrames(units[0], languages[0])

@@ -9,7 +9,7 @@ import regex
 from numpy.typing import NDArray
 
 from plait.text.tokens import MODEL_TOKENIZER, Tokenizer
-from plait.text.words import UNSPACED
+from plait.types.spacing import UNSPACED
 
 Units = NDArray[np.intp]
 BLANK, SPACE = 0, 1

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from plait.audio import SAMPLE_RATE
 from plait.engines.ctc.acoustic import FRAME, features
-from plait.engines.ctc.folder import NETWORK, Card, FrontEnd
+from plait.engines.ctc.folder import NETWORK, CtcCard, FrontEnd
 from plait.errors import ModelError
 from plait.files import write_bytes
 from plait.models.cards import read_object
@@ -34,7 +34,7 @@ def quietly() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
-def export(network: nn.Module, card: Card, folder: Path) -> None:
+def export(network: nn.Module, card: CtcCard, folder: Path) -> None:
     example = torch.from_numpy(features(np.zeros(2 * SAMPLE_RATE, np.float32), card)[None])
     names = {"input_names": ["features"], "output_names": ["units", "languages"]}
     axes = {
@@ -110,7 +110,7 @@ def convert(checkpoint: Path, folder: Path, on_progress: Callable[[float], None]
             letters.setdefault(token.lower(), number)
     blanks = sorted(set(range(model.config.vocab_size)) - set(letters.values()))
     front_end = waveform_front_end(checkpoint, model.config)
-    card = Card(base="wav2vec2", front_end=front_end, characters="".join(letters))
+    card = CtcCard(base="wav2vec2", front_end=front_end, characters="".join(letters))
     on_progress(0.2)
     export(_Published(model, blanks, list(letters.values())), card, folder)
     card.save(folder)

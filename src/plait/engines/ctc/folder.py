@@ -5,11 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
-from plait.engines import folder
+from plait.engines.folder import ModelCard
 
 ENGINE = "ctc"
 NETWORK = "model.onnx"
-LANGUAGE_MODEL, TAGGER, DETECTOR = folder.LANGUAGE_MODEL, folder.TAGGER, folder.DETECTOR
 
 
 class FrontEnd(StrEnum):
@@ -18,7 +17,7 @@ class FrontEnd(StrEnum):
     RAW_WAVEFORM = "raw-waveform"  # not scaled to unit variance
 
 
-class Weights(BaseModel):
+class CtcWeights(BaseModel):
     """The weights of the search, relative to the acoustic score."""
 
     model_config = ConfigDict(frozen=True)
@@ -29,11 +28,11 @@ class Weights(BaseModel):
     language: FiniteFloat = Field(default=0.0, ge=0)
 
 
-class Card(folder.ModelCard):
+class CtcCard(ModelCard):
     engine: Literal["ctc"] = "ctc"
     base: str
     front_end: FrontEnd
     bands: int = Field(default=0, ge=0, le=512)  # of the Mel front end
     characters: str = Field(pattern="^ .")
-    weights: Weights = Weights()
+    weights: CtcWeights = CtcWeights()
     has_lm: bool = False

@@ -9,7 +9,7 @@ from typing import Any
 import kaldifst
 
 from plait.engines.ctc.alphabet import BLANK, SPACE, Alphabet, spaced
-from plait.lm.fst import Machine
+from plait.lm.fst import LmFst
 from plait.lm.vocabulary import END_ID, Units
 
 Fst = Any
@@ -24,7 +24,7 @@ class _CharacterLexicon:
     then once for each. The labels after those are disambiguation symbols.
     """
 
-    def __init__(self, g: Machine, alphabet: Alphabet, languages: tuple[str, ...]) -> None:
+    def __init__(self, g: LmFst, alphabet: Alphabet, languages: tuple[str, ...]) -> None:
         self._g, self._alphabet, self._languages = g, alphabet, languages
         self._first_symbol = len(alphabet) * (len(languages) + 1) + 1
         self._states = count(1)
@@ -91,7 +91,7 @@ class _CharacterLexicon:
             yield f"{states[step]} {states[step + 1]} {label} {0 if step else output}"
 
 
-def build_graph(g: Machine, alphabet: Alphabet, languages: tuple[str, ...]) -> Fst:
+def build_graph(g: LmFst, alphabet: Alphabet, languages: tuple[str, ...]) -> Fst:
     lexicon = _CharacterLexicon(g, alphabet, languages)
     lg = _composed(_compiled("\n".join(lexicon.arcs())), _compiled("".join(g.lines())))
     kaldifst.determinize_star(lg)

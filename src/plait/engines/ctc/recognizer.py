@@ -9,12 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
-from plait.corpus.manifest import Utterance
 from plait.engines import Batch, Capabilities, Hints, Hypothesis, Recognition, Speech
-from plait.engines.ctc.acoustic import FRAME, FRAME_RATE, AcousticModel, Frames, Scores
+from plait.engines.ctc.acoustic import FRAME, FRAME_RATE, CtcAcousticModel, CtcFrames, Scores
 from plait.engines.ctc.alignment import NO_LABEL, align
 from plait.engines.ctc.alphabet import transcription
-from plait.engines.ctc.folder import ENGINE, NETWORK, Card
+from plait.engines.ctc.folder import ENGINE, NETWORK, CtcCard
 from plait.engines.ctc.search import Search, greedy
 from plait.engines.ctc.targets import Labels, targets
 from plait.engines.folder import read_detector, read_language_model, read_tagger
@@ -23,7 +22,7 @@ from plait.engines.loading import TRAINING_MODULES, WAV2VEC2
 from plait.engines.nbest import NbestEntry, distinct
 from plait.errors import UsageError, require_extra
 from plait.lm import LanguageModel
-from plait.models.cache import Kind, OnConversion, converted
+from plait.models.cache import Converter, OnConversion, converted
 from plait.models.layout import read_config, weight_files
 from plait.switching.detectors import frame_labels
 from plait.text.languages import LINGUA_FRANCA, UNDETERMINED
@@ -31,6 +30,7 @@ from plait.text.scripts import foreign_characters, languages_by_script
 from plait.text.tagger import SpellingTagger
 from plait.text.words import is_attached, word_bounds
 from plait.types.transcript import Word
+from plait.types.utterance import Utterance
 
 # Seconds.
 _MIN_LENGTH = 0.02
@@ -43,8 +43,8 @@ class CtcRecognizer:
     language_rate: float = FRAME_RATE
 
     def __init__(self, folder: Path, threads: int = 0) -> None:
-        self.card = card = Card.load(folder)
-        self.acoustic = AcousticModel(folder, card, threads)
+        self.card = card = CtcCard.load(folder)
+        self.acoustic = CtcAcousticModel(folder, card, threads)
         self.alphabet = self.acoustic.alphabet
         self.languages = card.languages or languages_by_script(card.characters) or (LINGUA_FRANCA,)
         self.capabilities = Capabilities(
@@ -67,7 +67,7 @@ class CtcRecognizer:
     @classmethod
     def load(cls, name: str, device: str, threads: int, on_progress: OnConversion) -> Self:
         """It runs on the CPU, whatever the device."""
-        kind = Kind(ENGINE, _convert, network=NETWORK)
+        kind = Converter(ENGINE, _convert, network=NETWORK)
         return cls(converted(name, kind, "int8", on_progress), threads)
 
     def check(self, hints: Hints) -> None:
@@ -98,7 +98,7 @@ class CtcRecognizer:
         frame_scores = unpadded if self.capabilities.frame_rate else None
         return Recognition(distinct(hypotheses, hints.n_best), frame_scores=frame_scores)
 
-    def _decode(self, frames: Frames, hints: Hints) -> Sequence[NbestEntry]:
+    def _decode(self, frames: CtcFrames, hints: Hints) -> Sequence[NbestEntry]:
         model, weights = self.lm, self.card.weights
         if given := hints.rescorer:
             model = given.model
@@ -107,7 +107,9 @@ class CtcRecognizer:
             return [NbestEntry(greedy(frames, self.alphabet), 0.0)]
         return self._search(model).n_best(frames, weights, hints.keywords, hints.n_best)
 
-    def _words(self, frames: Frames, text: str, hints: Hints, duration: float) -> tuple[Word, ...]:
+    def _words(
+        self, frames: CtcFrames, text: str, hints: Hints, duration: float
+    ) -> tuple[Word, ...]:
         """Time a text that the model can write, and give each word its language."""
         words = self._timed(frames, text, word_bounds(text), duration)
         counts = self._frame_counts(frames, words) if self.card.languages else []
@@ -139,7 +141,7 @@ class CtcRecognizer:
         return Search(self.alphabet, self.card.languages, model, self.lm, self.tagger)
 
     def _timed(
-        self, frames: Frames, text: str, bounds: list[tuple[int, int]], duration: float
+        self, frames: CtcFrames, text: str, bounds: list[tuple[int, int]], duration: float
     ) -> list[Word]:
         units = self.alphabet.encode(text)
         alignment = align(frames.units, units)
@@ -163,19 +165,19 @@ class CtcRecognizer:
             words.append(replace(word, attached=is_attached(text, first)))
         return words
 
-    def _frame_counts(self, frames: Frames, words: Sequence[Word]) -> list[dict[str, float]]:
+    def _frame_counts(self, frames: CtcFrames, words: Sequence[Word]) -> list[dict[str, float]]:
         """How many frames of each word the detector gives to each language."""
         labels, codes = frame_labels(self.detector, frames.languages), self.card.languages
         by_word = (labels[round(w.start * FRAME_RATE) : round(w.end * FRAME_RATE)] for w in words)
         counts = (np.bincount(row, minlength=len(codes) + 1)[:-1].tolist() for row in by_word)
         return [dict(zip(codes, row, strict=True)) for row in counts]
 
-    def _frames(self, samples: Samples) -> Frames:
+    def _frames(self, samples: Samples) -> CtcFrames:
         """In even pieces that the network can take."""
         count = -(-len(samples) // round(_MAX_SECONDS * SAMPLE_RATE)) or 1
         size = -(-len(samples) // (count * FRAME)) or 1  # frames
         pieces = [self.acoustic(samples[n * size * FRAME :][: size * FRAME]) for n in range(count)]
-        return Frames(
+        return CtcFrames(
             np.concatenate([piece.units[:size] for piece in pieces]),
             np.concatenate([piece.languages[:size] for piece in pieces]),
         )

@@ -8,14 +8,14 @@ import kaldi_decoder
 import kaldifst
 import numpy as np
 
-from plait.engines.ctc.acoustic import Frames, Scores
+from plait.engines.ctc.acoustic import CtcFrames, Scores
 from plait.engines.ctc.alphabet import BLANK, SPACE, Alphabet, transcription
-from plait.engines.ctc.folder import Weights
+from plait.engines.ctc.folder import CtcWeights
 from plait.engines.ctc.graph import Fst, build_graph
 from plait.engines.ctc.lattice import CtcPath, best_texts
 from plait.engines.nbest import NbestEntry, ranked, rescored
 from plait.lm import LanguageModel
-from plait.lm.fst import machine_of, search_plan
+from plait.lm.fst import search_plan, to_fst
 from plait.text.tagger import Tagger
 
 # All in nats.
@@ -40,13 +40,13 @@ class Search:
         self._alphabet, self._tagger = alphabet, tagger
         self._tokenizer = (fallback or model).vocabulary.scheme.tokenizer
         parts, self._rescoring = search_plan(model, fallback)
-        self._graphs = [build_graph(machine_of(part), alphabet, languages) for part in parts]
+        self._graphs = [build_graph(to_fst(part), alphabet, languages) for part in parts]
 
-    def best(self, frames: Frames, weights: Weights, keywords: Sequence[str] = ()) -> str:
+    def best(self, frames: CtcFrames, weights: CtcWeights, keywords: Sequence[str] = ()) -> str:
         return self.n_best(frames, weights, keywords)[0].text
 
     def n_best(
-        self, frames: Frames, weights: Weights, keywords: Sequence[str] = (), size: int = 1
+        self, frames: CtcFrames, weights: CtcWeights, keywords: Sequence[str] = (), size: int = 1
     ) -> Sequence[NbestEntry]:
         """At least one entry, and the best first. With a `size` of 1 it may need no lattice."""
         greedy_text = greedy(frames, self._alphabet)
@@ -90,11 +90,11 @@ class Search:
         return best_texts(lattice, self._alphabet, _N_BEST, scale) if succeeded else []
 
 
-def greedy(frames: Frames, alphabet: Alphabet) -> str:
+def greedy(frames: CtcFrames, alphabet: Alphabet) -> str:
     return alphabet.decode(frames.units.argmax(axis=1))
 
 
-def _scores(frames: Frames, weights: Weights) -> Scores:
+def _scores(frames: CtcFrames, weights: CtcWeights) -> Scores:
     """The graph's columns. Its costs are fixed, so the language model's weight divides these."""
     units = frames.units.copy()
     letters = np.flatnonzero(units.argmax(axis=1) > SPACE)

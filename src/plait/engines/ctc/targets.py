@@ -7,14 +7,15 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.corpus.manifest import Utterance
 from plait.corpus.tokens import tokenise
 from plait.engines.ctc.acoustic import FRAME_RATE, Scores
 from plait.engines.ctc.alignment import align
 from plait.engines.ctc.alphabet import Alphabet, spaced
 from plait.switching.measures import UNKNOWN, span_labels
-from plait.text.tagger import MIXED, Tagger
+from plait.text.tagger import Tagger
 from plait.text.tokens import MODEL_TOKENIZER, Tokenizer
+from plait.types.spans import MIXED
+from plait.types.utterance import Utterance
 
 Labels = NDArray[np.intp]
 

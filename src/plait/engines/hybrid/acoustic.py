@@ -12,7 +12,7 @@ from plait.audio import Samples
 from plait.engines.hybrid import features, folder
 from plait.engines.hybrid.archives import Matrices, Matrix, key, read_matrices, write_matrices
 from plait.engines.hybrid.features import FRAME_RATE, SUBSAMPLING
-from plait.engines.hybrid.folder import ADAPTING, MODEL, UNADAPTED, Card, Kind
+from plait.engines.hybrid.folder import ADAPTING, MODEL, UNADAPTED, AcousticModelKind, HybridCard
 from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import NOT_SPEECH, PhoneTable
 
@@ -23,36 +23,36 @@ _MLLR_FRAMES = 1000
 
 
 @dataclass(frozen=True)
-class Frames:
+class HybridFrames:
     states: Matrix  # [frames, densities]: log likelihoods
     languages: Matrix | None = None  # [frames at `LANGUAGE_RATE`, languages + 1]: then silence
 
 
-class AcousticModel:
+class HybridAcousticModel:
     """Its files are in Kaldi's folder."""
 
-    def __init__(self, kaldi: Kaldi, card: Card) -> None:
+    def __init__(self, kaldi: Kaldi, card: HybridCard) -> None:
         self._kaldi, self._card = kaldi, card
-        self.frame_rate = LANGUAGE_RATE if card.kind == Kind.NETWORK else FRAME_RATE
+        self.frame_rate = LANGUAGE_RATE if card.kind == AcousticModelKind.NETWORK else FRAME_RATE
 
-    def __call__(self, waveforms: Mapping[int, Samples], graph: str) -> dict[int, Frames]:
+    def __call__(self, waveforms: Mapping[int, Samples], graph: str) -> dict[int, HybridFrames]:
         """A speaker-adapted model finds its transforms by a first pass over `graph`."""
         card, kaldi = self._card, self._kaldi
-        needs_fine = card.kind == Kind.NETWORK or card.hears_languages
+        needs_fine = card.kind == AcousticModelKind.NETWORK or card.hears_languages
         fine = features.fine_features(kaldi, waveforms) if needs_fine else {}
         with kaldi.scratch() as scratch:
-            if card.kind == Kind.NETWORK:
+            if card.kind == AcousticModelKind.NETWORK:
                 states = self._by_network(fine, scratch)
             else:
                 states = self._by_gaussians(features.mfccs(kaldi, waveforms), graph, scratch)
         languages = self.languages(fine) if card.hears_languages else {}
-        return {number: Frames(states[number], languages.get(number)) for number in waveforms}
+        return {number: HybridFrames(states[number], languages.get(number)) for number in waveforms}
 
     def languages(self, fine: Matrices) -> Matrices:
         inputs = {n: features.stacked(features.centred(rows)) for n, rows in fine.items()}
         return self._compute(folder.LANGUAGE_NETWORK, inputs)
 
-    def fused(self, frames: Frames, weight: float) -> Frames:
+    def fused(self, frames: HybridFrames, weight: float) -> HybridFrames:
         """Each state gains the weighted score of its language, against the likeliest one."""
         if not weight or frames.languages is None:
             return frames
@@ -92,13 +92,13 @@ class AcousticModel:
     def _by_gaussians(self, mfccs: Matrices, graph: str, scratch: str) -> Matrices:
         kaldi, kind = self._kaldi, self._card.kind
         projection = [features.SPLICE, f"transform-feats {folder.LDA} ark:- ark:-"]
-        steps = [features.DELTAS] if kind == Kind.DELTAS else projection
+        steps = [features.DELTAS] if kind == AcousticModelKind.DELTAS else projection
         inputs = read_matrices(kaldi.run(*steps, stdin=write_matrices(mfccs)))
         models = dict.fromkeys(inputs, MODEL)
-        if kind in (Kind.FMLLR, Kind.MLLR):
+        if kind in (AcousticModelKind.FMLLR, AcousticModelKind.MLLR):
             inputs |= self._transformed(inputs, graph, scratch)
         for number, rows in inputs.items():
-            if kind == Kind.MLLR and len(rows) >= _MLLR_FRAMES:
+            if kind == AcousticModelKind.MLLR and len(rows) >= _MLLR_FRAMES:
                 models[number] = self._shifted(number, rows, graph, scratch)
         states: Matrices = {}
         for model in set(models.values()):
@@ -133,7 +133,7 @@ class AcousticModel:
     def _first_pass(self, model: str, inputs: Matrices, graph: str, scratch: str) -> str:
         """Returns the arguments for the features, and for their state posteriors."""
         given = self._kaldi.write(f"{scratch}/features", write_matrices(inputs))
-        scale = self._card.weights.sound
+        scale = self._card.weights.acoustic_scale
         self._kaldi.run(
             f"gmm-latgen-faster --beam=9 --lattice-beam=4 --max-active=1500 --allow-partial=true "
             f"--acoustic-scale={scale} {model} {graph} ark:{given} ark:-",

@@ -13,7 +13,7 @@ from typing import Any
 from plait.audio import Samples
 from plait.engines.folder import read_language_model, read_tagger
 from plait.engines.hybrid import search
-from plait.engines.hybrid.acoustic import AcousticModel, Frames
+from plait.engines.hybrid.acoustic import HybridAcousticModel, HybridFrames
 from plait.engines.hybrid.archives import (
     Stretches,
     as_stretches,
@@ -21,8 +21,15 @@ from plait.engines.hybrid.archives import (
     write_matrices,
     write_rows,
 )
-from plait.engines.hybrid.folder import LEXICON, MODEL, TREE, Card, Weights, read_kaldi_file
-from plait.engines.hybrid.graph import Speller
+from plait.engines.hybrid.folder import (
+    LEXICON,
+    MODEL,
+    TREE,
+    HybridCard,
+    HybridWeights,
+    read_kaldi_file,
+)
+from plait.engines.hybrid.graph import LexiconFst
 from plait.engines.hybrid.graphs import Graph, find_graph, loop_scale
 from plait.engines.hybrid.kaldi import Kaldi, require_kaldi
 from plait.engines.hybrid.phones import PhoneTable
@@ -31,10 +38,10 @@ from plait.engines.hybrid.tokens import Token
 from plait.engines.nbest import ranked, rescored
 from plait.errors import UsageError
 from plait.files import cache_folder
-from plait.lexicon import Entry, Lexicon, Source
+from plait.lexicon import Entry, EntrySource, Lexicon
 from plait.lexicon import store as lexicons
 from plait.lexicon.building import Builder
-from plait.lexicon.dictionaries import Listed
+from plait.lexicon.dictionaries import DictionaryEntry
 from plait.lexicon.words import spelling_of
 from plait.lm import LanguageModel
 from plait.lm.fst import search_plan
@@ -47,10 +54,10 @@ class Plan:
     rescoring: LanguageModel[Any] | None
 
 
-class Decoder:
+class HybridDecoder:
     def __init__(self, folder: Path) -> None:
         require_kaldi()
-        self.card = card = Card.load(folder)
+        self.card = card = HybridCard.load(folder)
         self.table = PhoneTable(card.phones)
         self.lexicon, self.lm = lexicons.load(folder / LEXICON), read_language_model(folder)
         self.tagger = read_tagger(folder, card)
@@ -60,22 +67,24 @@ class Decoder:
         self.kaldi = Kaldi(copies, f"{folder}: decoding", cache_folder() / "kaldi.log")
         for name in card.kaldi_files:
             self.kaldi.write(name, read_kaldi_file(folder / name))
-        self.acoustic = AcousticModel(self.kaldi, card)
+        self.acoustic = HybridAcousticModel(self.kaldi, card)
         self._plans, self._lock = lru_cache(maxsize=4)(self._new_plan), threading.Lock()
 
     def plan(self, model: LanguageModel[Any] | None = None, keywords: Sequence[str] = ()) -> Plan:
         with self._lock:
             return self._plans(model or self.lm, frozenset(keywords))
 
-    def frames(self, waveforms: Mapping[int, Samples], plan: Plan) -> dict[int, Frames]:
+    def frames(self, waveforms: Mapping[int, Samples], plan: Plan) -> dict[int, HybridFrames]:
         return self.acoustic(waveforms, plan.graphs[0].name)
 
-    def lattices(self, frames: Mapping[int, Frames], graph: Graph, weights: Weights) -> bytes:
+    def lattices(
+        self, frames: Mapping[int, HybridFrames], graph: Graph, weights: HybridWeights
+    ) -> bytes:
         states = {n: self.acoustic.fused(frames[n], weights.language).states for n in frames}
-        return search.lattices(self.kaldi, states, graph, self.card.kind, weights.sound)
+        return search.lattices(self.kaldi, states, graph, self.card.kind, weights.acoustic_scale)
 
     def decode(
-        self, frames: Mapping[int, Frames], plan: Plan, weights: Weights
+        self, frames: Mapping[int, HybridFrames], plan: Plan, weights: HybridWeights
     ) -> dict[int, list[HybridPath]]:
         """Each utterance's n-best list over all the graphs, the best first."""
         merged: dict[int, list[HybridPath]] = {number: [] for number in frames}
@@ -85,7 +94,7 @@ class Decoder:
                 merged[number] += self._rescored(paths, graph, plan)
         return {number: ranked(paths) for number, paths in merged.items()}
 
-    def align(self, frames: Frames, words: Sequence[Sequence[Entry]]) -> Stretches:
+    def align(self, frames: HybridFrames, words: Sequence[Sequence[Entry]]) -> Stretches:
         """Each word comes as its pronunciations. Nothing, if they do not fit the frames."""
         tokens = [
             Token(label, phones)
@@ -94,7 +103,7 @@ class Decoder:
         ]
         scales = f"--transition-scale=1 --self-loop-scale={loop_scale(self.card.kind)}"
         with self.kaldi.scratch() as scratch:
-            Speller(self.table).compile(self.kaldi, tokens, scratch)
+            LexiconFst(self.table).compile(self.kaldi, tokens, scratch)
             states = self.kaldi.write(f"{scratch}/states", write_matrices({0: frames.states}))
             text = self.kaldi.write(f"{scratch}/text", write_rows({0: range(1, len(words) + 1)}))
             self.kaldi.run(
@@ -103,7 +112,7 @@ class Decoder:
             )
             archive = self.kaldi.run(
                 f"align-compiled-mapped {scales} --beam=20 --retry-beam=300 "
-                f"--acoustic-scale={self.card.weights.sound} "
+                f"--acoustic-scale={self.card.weights.acoustic_scale} "
                 f"{MODEL} ark:{scratch}/graph ark:{states} ark:-",
                 may_find_nothing=True,
             )
@@ -144,5 +153,7 @@ class Decoder:
         for word in sorted(words):
             entries = self.keyword_entries(word)
             spelling = spelling_of(word, entries[0].language, self.card.languages)
-            builder.add_listed([Listed(spelling, entry.phones) for entry in entries], Source.USER)
+            builder.add_listed(
+                [DictionaryEntry(spelling, entry.phones) for entry in entries], EntrySource.USER
+            )
         return builder.finish()[0]

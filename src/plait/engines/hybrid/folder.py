@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
 
-from plait.engines import folder
+from plait.engines.folder import ModelCard
 from plait.errors import ModelError
 from plait.lexicon import Phones
 from plait.lexicon.merging import Gaussian
@@ -15,7 +15,6 @@ from plait.models.cards import read_json
 
 ENGINE = "hybrid"
 LEXICON, GAUSSIANS = "lexicon.tsv", "phones.json"
-LANGUAGE_MODEL, TAGGER, DETECTOR = folder.LANGUAGE_MODEL, folder.TAGGER, folder.DETECTOR
 # Kaldi's files. Of a network, `MODEL` holds only the HMM's transitions.
 TREE, MODEL, LDA = "tree", "final.mdl", "lda.mat"
 UNADAPTED, ADAPTING, BASIS = "unadapted.mdl", "adapting.mdl", "fmllr.basis"
@@ -26,7 +25,7 @@ BACKGROUND, EXTRACTOR = "background.gmm", "ivectors.ie"
 _NODES = re.compile(rb"\0B<Nnet3> \n((input|output|component|dim-range)-node [ -~]*\n)+\n")
 
 
-class Kind(StrEnum):
+class AcousticModelKind(StrEnum):
     DELTAS = "deltas"  # Gaussians, over MFCCs and their differences
     LDA = "lda"
     FMLLR = "fmllr"
@@ -34,23 +33,24 @@ class Kind(StrEnum):
     NETWORK = "network"
 
 
-class Weights(BaseModel):
+class HybridWeights(BaseModel):
     """The weights of the search, relative to the LM score."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
 
-    sound: FiniteFloat = Field(gt=0)  # the acoustic scale, under the key that stored cards have
+    # Stored files have it under its first name.
+    acoustic_scale: FiniteFloat = Field(gt=0, validation_alias="sound", serialization_alias="sound")
     token_penalty: FiniteFloat = 0.0
     language: FiniteFloat = Field(default=0.0, ge=0)  # relative to the acoustic score
 
 
-class Card(folder.ModelCard):
+class HybridCard(ModelCard):
     engine: Literal["hybrid"] = "hybrid"
     stage: str
-    kind: Kind
+    kind: AcousticModelKind
     languages: tuple[str, ...] = Field(min_length=1)
     phones: Phones
-    weights: Weights
+    weights: HybridWeights
     context: int = Field(default=0, ge=0, le=300)  # frames more, for a recurrent network
     hears_languages: bool = False  # it has a network for frame-level language ID
 
@@ -58,10 +58,10 @@ class Card(folder.ModelCard):
     def kaldi_files(self) -> list[str]:
         adapted = [LDA, UNADAPTED, ADAPTING, BASIS]
         extra = {
-            Kind.LDA: [LDA],
-            Kind.FMLLR: adapted,
-            Kind.MLLR: adapted,
-            Kind.NETWORK: [NETWORK, BACKGROUND, EXTRACTOR],
+            AcousticModelKind.LDA: [LDA],
+            AcousticModelKind.FMLLR: adapted,
+            AcousticModelKind.MLLR: adapted,
+            AcousticModelKind.NETWORK: [NETWORK, BACKGROUND, EXTRACTOR],
         }
         language_id = [LANGUAGE_NETWORK] * self.hears_languages
         return [TREE, MODEL, *extra.get(self.kind, ()), *language_id]
@@ -78,5 +78,5 @@ def read_kaldi_file(path: Path) -> bytes:
 
 
 def load_gaussians(folder: Path) -> dict[str, Gaussian]:
-    Card.load(folder)
+    HybridCard.load(folder)
     return read_json(folder / GAUSSIANS, TypeAdapter(dict[str, Gaussian]))

@@ -11,7 +11,7 @@ from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import NOISE, SILENCE, PhoneTable
 from plait.engines.hybrid.tokens import Token, pronounced, unmodelled
 from plait.lexicon import Lexicon, language_of
-from plait.lm.fst import Arcs, Machine
+from plait.lm.fst import Arcs, LmFst
 from plait.lm.units import WORD_START
 from plait.lm.vocabulary import Units
 
@@ -21,7 +21,7 @@ _KEYWORD_BONUS = 4.0
 _START, _BETWEEN, _PAUSE, _INSIDE, _OPENED = range(5)  # the last two are for pieces of words
 
 
-class Speller:
+class LexiconFst:
     """The lexicon FST, L, from phones to labels. A token without phones is noise."""
 
     def __init__(self, table: PhoneTable, pass_through: Sequence[int] = ()) -> None:
@@ -74,7 +74,7 @@ class Speller:
 
 def build_lg(
     kaldi: Kaldi,
-    g: Machine,
+    g: LmFst,
     lexicon: Lexicon,
     table: PhoneTable,
     folder: str,
@@ -97,7 +97,7 @@ def build_lg(
     tokens += [token for group in added.values() for token in group]
     pass_through = [len(vocabulary) + 1, len(vocabulary) + 2, *(index + 1 for index in added)]
     usable = (token for token in tokens if table.can_spell(token.phones))
-    Speller(table, pass_through).compile(kaldi, usable, folder)
+    LexiconFst(table, pass_through).compile(kaldi, usable, folder)
     sort = f"fstarcsort --sort_type=ilabel - {folder}/G.fst"
     kaldi.run("fstcompile", sort, stdin="".join(_g_with_added_words(g, added)).encode())
     compose_grammar(kaldi, folder)
@@ -113,7 +113,7 @@ def compose_grammar(kaldi: Kaldi, folder: str) -> None:
     )
 
 
-def _g_with_added_words(g: Machine, added: dict[int, list[Token]]) -> Iterator[str]:
+def _g_with_added_words(g: LmFst, added: dict[int, list[Token]]) -> Iterator[str]:
     """An unknown token leads to one more state, from which the added words go on."""
     arcs, lines = g.arcs, []
     targets, scores = arcs.targets.copy(), arcs.scores.copy()
@@ -124,7 +124,7 @@ def _g_with_added_words(g: Machine, added: dict[int, list[Token]]) -> Iterator[s
         targets[unknown], scores[unknown] = state, scores[unknown].clip(min=_UNKNOWN_FLOOR)
         lines += [f"{state} {after} {token.label} {token.label}\n" for token in tokens]
     changed = Arcs(arcs.sources, targets, arcs.labels, scores)[np.isfinite(scores)]
-    yield from Machine(g.vocabulary, g.start, changed, g.finals).lines()
+    yield from LmFst(g.vocabulary, g.start, changed, g.finals).lines()
     yield from lines
 
 

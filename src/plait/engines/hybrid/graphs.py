@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from plait.engines.hybrid.folder import MODEL, TREE, Card, Kind
+from plait.engines.hybrid.folder import MODEL, TREE, AcousticModelKind, HybridCard
 from plait.engines.hybrid.graph import add_hmms, build_lg
 from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import PhoneTable
 from plait.files import cache_folder, read_text, replacing, write_text
 from plait.lexicon import Lexicon
 from plait.lm import LanguageModel
-from plait.lm.fst import Machine, machine_of
+from plait.lm.fst import LmFst, to_fst
 
 _KEPT = 12  # graphs in the cache
 
@@ -29,18 +29,18 @@ class Graph:
     model: LanguageModel[Any]
 
 
-def loop_scale(kind: Kind) -> float:
-    return 1.0 if kind == Kind.NETWORK else 0.1
+def loop_scale(kind: AcousticModelKind) -> float:
+    return 1.0 if kind == AcousticModelKind.NETWORK else 0.1
 
 
 def find_graph(
     kaldi: Kaldi,
-    card: Card,
+    card: HybridCard,
     lexicon: Lexicon,
     model: LanguageModel[Any],
     keywords: frozenset[str] = frozenset(),
 ) -> Graph:
-    g = machine_of(model)
+    g = to_fst(model)
     kept = cache_folder() / "graphs" / f"{_digest(kaldi, card, lexicon, g, keywords)}.fst"
     labels = kept.with_suffix(".json")
     if not (kept.exists() and labels.exists()):
@@ -62,7 +62,7 @@ def find_graph(
 
 
 def _digest(
-    kaldi: Kaldi, card: Card, lexicon: Lexicon, g: Machine, keywords: frozenset[str]
+    kaldi: Kaldi, card: HybridCard, lexicon: Lexicon, g: LmFst, keywords: frozenset[str]
 ) -> str:
     vocabulary = g.vocabulary
     words = [(entry.word, entry.phones, entry.source) for entry in lexicon.entries]

@@ -11,7 +11,7 @@ from anyascii import anyascii
 from numpy.typing import NDArray
 
 from plait.engines.hybrid.archives import Stretches
-from plait.lexicon import Phones, language_of, sound_of
+from plait.lexicon import Phones, language_of, symbol_of
 
 SILENCE, NOISE = 1, 2  # noise stands for a word without a pronunciation
 NOT_SPEECH = f"{SILENCE}:{NOISE}"
@@ -19,7 +19,7 @@ _FIRST = 3
 _MARKS = regex.compile(r"[\d\p{Lm}\p{M}]")
 
 
-class Position(IntEnum):
+class WordPosition(IntEnum):
     """A phone's position in its word. Each phone has a number for each position."""
 
     INSIDE = 0
@@ -35,24 +35,24 @@ class PhoneTable:
     @property
     def end(self) -> int:
         """The first number that is no phone."""
-        return _FIRST + len(Position) * len(self.phones)
+        return _FIRST + len(WordPosition) * len(self.phones)
 
     def numbers_of(self, phones: Iterable[str]) -> list[int]:
         """In all their positions."""
-        return sorted(self._numbers[phone] + place for phone in phones for place in Position)
+        return sorted(self._numbers[phone] + place for phone in phones for place in WordPosition)
 
     def spell(self, phones: Phones, *, starts: bool = True, ends: bool = True) -> tuple[int, ...]:
         """A word, or a piece of one. A phone that the model lacks gives way to one like it."""
         numbers = [self._number(phone) for phone in phones]
-        numbers[0] += Position.FIRST * starts
-        numbers[-1] += Position.LAST * ends
+        numbers[0] += WordPosition.FIRST * starts
+        numbers[-1] += WordPosition.LAST * ends
         return tuple(numbers)
 
     def can_spell(self, phones: Phones) -> bool:
         return all(map(self._number, phones))
 
     def phone(self, number: int) -> str | None:
-        return self.phones[(number - _FIRST) // len(Position)] if number >= _FIRST else None
+        return self.phones[(number - _FIRST) // len(WordPosition)] if number >= _FIRST else None
 
     def language(self, number: int) -> str | None:
         return language_of(phone) if (phone := self.phone(number)) else None
@@ -65,7 +65,7 @@ class PhoneTable:
 
     @staticmethod
     def starts_word(number: int) -> bool:
-        return number == NOISE or (number >= _FIRST and (number - _FIRST) & Position.FIRST > 0)
+        return number == NOISE or (number >= _FIRST and (number - _FIRST) & WordPosition.FIRST > 0)
 
     def _number(self, phone: str) -> int:
         if phone not in self._numbers:
@@ -75,7 +75,7 @@ class PhoneTable:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {phone: _FIRST + len(Position) * n for n, phone in enumerate(self.phones)}
+        return {phone: _FIRST + len(WordPosition) * n for n, phone in enumerate(self.phones)}
 
     @cached_property
     def _alike(self) -> dict[tuple[int, str, str], int]:
@@ -84,7 +84,7 @@ class PhoneTable:
 
 def _likenesses(phone: str) -> list[tuple[int, str, str]]:
     """Ever looser: its sound in any language, without tone and marks, and its nearest letter."""
-    sound, language = sound_of(phone), language_of(phone)
+    sound, language = symbol_of(phone), language_of(phone)
     bare = _MARKS.sub("", sound) or sound
     letter = anyascii(bare).lower()[:1] or bare
     looks = [(sound, ""), (bare, language), (bare, ""), (letter, language), (letter, "")]

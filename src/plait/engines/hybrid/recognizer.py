@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plait.audio import Samples
-from plait.corpus.manifest import Utterance
 from plait.engines import Batch, Capabilities, Hints, Hypothesis, Recognition, Speech
 from plait.engines.folder import read_detector
 from plait.engines.hybrid.acoustic import LANGUAGE_RATE
 from plait.engines.hybrid.archives import Matrix, Stretches
-from plait.engines.hybrid.decoder import Decoder
+from plait.engines.hybrid.decoder import HybridDecoder
 from plait.engines.hybrid.features import fine_features
 from plait.engines.hybrid.folder import ENGINE
 from plait.engines.hybrid.phones import SILENCE
@@ -27,8 +26,10 @@ from plait.models.cache import OnConversion, checked
 from plait.switching.measures import UNKNOWN
 from plait.text.languages import UNDETERMINED
 from plait.text.tagger import SpellingTagger
-from plait.text.words import is_attached, join_words, word_bounds
+from plait.text.words import is_attached, word_bounds
+from plait.types.spacing import join_words
 from plait.types.transcript import Word
+from plait.types.utterance import Utterance
 
 _MIN_LM_WEIGHT = 0.1  # the graph always holds a language model
 
@@ -44,7 +45,7 @@ class HybridRecognizer:
     language_rate = LANGUAGE_RATE
 
     def __init__(self, folder: Path) -> None:
-        self.decoder = decoder = Decoder(folder)
+        self.decoder = decoder = HybridDecoder(folder)
         self.languages, self.tagger = decoder.card.languages, decoder.tagger
         self.tokenizer = decoder.card.tokenizer
         self.capabilities = Capabilities(
@@ -116,8 +117,10 @@ class HybridRecognizer:
         decoder, weights = self.decoder, self.decoder.card.weights
         plan = decoder.plan(hints.rescorer.model if hints.rescorer else None, self._keywords(hints))
         if hints.rescorer:
-            acoustic_scale = weights.sound / max(hints.rescorer.weight_or(1), _MIN_LM_WEIGHT)
-            weights = weights.model_copy(update={"sound": acoustic_scale})
+            acoustic_scale = weights.acoustic_scale / max(
+                hints.rescorer.weight_or(1), _MIN_LM_WEIGHT
+            )
+            weights = weights.model_copy(update={"acoustic_scale": acoustic_scale})
         frames = decoder.frames({n: speech.samples for n, speech in enumerate(batch)}, plan)
         for number, paths in decoder.decode(frames, plan, weights).items():
             hypotheses = distinct(self._hypotheses(paths, hints, batch[number]), hints.n_best)

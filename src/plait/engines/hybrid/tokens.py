@@ -10,13 +10,13 @@ from itertools import accumulate, pairwise
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from plait.lexicon import Entry, Lexicon, Phones, Source, language_of, sound_of
+from plait.lexicon import Entry, EntrySource, Lexicon, Phones, language_of, symbol_of
 from plait.lexicon.building import Builder
-from plait.lexicon.pronouncing import pronounce_piece
+from plait.lexicon.g2p import pronounce_piece
 from plait.lexicon.words import spelling_of
 from plait.lm.units import WORD_START, split_word
-from plait.lm.vocabulary import END_ID, Scheme, Units, Vocabulary
-from plait.text.tagger import MIXED
+from plait.lm.vocabulary import END_ID, LmVocabulary, Scheme, Units
+from plait.types.spans import MIXED
 
 _MAX_EXAMPLES = 50_000  # words that the pieces' pronunciations are learned from
 _MAX_VARIANTS, _MIN_SHARE = 3, 0.15  # of a piece, and against its commonest
@@ -32,7 +32,7 @@ class Token:
     is_whole: bool = True  # or else the word may go on
 
 
-def pronounced(vocabulary: Vocabulary, lexicon: Lexicon) -> Iterator[Token]:
+def pronounced(vocabulary: LmVocabulary, lexicon: Lexicon) -> Iterator[Token]:
     known = [
         (index + 1, *pair)
         for index, pair in enumerate(vocabulary.pairs)
@@ -43,15 +43,15 @@ def pronounced(vocabulary: Vocabulary, lexicon: Lexicon) -> Iterator[Token]:
     return _words(known, lexicon)
 
 
-def unmodelled(vocabulary: Vocabulary, lexicon: Lexicon, keywords: Set[str]) -> list[Entry]:
+def unmodelled(vocabulary: LmVocabulary, lexicon: Lexicon, keywords: Set[str]) -> list[Entry]:
     """The words that need a way of their own into the graph. They come in as `<unk>`."""
     units, known = vocabulary.scheme.units, {word.casefold() for word, _ in vocabulary.pairs}
 
     def is_wanted(entry: Entry) -> bool:
         if units == Units.SUBWORDS:
-            return entry.source == Source.USER
+            return entry.source == EntrySource.USER
         is_spelled = units == Units.HAN and _HAN_WORD.fullmatch(entry.word)
-        return entry.word not in known and (entry.source == Source.USER or not is_spelled)
+        return entry.word not in known and (entry.source == EntrySource.USER or not is_spelled)
 
     return [entry for entry in lexicon.entries if entry.word in keywords or is_wanted(entry)]
 
@@ -68,7 +68,7 @@ def _words(known: Sequence[tuple[int, str, str | None]], lexicon: Lexicon) -> It
 
 
 def _pieces(
-    known: Sequence[tuple[int, str, str | None]], vocabulary: Vocabulary, lexicon: Lexicon
+    known: Sequence[tuple[int, str, str | None]], vocabulary: LmVocabulary, lexicon: Lexicon
 ) -> Iterator[Token]:
     """A piece sounds as it does in the lexicon's words, or failing any, as its letters say."""
     marks = lexicon.tokenizer.letters
@@ -95,9 +95,9 @@ def _cut(entry: Entry, scheme: Scheme, lexicon: Lexicon) -> list[tuple[str, Phon
     guesses = [
         _guess(piece, ending, lexicon.languages, lexicon.tokenizer.letters) for piece in pieces
     ]
-    guessed = [sound_of(phone) for guess in guesses for phone in guess]
+    guessed = [symbol_of(phone) for guess in guesses for phone in guess]
     places = [len(entry.phones)] * (len(guessed) + 1)
-    for step in Levenshtein.opcodes(guessed, [sound_of(phone) for phone in entry.phones]):
+    for step in Levenshtein.opcodes(guessed, [symbol_of(phone) for phone in entry.phones]):
         for at in range(step.src_start, step.src_end):
             places[at] = min(step.dest_start + at - step.src_start, step.dest_end)
     bounds = [0, *(end and places[end] for end in accumulate(map(len, guesses[:-1]))), places[-1]]

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from plait.engines.hybrid.decoder import Decoder
-from plait.engines.hybrid.folder import LANGUAGE_MODEL, LEXICON
+from plait.engines.folder import LANGUAGE_MODEL
+from plait.engines.hybrid.decoder import HybridDecoder
+from plait.engines.hybrid.folder import LEXICON
 from plait.errors import PlaitError
 from plait.lexicon import store as lexicons
 from plait.lexicon.building import Builder
@@ -13,7 +14,7 @@ from plait.lm import store
 
 def add_entries(folder: Path, sources: Sources, lm: Path | None) -> tuple[int, list[str]]:
     """Returns how many are new, and the words without any. Nothing changes unless all is well."""
-    decoder = Decoder(folder)
+    decoder = HybridDecoder(folder)
     lexicon, missing = sources.complete(Builder(decoder.lexicon))
     added = set(lexicon.entries) - set(decoder.lexicon.entries)
     for entry in added:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from plait.models.cache import Kind, converted
+from plait.models.cache import Converter, converted
 
 SHORT_NAMES = {
     "tiny": "openai/whisper-tiny",
@@ -30,7 +30,7 @@ def translates(name: str) -> bool:
 
 
 def converted_model(name: str, precision: str, on_progress: Callable[[float], None]) -> Path:
-    return converted(name, Kind("whisper", _convert, SHORT_NAMES), precision, on_progress)
+    return converted(name, Converter("whisper", _convert, SHORT_NAMES), precision, on_progress)
 
 
 def _convert(

@@ -9,8 +9,9 @@ import numpy as np
 from plait.audio import SAMPLE_RATE
 from plait.engines import Speech
 from plait.engines.whisper.posteriors import Posteriors
-from plait.switching import Span, best_path
+from plait.switching import best_path
 from plait.text.languages import find_language
+from plait.types.spans import Span
 
 # Seconds.
 _FULL_PAUSE = 0.4

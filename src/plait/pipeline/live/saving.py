@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from plait.audio.sources import Gap, Source
+from plait.audio.sources import AudioSource, Gap
 from plait.errors import AudioError, FileError
 from plait.files import check_outputs, is_stream
 from plait.formats import Format
@@ -34,7 +34,7 @@ def live_targets(destination: Destination, *, overwrite: bool) -> Targets:
     return targets
 
 
-def follow(source: Source, run: LiveTranscription, targets: Targets) -> Iterator[Update]:
+def follow(source: AudioSource, run: LiveTranscription, targets: Targets) -> Iterator[Update]:
     """An error of the source is raised once all that came before it is final."""
     errors: list[AudioError] = []
     threading.Thread(target=_feed, args=(source, run, errors), daemon=True).start()
@@ -62,7 +62,7 @@ def save(transcript: Transcript, targets: Targets, *, quietly: bool = False) -> 
     return True
 
 
-def _feed(source: Source, run: LiveTranscription, errors: list[AudioError]) -> None:
+def _feed(source: AudioSource, run: LiveTranscription, errors: list[AudioError]) -> None:
     try:
         for piece in source:
             if isinstance(piece, Gap):

@@ -14,8 +14,9 @@ from plait.text.spoken.indic import Hindi, Marathi
 from plait.text.spoken.mandarin import Mandarin
 from plait.text.spoken.spanish import Spanish
 from plait.text.spoken.verbalizer import UnspeakableError, Verbalizer
-from plait.text.tagger import MIXED, tag_words
-from plait.text.words import UNSPACED
+from plait.text.tagger import tag_words
+from plait.types.spacing import UNSPACED
+from plait.types.spans import MIXED
 
 VERBALIZERS: dict[str, Verbalizer] = {
     verbalizer.code: verbalizer

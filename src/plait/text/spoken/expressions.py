@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
-from plait.text.words import UNSPACED
+from plait.types.spacing import UNSPACED
 
 _CONTEXT = 40  # characters
 _LETTER = rf"[[\p{{L}}\p{{M}}_]--[{UNSPACED}]]"

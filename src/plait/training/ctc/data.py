@@ -9,7 +9,7 @@ from plait.audio.augment import Augmentation
 from plait.engines.ctc.acoustic import FRAME, features
 from plait.engines.ctc.alignment import frames_needed
 from plait.engines.ctc.alphabet import Alphabet, spaced, transcription
-from plait.engines.ctc.folder import Card
+from plait.engines.ctc.folder import CtcCard
 from plait.engines.ctc.targets import Target, targets
 from plait.switching.measures import UNKNOWN
 from plait.text.tokens import Tokenizer
@@ -69,7 +69,11 @@ class CtcData:
         return [longest, *(others[index] for index in random.permutation(len(others)))]
 
     def collate(
-        self, rows: list[Row], card: Card, augment: Sequence[Augment], random: np.random.Generator
+        self,
+        rows: list[Row],
+        card: CtcCard,
+        augment: Sequence[Augment],
+        random: np.random.Generator,
     ) -> tuple[Samples, list[Target]]:
         """Return the augmented features, as [rows, ...] padded with silence, and the targets."""
 

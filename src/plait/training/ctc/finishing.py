@@ -8,16 +8,15 @@ from pathlib import Path
 
 from plait.audio import SAMPLE_RATE
 from plait.audio.decode import AudioArray
-from plait.corpus.manifest import Utterance
 from plait.engines import Recognizer
-from plait.engines.ctc.acoustic import FRAME_RATE, AcousticModel, Frames
-from plait.engines.ctc.folder import DETECTOR, Card
+from plait.engines.ctc.acoustic import FRAME_RATE, CtcAcousticModel, CtcFrames
+from plait.engines.ctc.folder import CtcCard
 from plait.engines.ctc.search import greedy
 from plait.engines.ctc.targets import true_frames
+from plait.engines.folder import DETECTOR
 from plait.errors import ModelError
-from plait.pipeline.api import load_model
-from plait.pipeline.longform import Transcription
-from plait.pipeline.step import Options
+from plait.pipeline.loading import load_model
+from plait.pipeline.transcriber import Transcriber
 from plait.pipeline.utterances import as_hypothesis
 from plait.switching.learning import DEFAULT_KIND, Examples, fit
 from plait.training.clips import Clip
@@ -27,6 +26,7 @@ from plait.training.ctc.settings import CtcSettings
 from plait.training.ctc.tuning import tune_search
 from plait.training.finishing import MIN_CLIPS, DevSample, save_text_models
 from plait.types.progress import OnProgress
+from plait.types.utterance import Utterance
 
 _FIXED_SECONDS = 20.0  # for exporting and loading models, however little speech there is
 _SHARE, _MAX_SECONDS = 0.05, 300.0  # of the budget, for the rest
@@ -41,10 +41,10 @@ class CtcFinisher:
         self._allowed = min(_SHARE * settings.budget, _MAX_SECONDS)
         self.seconds = min(_FIXED_SECONDS + self._allowed, settings.budget / 2)
 
-    def add_decoder(self, card: Card, folder: Path) -> TunedDecoding:
+    def add_decoder(self, card: CtcCard, folder: Path) -> TunedDecoding:
         """Complete a folder that holds the exported network."""
         data, deadline = self._data, time.monotonic() + _TUNING_SHARE * self._allowed
-        acoustic = AcousticModel(folder, card, self._threads)
+        acoustic = CtcAcousticModel(folder, card, self._threads)
         dev = DevSample.of(data.corpus, _SPEED * self._allowed)
         frames = [acoustic(clip.samples) for clip in dev.clips]
         self._add_detector(dev.clips, frames, folder)
@@ -76,7 +76,7 @@ class CtcFinisher:
         after = dict(dev.score(self._transcribe(dev.clips, trained, math.inf)).languages)
         return BeforeAndAfter(utterances=len(dev.clips), before=before, after=after)
 
-    def _add_detector(self, clips: Sequence[Clip], frames: list[Frames], folder: Path) -> None:
+    def _add_detector(self, clips: Sequence[Clip], frames: list[CtcFrames], folder: Path) -> None:
         targets, alphabet = self._data.targets, self._data.alphabet
         labels = [
             true_frames(clip.utterance, targets[clip], scores.units, alphabet, self._languages)
@@ -90,12 +90,12 @@ class CtcFinisher:
     ) -> list[Utterance]:
         """Transcribe as `plait evaluate` does. A model that lacks a language is told none."""
         knows_all = set(self._languages) <= set(recognizer.capabilities.languages)
-        options = Options(self._languages if knows_all else ())
+        transcriber = Transcriber(recognizer, languages=self._languages if knows_all else ())
         deadline = time.monotonic() + seconds
         hypotheses: list[Utterance] = []
         for clip in clips:
             self._on_progress("Comparing", len(hypotheses) / len(clips))
-            run = Transcription(AudioArray(clip.samples[None], SAMPLE_RATE), recognizer, options)
+            run = transcriber.start(AudioArray(clip.samples[None], SAMPLE_RATE))
             hypotheses.append(as_hypothesis(clip.utterance.id, run.finish()))
             if time.monotonic() > deadline and len(hypotheses) >= MIN_CLIPS:
                 break

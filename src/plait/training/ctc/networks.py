@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from plait.engines.ctc.alphabet import Alphabet
 from plait.engines.ctc.export import pretrained, waveform_front_end
-from plait.engines.ctc.folder import Card, FrontEnd
+from plait.engines.ctc.folder import CtcCard, FrontEnd
 from plait.engines.loading import WAV2VEC2, architecture_of
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError
@@ -91,7 +91,9 @@ class _Wav2Vec2Encoder(nn.Module):
 
 
 class CtcNetwork(nn.Module):
-    def __init__(self, encoder: _WhisperEncoder | _Wav2Vec2Encoder, width: int, card: Card) -> None:
+    def __init__(
+        self, encoder: _WhisperEncoder | _Wav2Vec2Encoder, width: int, card: CtcCard
+    ) -> None:
         super().__init__()
         self.encoder = encoder
         self._sizes = [len(card.characters) + 1, len(card.languages) + 1]
@@ -108,7 +110,7 @@ class CtcNetwork(nn.Module):
 @dataclass(frozen=True)
 class CtcModel:
     network: CtcNetwork
-    card: Card
+    card: CtcCard
     learning_rate: float  # the peak for the pretrained layers
 
 
@@ -159,7 +161,7 @@ def initialise(
         rate = 1.5e-4 * 512 / model.config.hidden_size
     if lacking := [name for name in missing if name.startswith("encoder.")]:
         raise ModelError(f"{base}: its weights lack {min(lacking)}")
-    card = Card(
+    card = CtcCard(
         base=base if not Path(base).is_dir() else folder.resolve().name,
         front_end=front_end,
         bands=bands,

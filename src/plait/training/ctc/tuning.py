@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from plait.engines.ctc.acoustic import Frames
-from plait.engines.ctc.folder import Weights
+from plait.engines.ctc.acoustic import CtcFrames
+from plait.engines.ctc.folder import CtcWeights
 from plait.engines.ctc.search import Search
 from plait.lm import LanguageModel
 from plait.lm.vocabulary import Scheme, Units
@@ -31,7 +31,7 @@ _STEPS = (*_VALUES, None, "lm", "word_bonus")
 class SearchCandidate:
     lm: LanguageModel[Any]
     search: Search
-    weights: Weights
+    weights: CtcWeights
 
     def with_weight(self, name: str, value: float) -> "SearchCandidate":
         return replace(self, weights=self.weights.model_copy(update={name: value}))
@@ -47,7 +47,7 @@ class SearchCandidate:
 def tune_search(
     data: CtcData,
     dev: DevSample,
-    frames: Sequence[Frames],
+    frames: Sequence[CtcFrames],
     texts: Sequence[Path],
     deadline: float,
     on_progress: OnProgress,
@@ -55,7 +55,7 @@ def tune_search(
     """Tune by coordinate descent, for as long as time allows. `frames` are those of `dev`."""
     corpus = data.corpus
 
-    def build(pieces: int, order: int, weights: Weights) -> SearchCandidate:
+    def build(pieces: int, order: int, weights: CtcWeights) -> SearchCandidate:
         lm = language_model(corpus, Scheme(corpus.languages, Units.SUBWORDS), texts, order, pieces)
         return SearchCandidate(lm, Search(data.alphabet, corpus.languages, lm), weights)
 
@@ -63,7 +63,7 @@ def tune_search(
         return [candidate.search.best(scores, candidate.weights) for scores in frames]
 
     tuner = dev.tuner(decode, deadline)
-    tuner.attempt(build(*_LM_SHAPES[0], Weights()))
+    tuner.attempt(build(*_LM_SHAPES[0], CtcWeights()))
     for count, name in enumerate(_STEPS):
         on_progress("Tuning the search", count / len(_STEPS))
         if name:

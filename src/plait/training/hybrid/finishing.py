@@ -7,10 +7,11 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from plait.engines.folder import LANGUAGE_MODEL, TAGGER
 from plait.engines.hybrid import folder as names
 from plait.engines.hybrid import search
-from plait.engines.hybrid.decoder import Decoder
-from plait.engines.hybrid.folder import Card, Kind, Weights
+from plait.engines.hybrid.decoder import HybridDecoder
+from plait.engines.hybrid.folder import AcousticModelKind, HybridCard, HybridWeights
 from plait.files import write_bytes
 from plait.lexicon import Lexicon, store
 from plait.lexicon.merging import Gaussian
@@ -32,25 +33,27 @@ class HybridFinisher:
     gaussians: dict[str, Gaussian]
     dev: DevSample
 
-    def complete(self, stage: str, kind: Kind, context: int = 0) -> None:
+    def complete(self, stage: str, kind: AcousticModelKind, context: int = 0) -> None:
         folder = self.runner.folder / stage
         store.save(self.lexicon, folder / names.LEXICON)
         write_bytes(
             folder / names.GAUSSIANS, TypeAdapter(dict[str, Gaussian]).dump_json(self.gaussians)
         )
-        Card(
+        HybridCard(
             stage=stage,
             kind=kind,
             languages=self.lexicon.languages,
             phones=self.runner.table.phones,
-            weights=Weights(sound=1.0 if kind == Kind.NETWORK else 0.085),
+            weights=HybridWeights(
+                acoustic_scale=1.0 if kind == AcousticModelKind.NETWORK else 0.085
+            ),
             context=context,
             **save_text_models(self.lm, self.runner.corpus, folder),
         ).save(folder)
 
     def tune(self, folder: Path) -> StageResult:
         """Tune by grid search over lattices, which are made once for each language weight."""
-        decoder = Decoder(folder)
+        decoder = HybridDecoder(folder)
         card, plan, clips = decoder.card, decoder.plan(), self.dev.clips
         choices = _LANGUAGE_WEIGHTS if card.hears_languages else _LANGUAGE_WEIGHTS[:1]
 
@@ -63,14 +66,14 @@ class HybridFinisher:
         batches = self.runner.each(range(0, len(clips), _BATCH), make_lattices)
         lattices = dict(zip(choices, map(b"".join, zip(*batches, strict=True)), strict=True))
 
-        def best_paths(weights: Weights) -> list[str]:
+        def best_paths(weights: HybridWeights) -> list[str]:
             archive = lattices[weights.language]
             texts = search.best_words(decoder.kaldi, archive, plan.graphs[0], weights)
             return [texts.get(number, "") for number in range(len(clips))]
 
-        scales = [round(factor * card.weights.sound, 4) for factor in _SCALE_FACTORS]
+        scales = [round(factor * card.weights.acoustic_scale, 4) for factor in _SCALE_FACTORS]
         grid = (
-            Weights(sound=scale, token_penalty=penalty, language=language)
+            HybridWeights(acoustic_scale=scale, token_penalty=penalty, language=language)
             for language, scale, penalty in product(choices, scales, _TOKEN_PENALTIES)
         )
         best = self.dev.tuner(best_paths).grid_search(
@@ -89,8 +92,8 @@ class HybridFinisher:
 
 
 def copy_model(source: Path, target: Path) -> None:
-    card = Card.load(source)
-    files = [*card.kaldi_files, names.LEXICON, names.LANGUAGE_MODEL, names.GAUSSIANS]
-    for name in files + [names.TAGGER] * card.has_tagger:
+    card = HybridCard.load(source)
+    files = [*card.kaldi_files, names.LEXICON, LANGUAGE_MODEL, names.GAUSSIANS]
+    for name in files + [TAGGER] * card.has_tagger:
         shutil.copyfile(source / name, target / name)
     card.save(target)

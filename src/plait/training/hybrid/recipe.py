@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from plait.engines.hybrid.features import FRAME_RATE
-from plait.engines.hybrid.folder import GAUSSIANS, LANGUAGE_NETWORK, Card, Kind
+from plait.engines.hybrid.folder import GAUSSIANS, LANGUAGE_NETWORK, AcousticModelKind, HybridCard
 from plait.engines.hybrid.phones import PhoneTable
 from plait.files import fingerprint, read_text, write_bytes, write_text
 from plait.lexicon import Phones
@@ -34,10 +34,10 @@ from plait.training.hybrid.sizes import ModelSizes
 logger = logging.getLogger(__name__)
 
 _KINDS = {
-    HybridStage.LDA: Kind.LDA,
-    HybridStage.SAT: Kind.MLLR,
-    HybridStage.MMI: Kind.MLLR,
-    HybridStage.NETWORK: Kind.NETWORK,
+    HybridStage.LDA: AcousticModelKind.LDA,
+    HybridStage.SAT: AcousticModelKind.MLLR,
+    HybridStage.MMI: AcousticModelKind.MLLR,
+    HybridStage.NETWORK: AcousticModelKind.NETWORK,
 }
 _GAUSSIANS = TypeAdapter(dict[str, Gaussian])
 _FINAL = "final"
@@ -188,7 +188,7 @@ class HybridRecipe:
 
         def tune() -> None:
             context = self._sizes.shape.context * (stage == HybridStage.NETWORK)
-            finisher().complete(stage, _KINDS.get(stage, Kind.DELTAS), context)
+            finisher().complete(stage, _KINDS.get(stage, AcousticModelKind.DELTAS), context)
             write_text(path, finisher().tune(runner.folder / stage).model_dump_json())
 
         settings = self._settings
@@ -213,7 +213,7 @@ class HybridRecipe:
         folder.mkdir(exist_ok=True)
         copy_model(runner.folder / best.stage, folder)
         runner.copy(f"{language_id.STEP}/{LANGUAGE_NETWORK}", f"{_FINAL}/{LANGUAGE_NETWORK}")
-        Card.load(folder).model_copy(update={"hears_languages": True}).save(folder)
+        HybridCard.load(folder).model_copy(update={"hears_languages": True}).save(folder)
         return self._finisher().tune(folder)
 
     def _wants(self, stage: HybridStage) -> bool:

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from plait.engines.hybrid.folder import Weights
+from plait.engines.hybrid.folder import HybridWeights
 from plait.scoring.counts import Counts
 from plait.training.report import TrainingReport
 
@@ -11,7 +11,7 @@ class StageResult(BaseModel):
     """The errors of one stage's model on the development utterances."""
 
     stage: str
-    weights: Weights
+    weights: HybridWeights
     mer: float | None
     cer: float | None
     languages: dict[str, Counts]

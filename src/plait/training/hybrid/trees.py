@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import regex
 
-from plait.engines.hybrid.phones import NOISE, NOT_SPEECH, SILENCE, PhoneTable, Position
-from plait.lexicon import Phones, language_of, sound_of
+from plait.engines.hybrid.phones import NOISE, NOT_SPEECH, SILENCE, PhoneTable, WordPosition
+from plait.lexicon import Phones, language_of, symbol_of
 from plait.training.hybrid.runner import StageRunner
 from plait.training.hybrid.shards import Shard
 
@@ -41,7 +41,7 @@ def _topology(*entries: tuple[Iterable[int], list[tuple[str, dict[int, float]]]]
 
 
 def toneless(phone: str) -> str:
-    return f"{_TONE.sub('', sound_of(phone))}_{language_of(phone)}"
+    return f"{_TONE.sub('', symbol_of(phone))}_{language_of(phone)}"
 
 
 def roots(table: PhoneTable, merged: Sequence[Phones]) -> list[list[int]]:
@@ -90,11 +90,11 @@ def grow(
 
 def _questions(table: PhoneTable) -> list[list[int]]:
     """Ask what clustering cannot find: a phone's position in its word, language and tone."""
-    firsts = table.numbers_of(table.phones)[:: len(Position)]
-    edges = [[Position.ALONE, place] for place in Position][1:3]
-    places = [[place] for place in Position] + edges
+    firsts = table.numbers_of(table.phones)[:: len(WordPosition)]
+    edges = [[WordPosition.ALONE, place] for place in WordPosition][1:3]
+    places = [[place] for place in WordPosition] + edges
     by_place = [sorted(first + place for first in firsts for place in group) for group in places]
-    tones = _grouped(table, lambda phone: "".join(_TONE.findall(sound_of(phone))))
+    tones = _grouped(table, lambda phone: "".join(_TONE.findall(symbol_of(phone))))
     return [[SILENCE, NOISE], *by_place, *_grouped(table, language_of), *tones]
 
 

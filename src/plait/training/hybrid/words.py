@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from plait.engines.hybrid.archives import write_rows
-from plait.engines.hybrid.graph import Speller
+from plait.engines.hybrid.graph import LexiconFst
 from plait.engines.hybrid.tokens import Token
 from plait.errors import FileError, UsageError
 from plait.lexicon import Entry, Lexicon, language_of, store
@@ -108,7 +108,7 @@ def write_transcripts(
         for word, label in labels.items()
         for phones in [entry.phones for entry in words.entries(word)] or [()]
     ]
-    Speller(runner.table).compile(runner.kaldi, tokens, folder)
+    LexiconFst(runner.table).compile(runner.kaldi, tokens, folder)
     for shard in shards:
         rows = {
             n: map(labels.__getitem__, words.transcripts[clip]) for n, clip in shard.clips.items()

@@ -192,7 +192,7 @@ class ShallowFusion:
 
 
 def unigram_model(probabilities: Mapping[str, float]) -> LanguageModel[Any]:
-    words = lm.Vocabulary(lm.Scheme(), [lm.UNKNOWN, *probabilities])
+    words = lm.LmVocabulary(lm.Scheme(), [lm.UNKNOWN, *probabilities])
     scores = np.full(len(words), math.log(min(probabilities.values())), np.float32)
     scores[list(map(words.index, probabilities))] = np.log(list(probabilities.values()))
     return with_backoffs(words, [(np.arange(len(words)), scores)])

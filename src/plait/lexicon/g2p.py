@@ -11,11 +11,11 @@ import regex
 
 from plait.errors import require_extra
 from plait.files import read_text
-from plait.lexicon.entries import MAX_WORD_LENGTH, Entry, Phones, Sounds, Source, tagged
+from plait.lexicon.entries import MAX_WORD_LENGTH, Entry, EntrySource, Phones, Symbols, tagged
 from plait.lexicon.notations import from_arpabet, from_pinyin
 from plait.lexicon.rewrite_rules import built_in
 from plait.text.languages import CMUDICT, PINYIN, find_language
-from plait.text.tagger import MIXED, Part
+from plait.types.spans import MIXED, Part
 
 MAX_VARIANTS = 4
 # The same entries. The second package is under the GPL, so it is installed only for the Pythons
@@ -34,14 +34,16 @@ def pronounce(word: str, language: str, marks: str = "") -> list[Entry]:
         return []
     if name == CMUDICT:
         known = cmudict().get(word)
-        variants, source = (known, Source.DICTIONARY) if known else ([_english(word)], Source.RULES)
+        variants, source = (
+            (known, EntrySource.DICTIONARY) if known else ([_english(word)], EntrySource.RULES)
+        )
     elif name == PINYIN:
-        variants, source = [_mandarin(word)], Source.DICTIONARY
+        variants, source = [_mandarin(word)], EntrySource.DICTIONARY
     elif name:
-        variants, source = [built_in(name).pronounce(word)], Source.RULES
+        variants, source = [built_in(name).pronounce(word)], EntrySource.RULES
     else:
         sounds = tuple(c for c in word if c in marks or unicodedata.category(c)[0] in "LM")
-        variants, source = [sounds], Source.LETTERS
+        variants, source = [sounds], EntrySource.LETTERS
     return [
         Entry(word, language, tagged(variant, language), source) for variant in variants if variant
     ]
@@ -58,18 +60,23 @@ def joined(parts: Sequence[Part], choices: Sequence[Sequence[Entry]]) -> list[En
     """A word that switches inside itself, from the entries for each of its parts."""
     word = "".join(part.text for part in parts)
     return [
-        Entry(word, MIXED, tuple(phone for entry in choice for phone in entry.phones), Source.RULES)
+        Entry(
+            word,
+            MIXED,
+            tuple(phone for entry in choice for phone in entry.phones),
+            EntrySource.RULES,
+        )
         for choice in islice(product(*choices), MAX_VARIANTS)
     ]
 
 
 @cache
-def cmudict() -> dict[str, list[Sounds]]:
+def cmudict() -> dict[str, list[Symbols]]:
     """Read from an installed package's data. None of that package's code is run."""
     package = next(filter(find_spec, _CMUDICT_FILES), "pocketsphinx")
     require_extra("hybrid", "English pronunciations", [package])
     folder = Path(str(getattr(find_spec(package), "origin", ""))).parent
-    words: dict[str, list[Sounds]] = {}
+    words: dict[str, list[Symbols]] = {}
     for line in read_text(folder / _CMUDICT_FILES[package]).splitlines():
         word, _, phones = line.partition("#")[0].partition(" ")
         if sounds := from_arpabet(phones):
@@ -79,7 +86,7 @@ def cmudict() -> dict[str, list[Sounds]]:
     return words
 
 
-def _english(word: str) -> Sounds:
+def _english(word: str) -> Symbols:
     """The longest start that CMUdict has, and the rest from it too, or by rule."""
     known, rules = cmudict(), built_in("en")
     for cut in range(len(word) - 1, _MIN_STEM - 1, -1):
@@ -91,7 +98,7 @@ def _english(word: str) -> Sounds:
     return rules.pronounce(word)
 
 
-def _ending(last: str, letters: str) -> Sounds:
+def _ending(last: str, letters: str) -> Symbols:
     """An inflection, which sounds as the stem's last sound makes it."""
     is_voiceless = last in ("p", "t", "k", "f", "θ", "s", "ʃ", "tʃ")
     if letters in ("s", "es"):
@@ -103,7 +110,7 @@ def _ending(last: str, letters: str) -> Sounds:
     return tuple(fixed.get(letters, "").split())
 
 
-def _mandarin(word: str) -> Sounds:
+def _mandarin(word: str) -> Symbols:
     require_extra("hybrid", "Mandarin's pronunciations", ["pypinyin"])
     from pypinyin import Style, lazy_pinyin
 

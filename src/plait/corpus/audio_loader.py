@@ -11,13 +11,13 @@ from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.arrays import AudioArray
 from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile, native_length
-from plait.corpus.manifest import Utterance
 from plait.errors import AudioError
+from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
 
-class Sounds:
+class AudioLoader:
     """Loads utterances. It caches the last file, so a long recording is decoded only once."""
 
     def __init__(self, track: int | None = None) -> None:

@@ -1,1 +1,0 @@
-from plait.corpus.splitting import split as split
