@@ -35,7 +35,7 @@ _MIN_ALONE = 1.2  # a shorter phrase is seldom worth an encoder pass of its own
 
 # Nats, or for the cost nat-seconds.
 _IMPOSSIBLE = -20.0
-_LEAST_PRIOR = -6.5
+_LEAST_PRIOR, _GREATEST_PRIOR = -6.5, -3.0
 _PHRASE_SWITCH_COST = 1.2
 _NEW_LANGUAGE_MARGIN = 0.5
 _RELATIVE_MARGIN = 1.5
@@ -96,9 +96,10 @@ def posteriors_of(encoded: EncodedSpeech, speech: Speech, hints: Hints) -> Poste
     windows = np.array([window for region in edges for window in pairwise(region)])
     around = windows.mean(axis=1, keepdims=True) + np.array([-0.5, 0.5]) * _WINDOW
     local = encoded.languages_in(around, with_padding=False)
-    # A language that is not expected really is the less likely for being rare.
+    # The commonest languages are told apart well as they are. And one that is not expected
+    # really is the less likely for being rare.
     is_expected = np.isin(encoded.model.languages, hints.languages or hints.heard)
-    prior = np.where(is_expected, encoded.prior, encoded.prior.clip(_LEAST_PRIOR))
+    prior = encoded.prior.clip(np.where(is_expected, -np.inf, _LEAST_PRIOR), _GREATEST_PRIOR)
     posteriors = Posteriors(encoded.model.languages, windows, local, local, prior)
 
     phrases = list(_phrases(posteriors, hints))

@@ -11,7 +11,7 @@ from plait.text.languages import LINGUA_FRANCA, find_language, relatives_of
 
 _MAX_ODDS = 5.0  # nats
 _PHRASE_WEIGHT = 0.6
-_PRIOR_WEIGHT = 0.4  # how much of the model's prior is taken out
+_PRIOR_WEIGHT = 0.5  # how much of the model's prior is taken out
 _STRAY_SHARE = 0.04
 _FLOOR = -20.0  # nats
 

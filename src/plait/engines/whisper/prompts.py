@@ -4,18 +4,17 @@ from collections.abc import Mapping
 
 from plait.engines import Hints
 from plait.engines.whisper.vocabulary import Vocabulary, has_byte_level_tokens
-from plait.text.languages import LINGUA_FRANCA, find_language
+from plait.text.languages import find_language
 from plait.text.scripts import foreign_characters
 
 MAX_CONTEXT = 160  # tokens, for the keywords and then the user's prompt
 
 # About twice the fastest speech.
 _TOKENS_PER_SECOND, _BYTE_TOKENS_PER_SECOND = 14, 40
-_MIN_MIXED_SHARE = 0.15
 
 
 def prompt_text(
-    vocabulary: Vocabulary, language: str, shares: Mapping[str, float], hints: Hints
+    vocabulary: Vocabulary, language: str, shares: Mapping[str, float], hints: Hints, is_mixed: bool
 ) -> str:
     """`shares` holds the languages that may be written, with their shares of the speech."""
     foreign = foreign_characters(tuple(shares))
@@ -24,18 +23,10 @@ def prompt_text(
     if room < 0:  # then only biasing knows of them
         keywords, room = "", MAX_CONTEXT
     context = vocabulary.ending(foreign.sub("", hints.prompt), room)
-    example = find_language(language).mixed_example if is_mixed(language, shares) else ""
+    example = find_language(language).mixed_example if is_mixed else ""
     fillers = [filler for code in [*shares][:2] for filler in find_language(code).fillers]
     style = f"{', '.join(fillers)}..." if hints.verbatim and fillers else ""
     return " ".join(f"{context} {keywords and f'{keywords}.'} {example} {style}".split())
-
-
-def is_mixed(language: str, shares: Mapping[str, float]) -> bool:
-    """Whether to expect English words in another script than the language's own."""
-    if LINGUA_FRANCA not in shares or "Latn" in (scripts := find_language(language).scripts):
-        return False
-    # An example that is not needed makes Whisper spell worse. In Han it only helps.
-    return "Hani" in scripts or shares[LINGUA_FRANCA] >= _MIN_MIXED_SHARE
 
 
 def token_budget(language: str, seconds: float) -> int:

@@ -17,6 +17,7 @@ from plait.types.spans import Span
 _FULL_PAUSE = 0.4
 _MAX_EMBEDDED = 2.2
 _MAX_FRAGMENT, _MAX_BESIDE_FRAGMENT = 1.7, 4.0
+_MAX_UNCLEAR = 3.0
 _MIN_SENTENCE = 2.0
 
 # Nats, or for the costs nat-seconds.
@@ -92,7 +93,7 @@ def _without_embedded(path: list[int], posteriors: Posteriors) -> list[int]:
             run_seconds[neighbour] < _MAX_FRAGMENT and seconds < _MAX_BESIDE_FRAGMENT
         )
         runs_on = is_fragment and pause < _FULL_PAUSE / 2
-        if runs_on or margin < _CLEAR_MARGIN:
+        if runs_on or (seconds < _MAX_UNCLEAR and margin < _CLEAR_MARGIN):
             merged[first : last + 1] = [path[neighbour]] * len(run)
     return merged
 

@@ -30,6 +30,9 @@ _CLOSE = 1.3
 # Nats. A large model never names some languages that a small one hears well, such as Malayalam.
 _MAX_VETO = 2.3
 
+# The share of English that makes a span mixed. English sentences colour the spans beside them.
+_MIXED, _MIXED_BESIDE_ENGLISH = 0.22, 0.5
+
 
 @dataclass(frozen=True)
 class EncodedSpan:
@@ -44,6 +47,7 @@ class EncodedSpan:
     candidates: dict[str, float]  # the one or two languages to decode it in, with their log odds
     no_speech: float  # the probability that nobody speaks, by the language-ID model
     certainty: float  # the mean probability of each phrase's likeliest language
+    is_beside_english: bool  # the same chunk has a span of English
 
     @property
     def undeclared(self) -> str | None:
@@ -51,7 +55,18 @@ class EncodedSpan:
         return next((c for c in self.candidates if c not in self.posteriors.languages), None)
 
     def prompt_text(self, vocabulary: Vocabulary, language: str) -> str:
-        return prompt_text(vocabulary, language, self.posteriors.shares(), self.hints)
+        return prompt_text(
+            vocabulary, language, self.posteriors.shares(), self.hints, self.is_mixed(language)
+        )
+
+    def is_mixed(self, language: str) -> bool:
+        """Whether to expect English words in another script than the language's own."""
+        shares, scripts = self.posteriors.shares(), find_language(language).scripts
+        if LINGUA_FRANCA not in shares or "Latn" in scripts:
+            return False
+        # An example that is not needed makes Whisper spell worse. In Han it only helps.
+        least = _MIXED_BESIDE_ENGLISH if self.is_beside_english else _MIXED
+        return "Hani" in scripts or shares[LINGUA_FRANCA] >= least
 
 
 def utterances_of(
@@ -95,6 +110,7 @@ def utterances_of(
             _candidates(inside, present, hints),
             whole.no_speech,
             float(certainty(inside.phrases, inside.languages).mean()),
+            any(other.language == LINGUA_FRANCA for other in spans if other is not span),
         )
         for span, encoding in zip(spans, encodings, strict=True)
     ]

@@ -6,7 +6,6 @@ from plait.engines.whisper.processors.keywords import keyword_biasing
 from plait.engines.whisper.processors.latin import LatinPreference
 from plait.engines.whisper.processors.numbers import NumbersAsWords
 from plait.engines.whisper.processors.suppression import Suppression
-from plait.engines.whisper.prompts import is_mixed
 from plait.engines.whisper.search import LogitProcessor
 from plait.engines.whisper.utterances import EncodedSpan
 from plait.engines.whisper.vocabulary import Vocabulary
@@ -23,7 +22,7 @@ def processors_for(
         Coverage(utterance.speech, vocabulary.end),
         LoopGuard(),
     ]
-    if is_mixed(language, shares):
+    if utterance.is_mixed(language):
         processors.append(LatinPreference(vocabulary))
     if hints.verbatim:
         processors.append(NumbersAsWords(vocabulary))
