@@ -45,11 +45,11 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
-    """Models are converted afresh, and the user's own cache is left alone."""
+    """Models are converted afresh, and the user's own cache and keys are left alone."""
     folder = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PLAIT_CACHE", str(folder))
-        for name in ("PLAIT_API_KEY", "PLAIT_GOOGLE_API_KEY"):  # and so are the user's keys
+        for name in ("PLAIT_API_KEY", "PLAIT_GOOGLE_API_KEY", "PLAIT_REMOTE_API_KEY"):
             patch.delenv(name, raising=False)
         yield folder
     shutil.rmtree(folder)

@@ -16,10 +16,11 @@ from .pipeline.longform import Transcription
 from .pipeline.transcriber import Transcriber
 from .scoring.api import score
 from .scoring.counts import Score
+from .scoring.report import ScoreReport
 from .server.api import serve
 from .text.api import TaggedText, TaggedWord, tag, tag_many, train_tagger
 from .training.api import train
-from .types.spans import Part
+from .types.spans import Part, Span
 from .types.transcript import Notice, NoticeKind, Provenance, Segment, Transcript, Word
 
 __all__ = [
@@ -40,7 +41,9 @@ __all__ = [
     "Recognizer",
     "Result",
     "Score",
+    "ScoreReport",
     "Segment",
+    "Span",
     "TaggedText",
     "TaggedWord",
     "Transcriber",

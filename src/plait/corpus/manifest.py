@@ -16,7 +16,7 @@ from plait.corpus.utterance import RowParser
 from plait.errors import FileError, LanguageError, SettingError, UsageError
 from plait.files import folder_of, relative_link, write_text
 from plait.text.languages import language_codes
-from plait.types.utterance import Utterance
+from plait.types.utterance import Utterance as Utterance
 
 _MAX_PROBLEMS_SHOWN = 20
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")

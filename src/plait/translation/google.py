@@ -2,14 +2,13 @@
 
 import os
 import re
-import time
-from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 
 import httpx
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from plait.audio import Samples
+from plait.engines.remote.client import retry_after
 from plait.errors import TranslationError, TranslatorDownError, UsageError
 from plait.text.chinese import ChineseScript
 from plait.translation import TemporaryError, source_language
@@ -91,17 +90,9 @@ def _failure(response: httpx.Response, cause: str) -> TranslationError:
     message = f"Google answered {status}: {cause}"
     reasons = response.text if status == 403 else ""
     if status == 429 or re.search(r"(?i)rate.?limit", reasons):
-        return TemporaryError(message, _RATE_LIMIT, _retry_after(response))
+        return TemporaryError(message, _RATE_LIMIT, retry_after(response))
     if status == 408 or response.is_server_error or re.search(r"(?i)limit.?exc|quota", reasons):
-        return TemporaryError(message, _OUTAGE, _retry_after(response))
+        return TemporaryError(message, _OUTAGE, retry_after(response))
     if status in (400, 413) and "API key" not in cause:
         return TranslationError(message)
     return TranslatorDownError(message)
-
-
-def _retry_after(response: httpx.Response) -> float:
-    """The header holds either seconds or a date."""
-    value = response.headers.get("Retry-After", "")
-    if date := parsedate_tz(value):
-        return max(0.0, mktime_tz(date) - time.time())
-    return float(value) if value.isdecimal() else 0.0

@@ -197,7 +197,7 @@ class LiveTranscription:
                 return self._finalise
             if self._untranslated:
                 return partial(self._translate, *self._untranslated[0])
-            if self._pace.owed:
+            if self._pace.owed or self._recognizer.capabilities.is_metered:
                 return None
             window = self._partial.next_window(self._packer, self.seconds)
             return partial(self._revise_partial, window) if window else None
