@@ -1,6 +1,6 @@
 """The errors that plait raises for bad input. Each message is one line, fit to show to a user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -51,6 +51,11 @@ class TranslatorDownError(TranslationError):
 
 class FileError(PlaitError):
     """A text file that cannot be read, or an output that cannot be written."""
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few of a list, for a message."""
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def require_extra(extra: str, purpose: str, modules: Iterable[str]) -> None:

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from plait.cli import options as shared
-from plait.cli.letters import Letters
 from plait.cli.settings import with_settings
-from plait.cli.terminal import console, emit, emit_json, messages, some, table
+from plait.cli.terminal import console, emit, emit_json, messages, table
+from plait.errors import some
 from plait.lexicon import EntrySource, api
 from plait.lexicon.merging import PhoneMergeSettings
 from plait.scoring.summary import label, percent
@@ -33,7 +33,7 @@ def build(
     entries: Annotated[Names, Option(metavar=_FILE, help="These words displace others.")] = None,
     accent: Annotated[Names, Option(help="Add variants by a rule file, or `singapore`.")] = None,
     coverage: Annotated[Path | None, Option(help="Report how much of this text it covers.")] = None,
-    letters: Letters = "",
+    letters: Annotated[str, Option(metavar='"\':"', help="Count these marks as letters.")] = "",
     tagger: shared.TaggerFile = None,
     kaldi: Kaldi = False,
     as_json: shared.Json = False,

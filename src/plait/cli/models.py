@@ -8,10 +8,8 @@ import typer
 
 from plait.cli.terminal import stage_bars
 from plait.engines.allocator import reuse_memory
-from plait.options import Device
 from plait.types.progress import OnProgress
 
-DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="Where the model runs.")]
 Ray = Annotated[
     str | None,
     typer.Option(metavar="local|HOST:PORT", help="Use Ray, on this machine or on a cluster."),

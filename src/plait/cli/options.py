@@ -1,8 +1,7 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,18 +11,9 @@ Languages = Annotated[
     list[str] | None,
     typer.Option("--languages", "-l", metavar="zh,en", help="Language codes or names."),
 ]
-Model = Annotated[
-    str,
-    typer.Option(
-        "--model", "-m", help="tiny, base, small, turbo, a Hugging Face name or a folder."
-    ),
-]
 TaggerFile = Annotated[Path | None, typer.Option(help="A tagger from `plait tag --train`.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Threads = Annotated[int, typer.Option(min=0, max=1024, help="CPU threads; 0 takes up to four.")]
-Track = Annotated[
-    int | None, typer.Option(min=1, help="The audio track to read, from 1; else the default one.")
-]
 Resume = Annotated[
     bool, typer.Option("--resume", help="Skip what is finished, and go on with the rest.")
 ]
@@ -42,6 +32,7 @@ OutputDir = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is there.")]
 
 
-def given(context: typer.Context) -> Callable[[str], bool]:
-    """Tells whether the user set an option."""
-    return lambda name: getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
+def typed(context: typer.Context, settings: dict[str, Any]) -> dict[str, Any]:
+    """Only the options that the user typed, for a function that refuses those with no effect."""
+    sources = {name: context.get_parameter_source(name) for name in settings}
+    return {n: settings[n] for n in settings if getattr(sources[n], "name", "") == "COMMANDLINE"}

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from plait.cli import options as shared
 from plait.cli.palette import Palette
-from plait.cli.terminal import console, emit_json, messages, some
-from plait.errors import UsageError
+from plait.cli.terminal import console, emit_json, messages
+from plait.errors import UsageError, some
 from plait.text.api import tag_many, train_tagger
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger

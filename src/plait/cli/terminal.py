@@ -5,8 +5,8 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from rich import box
@@ -18,6 +18,7 @@ from rich.text import Text
 
 from plait.errors import FileError
 from plait.files import encoded
+from plait.types.progress import OnProgress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -83,10 +84,6 @@ def complain(message: str) -> None:
         messages.print(f"plait: {line}", style="red")
 
 
-def some(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:5]) + (f" and {len(ids) - 5} more" if len(ids) > 5 else "")
-
-
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """A heading that starts with `>` has its column aligned to the right."""
     columns = (Column(h.lstrip(">"), justify="right" if h[:1] == ">" else "left") for h in headings)
@@ -107,47 +104,27 @@ class MessageHandler(logging.Handler):
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float | None], None]]:
-    """Yield a function that takes the fraction done. The bar appears on its first call."""
+def stage_bars() -> Iterator[OnProgress]:
+    """Yield a progress callback that draws a bar for the current stage, until that is done."""
+    label = TextColumn("{task.description}", markup=False)
     progress = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
+        *(label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()),
         console=messages,
         transient=True,
         refresh_per_second=4,
         redirect_stdout=False,
     )
-    task = progress.add_task(label, total=None)
+    task = progress.add_task("", total=1)
 
-    def update(fraction: float | None) -> None:
-        if fraction is not None:
-            progress.update(task, total=1, completed=fraction)
-        if messages.is_terminal:
-            progress.start()
+    def on_progress(stage: str, fraction: float) -> None:
+        if stage != progress.tasks[0].description:
+            progress.reset(task, description=stage)
+        progress.update(task, completed=fraction)
+        if messages.is_terminal and (fraction < 1) != progress.live.is_started:
+            (progress.start if fraction < 1 else progress.stop)()
 
     try:
-        yield update
+        yield on_progress
     finally:
         if progress.live.is_started:
             progress.stop()
-
-
-@contextmanager
-def stage_bars() -> Iterator[Callable[[str, float], None]]:
-    """Yield a function that takes a stage's name and the fraction done. Each gets its own bar."""
-    with ExitStack() as stack:
-        bars: dict[str, Callable[[float], None]] = {}
-
-        def on_progress(stage: str, fraction: float) -> None:
-            if stage not in bars:
-                stack.close()
-                bars.clear()
-                bars[stage] = stack.enter_context(progress_bar(stage))
-            bars[stage](fraction)
-            if fraction >= 1:
-                stack.close()
-                bars.clear()
-
-        yield on_progress

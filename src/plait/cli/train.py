@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from plait.cli.options import given
+from plait.cli.options import typed
 from plait.cli.reports import print_report
 from plait.cli.settings import with_settings
 from plait.cli.terminal import messages, stage_bars
@@ -24,10 +24,9 @@ def train(
     **settings: Any,
 ) -> None:
     """Train a recognizer on transcribed speech. The same command resumes an interrupted run."""
-    is_given, output = given(context), settings["output"]
-    chosen = {name: value for name, value in settings.items() if is_given(name)}
+    output = settings["output"]
     with _showing_progress() as on_progress:
-        report = api.train(manifest, on_progress=on_progress, **chosen)
+        report = api.train(manifest, on_progress=on_progress, **typed(context, settings))
     if report:
         print_report(report)
         minutes = f"{report.minutes:.1f} minutes"

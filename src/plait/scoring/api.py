@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from plait.corpus.manifest import read_manifest
-from plait.errors import SettingError, UsageError
+from plait.errors import SettingError, UsageError, some
 from plait.scoring.comparison import Comparison
 from plait.scoring.measures import compare, measure
 from plait.scoring.report import ScoreReport
@@ -22,7 +22,6 @@ from plait.types.utterance import Utterance
 logger = logging.getLogger(__name__)
 
 Texts = str | PathLike[str] | Collection[str]
-_NAMED_IDS = 5
 _USAGE = "give a list of references, and a list of as many hypotheses; or give two files"
 
 
@@ -74,9 +73,9 @@ def score_files(
     def read(path: Path) -> dict[str, Utterance]:
         hypotheses = {utterance.id: utterance for utterance in read_manifest(path)}
         if missing := [name for name in ids if name not in hypotheses]:
-            logger.warning("%s lacks %s; counted as deleted", path, _some(missing))
+            logger.warning("%s lacks %s; counted as deleted", path, some(missing))
         if extra := [name for name in hypotheses if name not in ids]:
-            logger.warning("%s lacks %s; not scored", reference, _some(extra))
+            logger.warning("%s lacks %s; not scored", reference, some(extra))
         return hypotheses
 
     return score_utterances(
@@ -136,8 +135,3 @@ def _numbered(texts: Texts) -> dict[str, Utterance]:
         if not isinstance(utterance.text, str):
             raise SettingError(f"text {index} should be a string, not {utterance.text!r:.80}")
     return utterances
-
-
-def _some(ids: Sequence[str]) -> str:
-    rest = len(ids) - _NAMED_IDS
-    return ", ".join(ids[:_NAMED_IDS]) + (f" and {rest} more" if rest > 0 else "")

@@ -11,10 +11,10 @@ from plait.cli import models
 from plait.cli import options as shared
 from plait.cli.corpus.statistics import print_statistics
 from plait.cli.settings import with_settings
-from plait.cli.terminal import complain, emit_json, messages, some, stage_bars
+from plait.cli.terminal import complain, emit_json, messages, stage_bars
 from plait.corpus import settings as kinds
-from plait.engines.allocator import reuse_memory
-from plait.options import ALIGNING_MODEL, Device
+from plait.errors import some
+from plait.options import ALIGNING_MODEL, RUNTIME, Options
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -86,19 +86,15 @@ def split(manifest: Manifest, output: Folder, **settings: Any) -> None:
 
 @app.command()
 @with_settings(kinds.SpliceSettings)
+@with_settings(Options, only=["model", *RUNTIME], model=ALIGNING_MODEL)
 def splice(
     first: Annotated[Path, typer.Argument(help="This manifest has speech in one language.")],
     second: Annotated[Path, typer.Argument(help="This manifest has speech in the other.")],
     output: Folder,
-    model: shared.Model = ALIGNING_MODEL,
-    device: models.DeviceOption = Device.AUTO,
-    threads: shared.Threads = 0,
     **settings: Any,
 ) -> None:
     """Make mixed speech: join the start of a sentence to the end of one in another language."""
-    reuse_memory()
-    settings |= {"model": model, "device": device, "threads": threads}
-    with stage_bars() as on_progress:
+    with models.running_models() as on_progress:
         result = corpus.splice(first, second, output, on_progress=on_progress, **settings)
     _report_written(result)
     for source, counts in result.dropped.items():

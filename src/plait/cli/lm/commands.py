@@ -7,13 +7,18 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option, Typer
 
 from plait.cli import options as shared
-from plait.cli.lm.common import Model, Output, Text, TextOutput
 from plait.cli.settings import with_settings
-from plait.cli.terminal import console, emit_all, emit_json, messages, some, stage_bars, table
+from plait.cli.terminal import console, emit_all, emit_json, messages, stage_bars, table
+from plait.errors import some
 from plait.lm import api, store
 from plait.lm.settings import GenerationSettings, LmTrainingSettings
 
 app = Typer(no_args_is_help=True)
+
+Model = Annotated[Path, Argument(help="A model from `plait lm train` or `mix`, or any ARPA file.")]
+Text = Annotated[Path, Argument(help="A text with one utterance on each line, or a manifest.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write; .arpa gives ARPA.")]
+TextOutput = Annotated[Path | None, Option("--output", "-o", help="Write the text to this file.")]
 Paths = list[Path] | None
 
 
@@ -49,7 +54,7 @@ def train(
             tagger=tagger,
             overwrite=overwrite,
             on_progress=on_progress,
-            **_given(context, settings),
+            **shared.typed(context, settings),
         )
     named = ", ".join(result.languages) or "no named language"
     messages.print(
@@ -140,7 +145,7 @@ def generate(
             output=output,
             overwrite=overwrite,
             on_progress=on_progress,
-            **_given(context, settings),
+            **shared.typed(context, settings),
         )
     if output:
         messages.print(f"Wrote {output}", style="dim")
@@ -180,11 +185,6 @@ def export(
     if result.is_merged:
         messages.print("Merged the mixture into one model, which scores a little differently.")
     messages.print(f"Wrote {' and '.join(map(str, result.files))}")
-
-
-def _given(context: Context, options: dict[str, Any]) -> dict[str, Any]:
-    """Only the options that the user typed, since the library refuses those with no effect."""
-    return {name: value for name, value in options.items() if shared.given(context)(name)}
 
 
 def _emit_lines(lines: Iterable[str]) -> None:
