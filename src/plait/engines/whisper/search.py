@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -29,6 +29,11 @@ class BeamHypothesis:
     @property
     def mean_log_probability(self) -> float:
         return sum(self.log_probabilities) / len(self.log_probabilities)
+
+    def tokens_beyond(self, other: Self) -> int:
+        """How many of its tokens attend to later speech than any of the other's."""
+        furthest = max(other.times)
+        return sum(time > furthest for time in self.times)
 
     def attending(self, attention: Floats) -> "BeamHypothesis":
         time = int(attention.sum(axis=0).argmax()) / FRAME_RATE
@@ -97,12 +102,12 @@ class Beam:
         candidates.sort(key=lambda h: -h.score)
         endings = [*self._early_end, *(h for h in candidates[self._size :] if h.has_ended)]
         self._early_end = sorted(endings, key=lambda h: -h.score)[:1]
-        # One that has ended is charged for the tokens that it lacks. If not, it would win
-        # wherever the model finds the speech hard.
+        # One that has ended is charged for the tokens of the speech that it left out. If not,
+        # it would win wherever the model finds the speech hard.
         leader = candidates[0]
         average = max(leader.mean_log_probability, -_MAX_TOKEN_COST)
         best = max(
-            h.score + average * (len(leader.tokens) - len(h.tokens))
+            h.score + average * leader.tokens_beyond(h)
             for h in [leader, *self._finished, *self._early_end]
         )
         self.active = []
