@@ -1,14 +1,13 @@
 """The list of commands, and how the errors of any of them reach the user."""
 
 import io
-import logging
 import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from plait.cli.terminal import MessageHandler, complain, emit
+from plait.cli.terminal import complain, emit, showing_messages
 from plait.errors import PlaitError, UsageError
 from plait.files import command_scope
 
@@ -73,11 +72,8 @@ def run(arguments: list[str] | None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = sys.argv[1:] if arguments is None else arguments
     app = application(next((word for word in given if not word.startswith("-")), None))
-    logger = logging.getLogger("plait")
-    logger.handlers = [MessageHandler()]
-    logger.setLevel(logging.INFO)
     try:
-        with command_scope():
+        with command_scope(), showing_messages():
             app(arguments, prog_name="plait")
     except PlaitError as error:
         complain(str(error))

@@ -93,7 +93,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     return built
 
 
-class MessageHandler(logging.Handler):
+class _MessageHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno < logging.WARNING:
             messages.print(record.getMessage(), style="dim")
@@ -101,6 +101,19 @@ class MessageHandler(logging.Handler):
             messages.print(f"plait: {record.getMessage()}", style="yellow")
         else:
             complain(record.getMessage())
+
+
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    """Show on the terminal, and nowhere else, what the library logs."""
+    logger = logging.getLogger("plait")
+    logger.handlers, logger.propagate = [_MessageHandler()], False
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.handlers, logger.propagate = [], True
+        logger.setLevel(logging.NOTSET)
 
 
 @contextmanager
