@@ -20,6 +20,7 @@ from .scoring.report import ScoreReport
 from .server.api import serve
 from .text.api import TaggedText, TaggedWord, tag, tag_many, train_tagger
 from .training.api import train
+from .training.report import TrainingReport
 from .types.spans import Part, Span
 from .types.transcript import Notice, NoticeKind, Provenance, Segment, Transcript, Word
 
@@ -46,6 +47,7 @@ __all__ = [
     "Span",
     "TaggedText",
     "TaggedWord",
+    "TrainingReport",
     "Transcriber",
     "Transcript",
     "Transcription",
