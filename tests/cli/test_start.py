@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,3 +36,12 @@ def test_light_commands_import_little(cli, arguments, unwanted):
 def test_converted_model_loads_without_the_converter(cli, tiny):
     imported = imported_by("transcribe", EXAMPLE, "-m", "tiny")
     assert imported & {"ctranslate2", "ctranslate2.specs", "torch"} == {"ctranslate2"}
+
+
+def test_onnx_runtime_keeps_no_identifier_for_telemetry(tmp_path):
+    """It writes one to the user's cache when it is imported, and starts sending later."""
+    inherited = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    environment = inherited | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path))
+    program = "from plait.engines.whisper.backend import cpu; cpu.signed_products_are_exact()"
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert not list(tmp_path.rglob("*icrosoft*"))
