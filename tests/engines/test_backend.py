@@ -13,9 +13,8 @@ pytest.importorskip("transformers")
 pytest.importorskip("torch")
 
 import torch
-from builders import EXAMPLE
+from builders import EXAMPLE, samples_of
 from ctranslate2.converters import TransformersConverter
-from faster_whisper import decode_audio
 from safetensors.torch import load_file
 from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
@@ -66,7 +65,7 @@ SOUND_FRAMES = 166
 
 @pytest.fixture(scope="module")
 def recording():
-    return decode_audio(str(EXAMPLE))
+    return samples_of(EXAMPLE)
 
 
 @pytest.fixture(scope="module")

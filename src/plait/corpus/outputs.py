@@ -60,7 +60,7 @@ def remove_stale(paths: Iterable[Path]) -> list[Path]:
 def is_earlier_split(part: Path, utterances: Sequence[Utterance]) -> bool:
     """Whether a file is from an earlier split of these utterances, and not a separate set."""
     try:
-        with command_scope():  # a new one, or the file would be protected as an input
+        with command_scope(apart=True):  # or the file would be protected as an input
             earlier = read_manifest(part)
     except FileError:
         return True

@@ -43,12 +43,12 @@ _CURRENT: ContextVar[CommandFiles] = ContextVar("command_files")
 
 
 @contextmanager
-def command_scope() -> Iterator[None]:
+def command_scope(*, apart: bool = False) -> Iterator[None]:
     """Inside it, every input is remembered, and a pipe can be opened more than once.
 
-    A library function that opens a scope inside a command's shares that one.
+    A library function that opens a scope inside a command's shares that one, unless `apart`.
     """
-    token = _CURRENT.set(command_files())
+    token = _CURRENT.set(CommandFiles() if apart else command_files())
     try:
         yield
     finally:
