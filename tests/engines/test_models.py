@@ -160,10 +160,10 @@ def test_killed_and_concurrent_conversions(checkpoint, tmp_path, monkeypatch):
     monkeypatch.setenv("PLAIT_CACHE", str(tmp_path / "cache"))
 
     def start(callback):
-        code = f"import os, sys, plait; plait.load_model(sys.argv[1], on_conversion={callback})"
+        code = f"import os, sys, plait; plait.load_model(sys.argv[1], on_progress={callback})"
         return subprocess.Popen([sys.executable, "-c", code, checkpoint], stdout=subprocess.PIPE)
 
-    assert start("lambda done: done > 0.5 and os._exit(9)").wait() == 9
+    assert start("lambda stage, done: done > 0.5 and os._exit(9)").wait() == 9
     racers = [start("print"), start("print")]
     converted = [bool(racer.communicate()[0]) for racer in racers]
     assert [racer.returncode for racer in racers] == [0, 0]

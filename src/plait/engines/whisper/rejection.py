@@ -12,7 +12,7 @@ from plait.text.tagger import spelling_odds
 # Probabilities.
 _NO_SPEECH = 0.6
 _MIN_IN_NOISE, _MIN_IN_RECITAL = 0.65, 0.05  # of the tokens, without the prompt
-_CERTAIN, _UNCERTAIN = 0.4, 0.25  # of the language
+_CERTAIN = 0.4  # of the language
 
 # Nats a token.
 _TRANSLATION_MARGIN = 0.4  # a translation can be the more fluent text
@@ -59,4 +59,4 @@ def is_in_undeclared_language(
 
 def is_in_unknown_language(utterance: EncodedSpan, hypothesis: BeamHypothesis) -> bool:
     """Neither the sound nor the text fits any of the model's languages."""
-    return utterance.certainty < _UNCERTAIN and hypothesis.mean_log_probability < _POOR_TEXT
+    return utterance.certainty < _CERTAIN and hypothesis.mean_log_probability < _POOR_TEXT
