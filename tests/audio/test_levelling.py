@@ -21,3 +21,9 @@ def test_a_quiet_stretch_is_raised_and_the_loud_ones_are_left():
 @pytest.mark.parametrize("sound", [tone(0.8, 0.3), tone(0.001), tone(0), tone(1)[:1]])
 def test_sound_of_about_one_level_is_unchanged(sound):
     assert np.array_equal(levelled(sound), sound)
+
+
+def test_the_noise_around_one_word_is_not_raised():
+    samples = np.random.default_rng(0).normal(0, 0.001, 16000).astype(np.float32)
+    samples[4000:8000] *= 300
+    assert np.array_equal(levelled(samples), samples)
