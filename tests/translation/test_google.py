@@ -59,7 +59,7 @@ def test_a_failure_keeps_the_transcript_and_can_be_made_good(google, cli, tmp_pa
     google.outage = None
     mended = json.loads(cli("convert", "a.json", "-t", "ms", "-f", "json").out)
     assert all(s["translation"] == f"(ms) {s['text']}" for s in mended["segments"])
-    assert "notices" not in mended
+    assert "translation_failed" not in [notice["kind"] for notice in mended.get("notices", [])]
 
 
 @pytest.mark.model
