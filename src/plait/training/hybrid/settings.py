@@ -1,5 +1,7 @@
 """The settings of hybrid training."""
 
+# ruff: noqa: RUF009  (a setting is a dataclass field)
+
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
