@@ -98,6 +98,7 @@ def test_samples_are_resampled_from_their_own_rate(form, rate):
     assert np.array_equal(decoded(audio), decoded(open_audio(TONE, sample_rate=8000)))
 
 
+@pytest.mark.model
 def test_tensors_that_numpy_refuses():
     torch = pytest.importorskip("torch")
     for tensor in (torch.tensor(TONE, requires_grad=True), torch.tensor(TONE).bfloat16()):
