@@ -122,6 +122,8 @@ class Trainer(Generic[_Batch]):
                 on_progress("Training", min(1, state.done))
                 self._extend_curve()
                 self._save_if_due(now)
+        # A process that exits while Gloo's thread still holds the last step's tensors aborts.
+        accelerator.wait_for_everyone()
         accelerator.end_training()
 
     def _steps(self) -> Iterator[list[_Batch]]:
