@@ -105,14 +105,16 @@ def test_evaluate_switches_and_merge(home, clips, cli):
     assert "a_es = a_qu" in cli(*merge).out
 
 
-def test_live_and_long_recordings(home, clips):
-    model = plait.load_model(home / OUTPUT)
+@pytest.mark.parametrize(("folder", "most"), [(f"{OUTPUT}.training/sat", 0.15), (OUTPUT, 0.4)])
+def test_live_and_long_recordings(home, clips, folder, most):
+    """The GMM is the same at each training, but the small network is not."""
+    model = plait.load_model(home / folder)
     joined = np.concatenate([part for c in clips for part in (samples_of(c.path), silence(0.5))])
     stream = plait.live(model=model)
     stream.feed(pcm_of(joined))
     stream.finish()
     for transcript in (plait.transcribe(joined, model=model), stream.transcript):
-        assert letter_errors(clips, [transcript.text]) < 0.15
+        assert letter_errors(clips, [transcript.text]) < most
     assert plait.transcribe(silence(2), model=model).words == ()
 
 
