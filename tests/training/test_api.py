@@ -10,7 +10,7 @@ import typer
 from plait.cli.app import application
 from plait.errors import FileError, SettingError, UsageError
 from plait.training.api import train
-from plait.training.ctc.settings import CtcSettings
+from plait.training.network_settings import NetworkSettings
 
 
 def test_it_takes_every_option_of_the_command():
@@ -59,7 +59,7 @@ def test_without_pytorch_one_line_names_the_extra(tmp_path):
 
 def test_a_run_keeps_its_identity_with_more_time_but_not_with_other_settings(tmp_path):
     def identity(**settings):
-        return CtcSettings(tmp_path / "t.tsv", tmp_path / "m", ("qu",), **settings).identity
+        return NetworkSettings(tmp_path / "t.tsv", tmp_path / "m", ("qu",), **settings).identity
 
     assert identity() == identity(max_minutes=9, threads=1, overwrite=True, text=(tmp_path,))
     changes = [{}, {"seed": 1}, {"epochs": 2}, {"letters": ":"}, {"augment": "none"}, {"freeze": 0}]

@@ -13,23 +13,19 @@ from plait.errors import FileError, UsageError, require_extra
 from plait.files import command_scope, protect_inputs
 from plait.models.cache import MANIFEST
 from plait.settings import settings_of, takes_settings, validated
-from plait.training.ctc.settings import CtcSettings
+from plait.training.choice import chosen
 from plait.training.hybrid.settings import HybridSettings
+from plait.training.network_settings import NetworkSettings
 from plait.training.report import TrainingReport
 from plait.training.settings import TrainingEngine, TrainingSettings
 from plait.types.progress import OnProgress, ignore_progress
 
-# Each engine's settings, and the modules of the `train` extra that it needs.
-# Its package has a module `run`, which is imported only when the engine is chosen.
-_ENGINES: dict[TrainingEngine, tuple[type[TrainingSettings], tuple[str, ...]]] = {
-    TrainingEngine.CTC: (CtcSettings, TRAINING_MODULES),
-    TrainingEngine.HYBRID: (HybridSettings, ()),
-}
+_ENGINES_OF = {NetworkSettings: "ctc or whisper", HybridSettings: "hybrid"}
 _Run = Callable[[TrainingSettings, OnProgress, float], TrainingReport | None]
 
 
 @dataclass(frozen=True)
-class AllTrainingSettings(HybridSettings, CtcSettings):
+class AllTrainingSettings(HybridSettings, NetworkSettings):
     """The settings of all engines together, as `train` takes them."""
 
 
@@ -52,26 +48,37 @@ def train(
     given = {"manifest": manifest, "languages": languages, "output": output}
     given |= {name: value for name, value in settings.items() if value is not None}
     everything = validated(AllTrainingSettings, given)
-    kind, modules = _ENGINES[everything.engine]
-    _refuse_other_engines_settings(given, kind)
+    is_hybrid = everything.engine == TrainingEngine.HYBRID
+    _refuse_other_engines_settings(given, HybridSettings if is_hybrid else NetworkSettings)
     try:
         with command_scope():
             _check_output(everything)
-            require_extra("train", "training", modules)
-            run: _Run = import_module(f"{__package__}.{everything.engine}.run").train
-            return run(validated(kind, given), on_progress, started)
+            if is_hybrid:
+                return _run(validated(HybridSettings, given), on_progress, started)
+            require_extra("train", "training", TRAINING_MODULES)
+            return _run(
+                chosen(validated(NetworkSettings, given), on_progress), on_progress, started
+            )
     except OSError as error:  # such as of a path that cannot even be looked at
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         raise FileError(message) from error
 
 
+def _run(
+    settings: TrainingSettings, on_progress: OnProgress, started: float
+) -> TrainingReport | None:
+    """Each engine's package has a module `run`, which is imported only when it is chosen."""
+    run: _Run = import_module(f"{__package__}.{settings.engine}.run").train
+    return run(settings, on_progress, started)
+
+
 def _refuse_other_engines_settings(given: Mapping[str, Any], kind: type[TrainingSettings]) -> None:
     allowed = [setting.name for setting in settings_of(kind)]
-    for engine, (other, _) in _ENGINES.items():
+    for other, engines in _ENGINES_OF.items():
         for setting in settings_of(other, without=allowed):
             if setting.name in given:
                 option = setting.name.replace("_", "-")
-                raise UsageError(f"--{option} works only with --engine {engine}")
+                raise UsageError(f"--{option} works only with --engine {engines}")
 
 
 def _check_output(settings: AllTrainingSettings) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator
 
@@ -28,12 +28,9 @@ Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_strings)]
 
 
 class TrainingEngine(StrEnum):
+    WHISPER = "whisper"
     CTC = "ctc"
     HYBRID = "hybrid"
-
-    def setting(self, default: Any, *, help: str, **option: Any) -> Any:
-        """Declare a setting that only this engine has."""
-        return setting(default, help=help, rich_help_panel=f"With --engine {self}", **option)
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,9 @@ class TrainingSettings:
     dev: Path | None = setting(
         None, help="A manifest of held-out speech. Without it, some training speech is held out."
     )
-    engine: TrainingEngine = setting(TrainingEngine.CTC, help="The kind of model to train.")
+    engine: TrainingEngine | None = setting(
+        None, help="The kind of model. Without it, one is chosen for the speech and the time."
+    )
     max_minutes: float | None = setting(
         None, help="Fit the whole run into this many minutes.", min=0.1
     )

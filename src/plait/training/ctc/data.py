@@ -15,7 +15,7 @@ from plait.switching.measures import UNKNOWN
 from plait.text.tokens import Tokenizer
 from plait.training.clips import Clip
 from plait.training.corpus import TrainingCorpus
-from plait.training.ctc.settings import Augment
+from plait.training.network_settings import Augment
 
 Row = list[Clip]  # concatenated, as the sentences of a recording are
 

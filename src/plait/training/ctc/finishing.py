@@ -22,9 +22,9 @@ from plait.switching.learning import DEFAULT_KIND, Examples, fit
 from plait.training.clips import Clip
 from plait.training.ctc.data import CtcData
 from plait.training.ctc.report import BeforeAndAfter, TunedDecoding
-from plait.training.ctc.settings import CtcSettings
 from plait.training.ctc.tuning import tune_search
 from plait.training.finishing import MIN_CLIPS, DevSample, save_text_models
+from plait.training.network_settings import NetworkSettings
 from plait.types.progress import OnProgress
 from plait.types.utterance import Utterance
 
@@ -35,7 +35,7 @@ _SPEED = 5.0  # seconds of development speech for each second allowed
 
 
 class CtcFinisher:
-    def __init__(self, settings: CtcSettings, data: CtcData, on_progress: OnProgress) -> None:
+    def __init__(self, settings: NetworkSettings, data: CtcData, on_progress: OnProgress) -> None:
         self._settings, self._data, self._on_progress = settings, data, on_progress
         self._languages, self._threads = settings.languages, settings.threads
         self._allowed = min(_SHARE * settings.budget, _MAX_SECONDS)

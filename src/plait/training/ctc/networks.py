@@ -17,7 +17,7 @@ from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError
 from plait.models.hub import download
 from plait.models.layout import read_config, weight_files
-from plait.training.ctc.settings import CtcSettings
+from plait.training.network_settings import NetworkSettings
 
 _KERNEL = 7  # frames
 
@@ -130,7 +130,7 @@ def find_base(base: str) -> Path:
 
 
 def initialise(
-    base: str, folder: Path, alphabet: Alphabet, settings: CtcSettings, *, has_gpu: bool
+    base: str, folder: Path, alphabet: Alphabet, settings: NetworkSettings, *, has_gpu: bool
 ) -> CtcModel:
     """Load the base's encoder. On a CPU its lower layers are frozen, which buys more epochs."""
 

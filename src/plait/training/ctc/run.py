@@ -17,8 +17,8 @@ from plait.training.ctc import networks
 from plait.training.ctc.data import CtcData, has_frame_per_character
 from plait.training.ctc.finishing import CtcFinisher
 from plait.training.ctc.report import CtcReport
-from plait.training.ctc.settings import CPU_BASE, GPU_BASE, CtcSettings
 from plait.training.ctc.task import CtcTask
+from plait.training.network_settings import CPU_BASE, GPU_BASE, NetworkSettings
 from plait.training.trainer import Trainer, TrainerSchedule
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
@@ -30,7 +30,7 @@ _MIN_STEPS = 500
 _CPU_BATCH, _GPU_BATCH = 16.0, 64.0  # seconds
 
 
-def train(settings: CtcSettings, on_progress: OnProgress, started: float) -> CtcReport | None:
+def train(settings: NetworkSettings, on_progress: OnProgress, started: float) -> CtcReport | None:
     """Train within a budget that counts from `started`, on the monotonic clock.
 
     Of several processes, only the first finishes the model and has a report.

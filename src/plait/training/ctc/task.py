@@ -15,7 +15,7 @@ from plait.switching.measures import UNKNOWN
 from plait.training.checkpoint import TrainerState
 from plait.training.ctc.data import CtcData, Row, row_seconds
 from plait.training.ctc.networks import CtcModel
-from plait.training.ctc.settings import Augment
+from plait.training.network_settings import Augment
 from plait.training.trainer import BatchLoss
 
 # Until CTC is past its early plateau, augmentation can keep it from starting to learn.

@@ -4,14 +4,16 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 
 from plait.lexicon.merging import Merge
 from plait.lexicon.sources import Sources
 from plait.lm.vocabulary import Units
-from plait.training.settings import Strings, TrainingEngine, TrainingSettings
+from plait.settings import setting
+from plait.training.settings import Strings, TrainingSettings
 
-_setting = TrainingEngine.HYBRID.setting
+_setting = partial(setting, rich_help_panel="With --engine hybrid")
 
 
 class HybridStage(StrEnum):

@@ -1,17 +1,18 @@
-"""The settings of CTC training."""
+"""The settings of the engines that start from a pretrained network: Whisper and CTC."""
 
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from plait.errors import UsageError
-from plait.training.settings import TrainingEngine, TrainingSettings
+from plait.settings import setting
+from plait.training.settings import TrainingSettings
 
 CPU_BASE, GPU_BASE = "base", "small"
-_setting = TrainingEngine.CTC.setting
+_setting = partial(setting, rich_help_panel="With --engine ctc or whisper")
 
 
 class Augment(StrEnum):
@@ -29,7 +30,7 @@ def _as_text(value: object) -> object:
 
 
 @dataclass(frozen=True)
-class CtcSettings(TrainingSettings):
+class NetworkSettings(TrainingSettings):
     base: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
         None,
         help=f"The Whisper or wav2vec 2.0 model to start from: {CPU_BASE}, or {GPU_BASE} on a GPU.",
