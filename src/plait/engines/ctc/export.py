@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from numpy.typing import NDArray
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
@@ -34,18 +35,19 @@ def quietly() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
-def export(network: nn.Module, card: CtcCard, folder: Path) -> None:
-    example = torch.from_numpy(features(np.zeros(2 * SAMPLE_RATE, np.float32), card)[None])
+def export(network: nn.Module, example: NDArray[np.float32], folder: Path) -> None:
+    """Trace the network on `example`: one input without the batch axis, and with time last."""
+    batch = torch.from_numpy(example[None])
     names = {"input_names": ["features"], "output_names": ["units", "languages"]}
     axes = {
-        "features": {example.dim() - 1: "time"},
+        "features": {batch.dim() - 1: "time"},
         "units": {1: "frames"},
         "languages": {1: "frames"},
     }
     with tempfile.TemporaryDirectory() as scratch, quietly():
         full, small = Path(scratch, "full.onnx"), Path(scratch, "small.onnx")
         options: dict[str, Any] = {"dynamo": False, "dynamic_axes": axes, **names}
-        torch.onnx.export(network.cpu().eval(), (example,), full, **options)
+        torch.onnx.export(network.cpu().eval(), (batch,), full, **options)
         # Seven bits for the weights, as CPUs without VNNI overflow with eight.
         quantize_dynamic(full, small, ["MatMul"], per_channel=True, reduce_range=True)
         write_bytes(folder / NETWORK, small.read_bytes())
@@ -112,5 +114,6 @@ def convert(checkpoint: Path, folder: Path, on_progress: Callable[[float], None]
     front_end = waveform_front_end(checkpoint, model.config)
     card = CtcCard(base="wav2vec2", front_end=front_end, characters="".join(letters))
     on_progress(0.2)
-    export(_Published(model, blanks, list(letters.values())), card, folder)
+    example = features(np.zeros(2 * SAMPLE_RATE, np.float32), card)
+    export(_Published(model, blanks, list(letters.values())), example, folder)
     card.save(folder)
