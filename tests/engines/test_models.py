@@ -191,7 +191,10 @@ def test_bad_model_is_named(checkpoint, spoil, cause):
 def test_converted_folder_is_movable_and_versioned(tmp_path):
     moved = Path(shutil.copytree(convert("tiny"), tmp_path / "moved"))
     assert plait.load_model(moved).capabilities.engine == "whisper"
-    (moved / "plait-model.json").write_text('{"version": 2}')
+    assert json.loads((moved / "plait-model.json").read_bytes())["version"] == 1
+    edit(moved / "plait-model.json", version=2)
+    assert convert(moved) == moved
+    edit(moved / "plait-model.json", version=3)
     with pytest.raises(ModelError, match="newer plait"):
         plait.load_model(moved)
 

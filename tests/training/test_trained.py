@@ -136,7 +136,7 @@ def test_switches(cli, folder, kichwa, clips):
     [
         ("model.onnx", "x", "model.onnx: cannot load"),
         ("model.lm", "x", "not a language model"),
-        ("plait-model.json", '{"version": 2, "engine": "ctc"}', "newer plait"),
+        ("plait-model.json", '{"version": 3, "engine": "ctc"}', "newer plait"),
         ("plait-model.json", '{"version": 1, "engine": "ctc"}', "base: Field required"),
     ],
 )

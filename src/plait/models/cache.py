@@ -21,7 +21,8 @@ from plait.models.records import ConversionRecord
 logger = logging.getLogger(__name__)
 
 MANIFEST = "plait-model.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # what a manifest carries unless an earlier plait would misread its folder
+NEWEST_VERSION = 2  # the last that this plait reads
 
 OnConversion = Callable[[float], None]  # given the fraction that is done
 
@@ -80,7 +81,7 @@ def checked(folder: Path) -> Path:
     if not path.exists():
         return folder
     try:
-        newer = read_object(path)["version"] > FORMAT_VERSION
+        newer = read_object(path)["version"] > NEWEST_VERSION
     except (ModelError, KeyError, TypeError) as error:
         raise ModelError(f"{path}: not a plait model manifest") from error
     if newer:
