@@ -23,7 +23,7 @@ from plait.scoring.counts import Counts
 from plait.scoring.tuning import Tuner
 from plait.training import api
 from plait.training.ctc.data import CtcData
-from plait.training.ctc.report import BeforeAndAfter
+from plait.training.network_report import BeforeAndAfter
 from plait.types.utterance import Utterance
 
 pytestmark = [pytest.mark.model, pytest.mark.usefixtures("train_extra")]

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from itertools import chain
 
-from plait.cli.terminal import console, messages, table
+from plait.cli.terminal import console, table
 from plait.scoring.counts import Counts
 from plait.scoring.summary import label, percent
-from plait.training.ctc.report import CtcReport
 from plait.training.hybrid.report import HybridReport
+from plait.training.network_report import CtcReport, NetworkReport
 from plait.training.report import TrainingReport
 
 
 def print_report(report: TrainingReport) -> None:
-    if isinstance(report, CtcReport):
-        _print_ctc(report)
+    if isinstance(report, NetworkReport):
+        _print_network(report)
     elif isinstance(report, HybridReport):
         _print_hybrid(report)
 
@@ -35,8 +35,8 @@ def _print_hybrid(report: HybridReport) -> None:
     results.print(table(headings, rows))
 
 
-def _print_ctc(report: CtcReport) -> None:
-    compared, decoding, results = report.comparison, report.decoding, console(stderr=False)
+def _print_network(report: NetworkReport) -> None:
+    compared, results = report.comparison, console(stderr=False)
     codes = _codes(compared.after, compared.before or {})
     before, after = (_with_total(side or {}, codes) for side in (compared.before, compared.after))
     rows = (
@@ -44,14 +44,13 @@ def _print_ctc(report: CtcReport) -> None:
         for name, old, new in zip([*map(label, codes), "All"], before, after, strict=True)
     )
     results.print(f"Errors and MER on {compared.utterances} development utterances:")
-    results.print(table(["Language", ">Tokens", f">Before ({report.base})", ">After"], rows))
-    results.print(
-        f"On the {decoding.utterances} that the search was tuned on: MER {percent(decoding.mer)} "
-        f"({percent(decoding.greedy_mer)} without the language model), CER {percent(decoding.cer)}"
-    )
-    for code in compared.worse:
-        advice = "train for longer, or add speech in it with --pool"
-        messages.print(f"{label(code)} got worse than with {report.base}: {advice}", style="yellow")
+    results.print(table(["Language", ">Tokens", f">Before ({compared.stock})", ">After"], rows))
+    if isinstance(report, CtcReport):
+        tuned = report.decoding
+        results.print(
+            f"On the {tuned.utterances} that the search was tuned on: MER {percent(tuned.mer)} "
+            f"({percent(tuned.greedy_mer)} without the language model), CER {percent(tuned.cer)}"
+        )
 
 
 def _codes(*scores: Mapping[str, Counts]) -> list[str]:

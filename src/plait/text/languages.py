@@ -276,6 +276,11 @@ def find_language(name: str) -> Language:
     return Language(code, "", (langcodes.get(code).maximize().script or "Latn",))
 
 
+def matrix_languages(codes: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that are not embedded in another of them, as English is in any."""
+    return tuple(c for c in codes if not any(find_language(other).embeds(c) for other in codes))
+
+
 def relatives_of(code: str) -> tuple[Language, ...]:
     """The less documented languages that share much of its vocabulary."""
     return tuple(language for language in _REGISTRY if language.relative == code)

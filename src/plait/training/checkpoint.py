@@ -46,7 +46,7 @@ def load(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> Tr
             if weights.requires_grad:
                 weights.detach().copy_(tensors[name])
                 optimiser.state[weights] = {
-                    key.partition("/")[2]: value.to(weights.device)
+                    key.removeprefix(f"{name}/"): value.to(weights.device)
                     for key, value in tensors.items()
                     if key.startswith(f"{name}/")
                 }

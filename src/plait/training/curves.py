@@ -4,6 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel
+from rapidfuzz.distance import Levenshtein
+
+from plait.engines.ctc.alphabet import transcription
+from plait.text.tokens import Tokenizer
 
 _WIDTH, _HEIGHT, _MARGIN = 360, 220, 45
 
@@ -15,10 +19,20 @@ class CurvePoint(BaseModel):
     dev_cer: float  # with greedy decoding
 
 
+def character_error_rate(
+    references: Sequence[str], hypotheses: Sequence[str], tokenizer: Tokenizer
+) -> float:
+    """Return the edit distance over the length, without case or punctuation but with spaces."""
+    truths, guesses = (
+        [transcription(t, tokenizer) for t in side] for side in (references, hypotheses)
+    )
+    return sum(map(Levenshtein.distance, truths, guesses)) / sum(map(len, truths))
+
+
 def plot_curves(points: Sequence[CurvePoint]) -> str:
     minutes = [point.minutes for point in points]
     panels = [
-        _panel("Training loss for each letter", minutes, [point.loss for point in points], ".2f"),
+        _panel("Training loss for each token", minutes, [point.loss for point in points], ".2f"),
         _panel("Development CER, greedy", minutes, [point.dev_cer for point in points], ".1%"),
     ]
     body = "".join(

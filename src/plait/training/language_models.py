@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from plait.lm import LanguageModel
 from plait.lm.mixture import Mixture
 from plait.lm.ngram import NgramModel
 from plait.lm.pruning import pruned
@@ -21,10 +23,18 @@ _MAX_NGRAMS = 1_000_000  # beyond that, the graph is slow to build
 
 
 def language_model(
-    corpus: TrainingCorpus, scheme: Scheme, texts: Sequence[Path], order: int, pieces: int
+    corpus: TrainingCorpus,
+    scheme: Scheme,
+    texts: Sequence[Path],
+    order: int,
+    pieces: int,
+    earlier: LanguageModel[Any] | None = None,
 ) -> NgramModel:
-    """Estimate an n-gram model, interpolated with the pooled transcripts and other text."""
-    scheme = replace(scheme, tokenizer=corpus.tokenizer)
+    """Estimate an n-gram model, interpolated with the pooled transcripts and other text.
+
+    The model of a recognizer that is trained further is interpolated too, so that no word is lost.
+    """
+    scheme = earlier.vocabulary.scheme if earlier else replace(scheme, tokenizer=corpus.tokenizer)
     main, dev = ([clip.utterance for clip in clips] for clips in (corpus.main, corpus.dev))
     pools = [
         [c.utterance for c in clips if set(c.utterance.languages) <= set(scheme.languages)]
@@ -36,8 +46,8 @@ def language_model(
     parts += [read_text([path], scheme, corpus.tagger) for path in texts]
     words = usable_words(parts, 1)
     model, *others = (estimate(part.closed(words), NgramSettings(order)) for part in parts)
-    if others:
-        model = Mixture([model, *others]).fitted(as_text(dev, scheme, corpus.tagger)).merged()
+    if components := [*others, *filter(None, [earlier])]:
+        model = Mixture([model, *components]).fitted(as_text(dev, scheme, corpus.tagger)).merged()
     threshold = 1e-8
     while sum(len(level.keys) for level in model.levels) > _MAX_NGRAMS:
         model, threshold = pruned(model, threshold), 3 * threshold

@@ -11,7 +11,7 @@ from plait.errors import UsageError
 from plait.settings import setting
 from plait.training.settings import TrainingSettings
 
-CPU_BASE, GPU_BASE = "base", "small"
+FAST_BASE = "base"
 _setting = partial(setting, rich_help_panel="With --engine ctc or whisper")
 
 
@@ -33,7 +33,7 @@ def _as_text(value: object) -> object:
 class NetworkSettings(TrainingSettings):
     base: Annotated[str | None, BeforeValidator(_as_text)] = _setting(
         None,
-        help=f"The Whisper or wav2vec 2.0 model to start from: {CPU_BASE}, or {GPU_BASE} on a GPU.",
+        help="The Whisper or wav2vec 2.0 model to start from, or a folder that plait trained.",
     )
     freeze: int | None = _setting(None, help="Freeze this many of the lowest layers.", min=0)
     augment: Annotated[str, BeforeValidator(_as_text)] = _setting(

@@ -31,6 +31,14 @@ _MAX_BAD_STEPS = 10
 _Batch = TypeVar("_Batch")
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in bfloat16, which is then several times as fast."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
 @dataclass(frozen=True)
 class BatchLoss:
     objective: Tensor  # what is minimised
@@ -149,7 +157,9 @@ class Trainer(Generic[_Batch]):
             group["lr"] = share * group["peak_lr"]
 
         self._wrapped.train()
-        loss = self._task.loss(self._wrapped, batch, state, random)
+        device = accelerator.device
+        with torch.autocast(device.type, torch.bfloat16, has_bfloat16(device)):
+            loss = self._task.loss(self._wrapped, batch, state, random)
         self._optimiser.zero_grad()
         accelerator.backward(loss.objective)
         if nn.utils.clip_grad_norm_(self._task.network.parameters(), 1.0).isfinite():

@@ -1,6 +1,7 @@
 """The CTC acoustic model: from audio to log posteriors for each frame."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.features import HOP, log_mel
 from plait.engines.ctc.alphabet import Alphabet
 from plait.engines.ctc.folder import NETWORK, CtcCard, FrontEnd
+from plait.engines.whisper.backend.encoder import Encoder
 from plait.errors import ModelError
 
 Scores = NDArray[np.float32]
@@ -43,11 +45,23 @@ def features(samples: Samples, card: CtcCard, length: int = 0) -> Samples:
     return log_mel(padded, card.bands) if card.front_end == FrontEnd.MEL else padded
 
 
+def encoder_features(samples: Samples, encoder: Encoder, depths: Sequence[int]) -> Samples:
+    """A frozen encoder's normalised frames at half its rate, as [depths * width, time]."""
+    length = padded_length(len(samples))
+    encodings = encoder.hidden_states(np.pad(samples, (0, length - len(samples))), depths)
+    states = np.stack([encoding.states[: length // FRAME] for encoding in encodings], axis=1)
+    states = (states - states.mean(axis=2, keepdims=True)) / states.std(axis=2, keepdims=True)
+    return np.asarray((states[0::2] + states[1::2]) / 2).reshape(len(states) // 2, -1).T
+
+
 class CtcAcousticModel:
-    def __init__(self, folder: Path, card: CtcCard, threads: int) -> None:
+    def __init__(
+        self, folder: Path, card: CtcCard, threads: int, encoder: Encoder | None = None
+    ) -> None:
+        """`encoder` is that of the card's base model, if it has one."""
         import onnxruntime
 
-        self.card = card
+        self.card, self._encoder = card, encoder
         self.alphabet = Alphabet(card.characters)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or min(4, os.cpu_count() or 1)
@@ -67,5 +81,10 @@ class CtcAcousticModel:
             raise ModelError(f"{folder / NETWORK}: does not fit the folder's manifest")
 
     def __call__(self, samples: Samples) -> CtcFrames:
-        units, languages = self._session.run(None, {"features": features(samples, self.card)[None]})
+        if self._encoder:
+            return self.scores(encoder_features(samples, self._encoder, self.card.depths))
+        return self.scores(features(samples, self.card))
+
+    def scores(self, inputs: Samples) -> CtcFrames:
+        units, languages = self._session.run(None, {"features": inputs[None]})
         return CtcFrames(units[0], languages[0])

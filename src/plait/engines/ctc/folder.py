@@ -6,15 +6,18 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from plait.engines.folder import ModelCard
+from plait.engines.whisper.base_model import BaseReference
 
 ENGINE = "ctc"
 NETWORK = "model.onnx"
+TRAINED = "trained.safetensors"  # the weights that training changed, for training further
 
 
 class FrontEnd(StrEnum):
     MEL = "mel"
     WAVEFORM = "waveform"
     RAW_WAVEFORM = "raw-waveform"  # not scaled to unit variance
+    ENCODER = "encoder"  # the frames of a frozen Whisper encoder, which the folder does not hold
 
 
 class CtcWeights(BaseModel):
@@ -28,6 +31,14 @@ class CtcWeights(BaseModel):
     language: FiniteFloat = Field(default=0.0, ge=0)
 
 
+class FineTuning(BaseModel):
+    """How the network was built from its base."""
+
+    checkpoint: str  # a name, or the path of a folder
+    frozen: int  # layers
+    stride: int
+
+
 class CtcCard(ModelCard):
     engine: Literal["ctc"] = "ctc"
     base: str
@@ -36,3 +47,6 @@ class CtcCard(ModelCard):
     characters: str = Field(pattern="^ .")
     weights: CtcWeights = CtcWeights()
     has_lm: bool = False
+    base_model: BaseReference | None = None  # with the encoder front end, since version 2
+    depths: tuple[int, ...] = ()  # the numbers of its layers after which its frames are taken
+    fine_tuning: FineTuning | None = None  # with the other front ends, to train further

@@ -42,9 +42,17 @@ _LEAD = 1.25
 class CtcRecognizer:
     language_rate: float = FRAME_RATE
 
-    def __init__(self, folder: Path, threads: int = 0) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        threads: int = 0,
+        device: str = "cpu",
+        on_progress: OnConversion = lambda fraction: None,
+    ) -> None:
+        """Only a frozen encoder runs on `device`."""
         self.card = card = CtcCard.load(folder)
-        self.acoustic = CtcAcousticModel(folder, card, threads)
+        base = card.base_model and card.base_model.load(folder, device, threads, on_progress)
+        self.acoustic = CtcAcousticModel(folder, card, threads, base.encode if base else None)
         self.alphabet = self.acoustic.alphabet
         self.languages = card.languages or languages_by_script(card.characters) or (LINGUA_FRANCA,)
         self.capabilities = Capabilities(

@@ -1,5 +1,6 @@
 """Search a batch of utterances, and turn the best hypotheses of each into words."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plait.engines import Hypothesis, Recognition
+from plait.engines.labelling import labelled
 from plait.engines.nbest import distinct
 from plait.engines.whisper.labels import label
 from plait.engines.whisper.model import BEAM_SIZE, Request, WhisperModel
@@ -22,7 +24,6 @@ from plait.engines.whisper.rejection import (
 from plait.engines.whisper.search import BeamHypothesis
 from plait.engines.whisper.timestamps import refined_by_letters, token_times
 from plait.engines.whisper.utterances import EncodedSpan
-from plait.engines.whisper.vocabulary import Vocabulary
 from plait.engines.whisper.words import timed_words
 from plait.text.languages import language_name
 from plait.types.transcript import Notice, NoticeKind, Word
@@ -36,25 +37,22 @@ class DecodedSpan(NamedTuple):
     is_cut_off: bool = False  # the tokens ran out, as they can in a script that is written by bytes
 
 
-def decode_all(
-    model: WhisperModel, utterances: Sequence[EncodedSpan], disabled: Collection[str]
-) -> list[DecodedSpan]:
+def decode_all(utterances: Sequence[EncodedSpan], disabled: Collection[str]) -> list[DecodedSpan]:
     """`disabled` names logit processors to leave out."""
-    requests = [
-        _request(model.vocabulary, utterance, language, disabled)
-        for utterance in utterances
-        for language in utterance.candidates
-    ]
-    n_best = iter(model.search(requests))
+    requests: dict[WhisperModel, list[Request]] = defaultdict(list)
+    for utterance in utterances:
+        requests[utterance.model] += [
+            _request(utterance, language, disabled) for language in utterance.candidates
+        ]
+    n_best = {model: iter(model.search(batch)) for model, batch in requests.items()}
     return [
-        _recognition(model, u, {language: next(n_best) for language in u.candidates})
+        _recognition(u, {language: next(n_best[u.model]) for language in u.candidates})
         for u in utterances
     ]
 
 
-def _request(
-    vocabulary: Vocabulary, utterance: EncodedSpan, language: str, disabled: Collection[str]
-) -> Request:
+def _request(utterance: EncodedSpan, language: str, disabled: Collection[str]) -> Request:
+    vocabulary = utterance.model.vocabulary
     processors = processors_for(vocabulary, utterance, language)
     return Request(
         utterance.encoding,
@@ -66,10 +64,8 @@ def _request(
     )
 
 
-def _recognition(
-    model: WhisperModel, utterance: EncodedSpan, n_best: dict[str, list[BeamHypothesis]]
-) -> DecodedSpan:
-    vocabulary, speech, notices = model.vocabulary, utterance.speech, []
+def _recognition(utterance: EncodedSpan, n_best: dict[str, list[BeamHypothesis]]) -> DecodedSpan:
+    vocabulary, speech, notices = utterance.model.vocabulary, utterance.speech, []
     hypotheses = {language: best for language, (best, *_) in n_best.items()}
     if detected := utterance.undeclared:
         _, language = utterance.candidates
@@ -83,16 +79,16 @@ def _recognition(
     else:
         language = _likeliest(utterance.candidates, hypotheses)
     hypothesis, *others = n_best[language]
-    if is_noise(model, utterance, language, hypothesis):
+    if is_noise(utterance, language, hypothesis):
         return DecodedSpan(Recognition.of(()))
-    words = _words(model, utterance, language, hypothesis, refine=not utterance.hints.is_partial)
+    words = _words(utterance, language, hypothesis, refine=not utterance.hints.is_partial)
     is_long = speech.spoken_seconds(0, speech.duration) >= _MIN_DETECTED
     if is_long and not utterance.hints.languages and is_in_unknown_language(utterance, hypothesis):
         message = "sounds like no language that this model knows; the text may be wrong"
         notices.append(Notice(0, speech.duration, message, NoticeKind.UNSUPPORTED_LANGUAGE))
     is_detected = is_long and not notices and any(word.language == language for word in words)
     alternatives = (
-        Hypothesis(_words(model, utterance, language, other, refine=False), other.final_score)
+        Hypothesis(_words(utterance, language, other, refine=False), other.final_score)
         for other in others
     )
     ranked = chain([Hypothesis(words, hypothesis.final_score)], alternatives)
@@ -118,14 +114,10 @@ def _likeliest(odds: dict[str, float], hypotheses: dict[str, BeamHypothesis]) ->
 
 
 def _words(
-    model: WhisperModel,
-    utterance: EncodedSpan,
-    language: str,
-    hypothesis: BeamHypothesis,
-    *,
-    refine: bool,
+    utterance: EncodedSpan, language: str, hypothesis: BeamHypothesis, *, refine: bool
 ) -> tuple[Word, ...]:
     """`refine` spends a pass of the decoder on closer word edges."""
+    model = utterance.model
     seconds, scripts_of = utterance.speech.duration, utterance.posteriors.languages
     times = [*token_times(np.array(hypothesis.attention), seconds), seconds]
     text, sources = model.vocabulary.decode(hypothesis.tokens)
@@ -134,4 +126,7 @@ def _words(
         words = words[:-1]
     elif refine:
         words = refined_by_letters(model, utterance.encoding, language, words, seconds)
-    return tuple(label(respelled(words, utterance.hints.keywords), language, utterance.posteriors))
+    words = respelled(words, utterance.hints.keywords)
+    if utterance.tagger:
+        return tuple(labelled(words, [], scripts_of, utterance.tagger))
+    return tuple(label(words, language, utterance.posteriors))

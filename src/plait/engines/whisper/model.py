@@ -1,7 +1,8 @@
 """A loaded Whisper model: its encoder, decoder and vocabulary, on the CPU or a GPU."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from plait.engines.whisper.backend.encoder import Encoder, Encoding
 from plait.engines.whisper.backend.frames import Floats
 from plait.engines.whisper.backend.network import Dimensions
 from plait.engines.whisper.backend.runtime import Runtime
-from plait.engines.whisper.backend.weights import ModelFile
+from plait.engines.whisper.backend.weights import ModelFile, Updates
 from plait.engines.whisper.names import converted_model
 from plait.engines.whisper.search import Beam, BeamHypothesis, Horizon, LogitProcessor, beam_search
 from plait.engines.whisper.vocabulary import Vocabulary
@@ -57,7 +58,7 @@ class _WhisperConfig(BaseModel):
 class WhisperModel:
     def __init__(self, folder: Path, runtime: Callable[[ModelFile], Runtime]) -> None:
         try:
-            weights = ModelFile(folder / "model.bin")
+            self.weights = weights = ModelFile(folder / "model.bin")
             if not (folder / CONFIG).exists():
                 raise ValueError(f"it has no {CONFIG}; copy or convert it again")
             config = read_json(folder / CONFIG, TypeAdapter(_WhisperConfig))
@@ -66,14 +67,18 @@ class WhisperModel:
             backend = runtime(weights)
             # The decoder first: the encoder then fills the memory that compiling it has freed.
             self.decoder = Decoder(backend, self.size)
-            key = f"{fingerprint([folder / 'model.bin'])}-{backend.device}"
-            self.encode = Encoder(backend, self.size, cache_folder() / "padding" / key)
+            key = f"{fingerprint([weights.path])}-{backend.device}"
+            self._padding_cache = cache_folder() / "padding" / key
+            self.encode = Encoder(backend, self.size, self._padding_cache)
         except KeyError as error:
             raise ModelError(f"{folder}: cannot load the model: it lacks {error}") from error
         except (OSError, ValueError) as error:
             raise ModelError(f"{folder}: cannot load the model: {error}") from error
-        self.languages = tuple(self.vocabulary.language_tokens)
-        self.device = backend.device
+        self.device, self.is_adapted, self._runtime = backend.device, False, runtime
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self.vocabulary.language_tokens)
 
     @classmethod
     def load(
@@ -103,6 +108,27 @@ class WhisperModel:
         prediction = model.decoder.force(encoding, [model.vocabulary.control("startoftranscript")])
         if np.isnan(prediction.log_probabilities).any():
             raise RuntimeError("this model overflows in float16")
+        return model
+
+    def with_stand_ins(self, stand_ins: Mapping[str, str]) -> "WhisperModel":
+        """Return a copy in which each of some new languages has the token of another."""
+        model, tokens = copy(self), self.vocabulary.language_tokens
+        model.vocabulary = copy(self.vocabulary)
+        model.vocabulary.language_tokens = tokens | {c: tokens[stand_ins[c]] for c in stand_ins}
+        return model
+
+    def with_decoder(self, backend: Runtime) -> "WhisperModel":
+        """Return a copy whose decoder runs on adapted weights."""
+        model = copy(self)
+        model.is_adapted, model.decoder = True, Decoder(backend, self.size)
+        return model
+
+    def adapted(self, updates: Updates) -> "WhisperModel":
+        """Merge a low-rank adapter into a copy, which shares the encoder if that is unchanged."""
+        backend = self._runtime(ModelFile(self.weights.path, updates))
+        model = self.with_decoder(backend)
+        if any(name.startswith("encoder/") for name in updates):
+            model.encode = Encoder(backend, self.size, self._padding_cache)
         return model
 
     @cached_property

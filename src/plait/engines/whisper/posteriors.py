@@ -69,11 +69,21 @@ class Posteriors:
         )
 
     def over(self, languages: tuple[str, ...]) -> "Posteriors":
-        """Restate for another model's languages. One that is not here scores as its relative."""
-        stand_ins = (c if c in self.languages else find_language(c).family for c in languages)
-        columns = [self.languages.index(code) for code in stand_ins]
-        local, phrases = self.local[:, columns], self.phrases[:, columns]
-        return Posteriors(languages, self.windows, local, phrases, self.prior[columns])
+        """Restate for another model's languages.
+
+        One that is not here scores as its relative, and without one it is ruled out.
+        """
+        known = {code: column for column, code in enumerate(self.languages)}
+        columns = [
+            known[c] if c in known else known.get(find_language(c).family, -1) for c in languages
+        ]
+        local, phrases = (
+            np.pad(scores, ((0, 0), (0, 1)), constant_values=_FLOOR)[:, columns]
+            for scores in (self.local, self.phrases)
+        )
+        return Posteriors(
+            languages, self.windows, local, phrases, np.append(self.prior, 0)[columns]
+        )
 
     def inside(self, start: float, end: float) -> NDArray[np.bool_]:
         """The windows whose middles lie in a stretch."""

@@ -3,23 +3,25 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from pathlib import Path
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.engines import Batch, Capabilities, Hints, Hypothesis, Recognition, Speech
 from plait.engines.nbest import concatenated
+from plait.engines.whisper.adapter import Adapter, AdapterCard, is_adapter
 from plait.engines.whisper.decoding import DecodedSpan, decode_all
 from plait.engines.whisper.forced import align_words
 from plait.engines.whisper.model import Request, WhisperModel
-from plait.engines.whisper.names import stock_model, translates
+from plait.engines.whisper.names import SHORT_NAMES, stock_model, translates
 from plait.engines.whisper.posteriors import SCORE_RATE, frame_scores
 from plait.engines.whisper.processors.keywords import MAX_KEYWORDS
 from plait.engines.whisper.processors.suppression import Suppression
 from plait.engines.whisper.prompts import MAX_CONTEXT, token_budget
 from plait.engines.whisper.relatives import unsupported_relative
-from plait.engines.whisper.utterances import EncodedSpan, utterances_of
+from plait.engines.whisper.utterances import EncodedSpan, utterances_of, whole_utterance
 from plait.engines.word_times import MIN_SKIP, within_speech
 from plait.errors import LanguageError, ModelError, TranslationError, UsageError
-from plait.text.languages import find_language, language_name
+from plait.text.languages import LINGUA_FRANCA, find_language, language_name
 from plait.text.scripts import foreign_characters
 from plait.types.transcript import Notice, NoticeKind, Word
 
@@ -35,15 +37,22 @@ class WhisperRecognizer:
     model: WhisperModel
     language_id: WhisperModel  # finds the switches; the model itself, unless that is a large one
     translation_model: WhisperModel | None = None  # one of those, if it was trained to translate
+    adapter: Adapter | None = None
     disabled: frozenset[str] = frozenset()  # logit processors, for measuring what each is worth
 
     @classmethod
     def load(
         cls, name: str, device: str, threads: int, on_progress: Callable[[float], None]
     ) -> "WhisperRecognizer":
-        model = WhisperModel.load(name, device, threads, on_progress)
+        folder, adapter = Path(name).expanduser(), None
+        if name not in SHORT_NAMES and is_adapter(folder):
+            card = AdapterCard.load(folder)
+            model = card.base_model.load(folder, device, threads, on_progress)
+            name, adapter = card.base_model.name, Adapter.load(folder, card, model)
+        else:
+            model = WhisperModel.load(name, device, threads, on_progress)
         if model.size.width <= _MAX_LANGUAGE_ID_WIDTH:
-            return cls(model, model, model if translates(name) else None)
+            return cls(model, model, model if translates(name) else None, adapter)
         try:
             small = WhisperModel.load(stock_model(), model.device, threads, on_progress)
         except ModelError as error:
@@ -51,13 +60,17 @@ class WhisperRecognizer:
                 f"{name} needs whisper-small to find the switches (PLAIT_LISTENER can name "
                 f"a folder that holds it): {error}"
             ) from error
-        return cls(model, small, model if translates(name) else small)
+        return cls(model, small, model if translates(name) else small, adapter)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.adapter.model if self.adapter else self.model).languages
 
     @property
     def capabilities(self) -> Capabilities:
         return Capabilities(
             "whisper",
-            self.model.languages,
+            self.languages,
             _MAX_SECONDS,
             batch_size=24,
             frame_rate=SCORE_RATE,
@@ -68,7 +81,7 @@ class WhisperRecognizer:
 
     def check(self, hints: Hints) -> None:
         for code in hints.languages:
-            if code not in self.model.languages:
+            if code not in self.languages:
                 raise LanguageError(
                     f"this Whisper model does not know {language_name(code)} ({code}), "
                     "and would write nonsense for it"
@@ -85,19 +98,21 @@ class WhisperRecognizer:
                 )
 
     def recognize(self, batch: Batch) -> list[Recognition]:
-        chunks = [utterances_of(self.model, self.language_id, *request) for request in batch]
-        results = iter(decode_all(self.model, [*chain(*chunks)], self.disabled))
+        chunks = [self._utterances(speech, hints) for speech, hints in batch]
+        results = iter(decode_all([*chain(*chunks)], self.disabled))
         recognitions = []
         for (speech, hints), chunk in zip(batch, chunks, strict=True):
             decoded = [(utterance, next(results)) for utterance in chunk]
             parts = [part for pair in decoded for part in self._parts(*pair)]
             parts += self._relative_notices(decoded, hints)
-            posteriors = [(utterance.offset, utterance.all_posteriors) for utterance in chunk]
-            scores = frame_scores(posteriors, len(self.model.languages), speech.duration)
+            posteriors = [(u.offset, u.all_posteriors.over(self.languages)) for u in chunk]
+            scores = frame_scores(posteriors, len(self.languages), speech.duration)
             recognitions.append(replace(_joined(speech, parts, hints.n_best), frame_scores=scores))
         return recognitions
 
     def align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
+        if self.adapter and self.adapter.is_for(word.language for word in words):
+            return align_words(self.adapter.model, speech, words)
         return align_words(self.model, speech, words)
 
     def translate(self, samples: Samples, language: str, prompt: str = "") -> str:
@@ -116,6 +131,22 @@ class WhisperRecognizer:
         if not (text.strip() and best.has_ended):  # else it has looped
             raise TranslationError("Whisper found no translation")
         return text
+
+    def _utterances(self, speech: Speech, hints: Hints) -> list[EncodedSpan]:
+        """Where no language is declared, those that the model was trained for are expected."""
+        model, adapter, added = self.model, self.adapter, self.model.vocabulary.added_languages
+        trained_for = adapter.languages if adapter else added and (*added, LINGUA_FRANCA)
+        languages = hints.languages or trained_for
+        if new := [code for code in languages if code in added or code not in model.languages]:
+            model = adapter.model if adapter else model
+            languages = tuple(dict.fromkeys([*new, *languages]))
+            whole = whole_utterance(model, self.language_id, speech, hints, languages)
+            return [replace(whole, tagger=adapter.tagger if adapter else None)]
+        if not adapter:
+            return utterances_of(model, self.language_id, speech, hints)
+        heard = () if hints.languages else tuple(dict.fromkeys([*hints.heard, *trained_for]))
+        spans = utterances_of(model, self.language_id, speech, replace(hints, heard=heard))
+        return adapter.applied(spans, hints.languages or hints.heard)
 
     def _parts(
         self, utterance: EncodedSpan, decoded: DecodedSpan

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from plait.engines.whisper.model import WhisperModel
 from plait.engines.whisper.search import BeamHypothesis
 from plait.engines.whisper.utterances import EncodedSpan
 from plait.engines.whisper.vocabulary import Vocabulary
@@ -23,11 +22,10 @@ _RECITED_TOKENS = 4
 _SLOWEST_PACE = 2.5  # tokens a second
 
 
-def is_noise(
-    model: WhisperModel, utterance: EncodedSpan, language: str, hypothesis: BeamHypothesis
-) -> bool:
+def is_noise(utterance: EncodedSpan, language: str, hypothesis: BeamHypothesis) -> bool:
     """Given noise, Whisper writes a short stock phrase, or words that it has from its prompt."""
-    vocabulary, speech, tokens = model.vocabulary, utterance.speech, hypothesis.tokens
+    model, speech, tokens = utterance.model, utterance.speech, hypothesis.tokens
+    vocabulary = model.vocabulary
     opening = vocabulary.text(tokens[:_RECITED_TOKENS]).strip()
     if utterance.no_speech > _NO_SPEECH:
         least = _MIN_IN_NOISE * utterance.no_speech

@@ -20,6 +20,7 @@ from plait.engines.whisper.prompts import prompt_text
 from plait.engines.whisper.spans import language_spans
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.text.languages import LINGUA_FRANCA, find_language
+from plait.text.tagger import Tagger
 
 # What a language that was not expected has to gain, in nat-seconds. A cut alone does little harm.
 _NEW_LANGUAGE_COST, _NEW_SPAN_COST = 5.0, 2.0
@@ -38,6 +39,7 @@ _MIXED, _MIXED_BESIDE_ENGLISH = 0.22, 0.5
 class EncodedSpan:
     """Times count from its start, which is `offset` seconds into the whole speech."""
 
+    model: WhisperModel  # which encoded it, and is to decode it
     offset: float
     speech: Speech
     hints: Hints
@@ -48,6 +50,12 @@ class EncodedSpan:
     no_speech: float  # the probability that nobody speaks, by the language-ID model
     certainty: float  # the mean probability of each phrase's likeliest language
     is_beside_english: bool  # the same chunk has a span of English
+    tagger: Tagger | None = None  # one that was trained with the model
+
+    @property
+    def language(self) -> str:
+        """The likeliest of the languages that may be written."""
+        return next(code for code in self.candidates if code != self.undeclared)
 
     @property
     def undeclared(self) -> str | None:
@@ -60,9 +68,9 @@ class EncodedSpan:
         )
 
     def is_mixed(self, language: str) -> bool:
-        """Whether to expect English words in another script than the language's own."""
+        """Whether the model needs help to keep English words in their own script."""
         shares, scripts = self.posteriors.shares(), find_language(language).scripts
-        if LINGUA_FRANCA not in shares or "Latn" in scripts:
+        if LINGUA_FRANCA not in shares or "Latn" in scripts or self.model.is_adapted:
             return False
         # An example that is not needed makes Whisper spell worse. In Han it only helps.
         least = _MIXED_BESIDE_ENGLISH if self.is_beside_english else _MIXED
@@ -101,6 +109,7 @@ def utterances_of(
 
     return [
         EncodedSpan(
+            model,
             span.start,
             speech.between(span.start, span.end),
             hints,
@@ -114,6 +123,24 @@ def utterances_of(
         )
         for span, encoding in zip(spans, encodings, strict=True)
     ]
+
+
+def whole_utterance(
+    model: WhisperModel,
+    language_id: WhisperModel,
+    speech: Speech,
+    hints: Hints,
+    languages: tuple[str, ...],
+) -> EncodedSpan:
+    """Leave speech uncut, as language ID was not pretrained on the first of its languages."""
+    speech = replace(speech, samples=levelled(speech.samples))
+    encoded = EncodedSpeech(language_id, speech.samples, hints)
+    is_encoded = model.encode is language_id.encode
+    encoding = encoded.encoding if is_encoded else model.encode(speech.samples)
+    even = np.full((len(speech.regions), len(languages)), -np.log(len(languages)))
+    posteriors = Posteriors(languages, np.array(speech.regions), even, even, even[0])
+    evidence = posteriors, posteriors, {languages[0]: 0.0}, encoded.no_speech
+    return EncodedSpan(model, 0.0, speech, hints, encoding, *evidence, 1.0, is_beside_english=False)
 
 
 def _with_english_of(

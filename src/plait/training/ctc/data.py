@@ -1,11 +1,12 @@
 """CTC's training data: character targets, length-bucketed batches and augmentation."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from plait.audio import SAMPLE_RATE, Samples
-from plait.audio.augment import Augmentation
 from plait.engines.ctc.acoustic import FRAME, features
 from plait.engines.ctc.alignment import frames_needed
 from plait.engines.ctc.alphabet import Alphabet, spaced, transcription
@@ -13,15 +14,24 @@ from plait.engines.ctc.folder import CtcCard
 from plait.engines.ctc.targets import Target, targets
 from plait.switching.measures import UNKNOWN
 from plait.text.tokens import Tokenizer
+from plait.training.batching import (
+    Row,
+    augmentations,
+    bucketed,
+    concatenated,
+    row_seconds,
+    weighted,
+)
 from plait.training.clips import Clip
 from plait.training.corpus import TrainingCorpus
 from plait.training.network_settings import Augment
 
-Row = list[Clip]  # concatenated, as the sentences of a recording are
+_Row = TypeVar("_Row")
 
 _JOIN_CHANCE = 0.2
 _MAX_JOINED = 15.0  # seconds
-_CHANCES = {Augment.SPEED: 0.5, Augment.PITCH: 0.15, Augment.NOISE: 0.15}
+# Until CTC is past its early plateau, augmentation can keep it from starting to learn.
+PLAIN_STEPS = 500
 _SECONDS_PER_TIME_MASK, _MAX_TIME_MASK = 1.5, 0.12
 _BAND_MASKS, _MAX_BAND_MASK = 2, 0.15
 
@@ -32,70 +42,74 @@ def has_frame_per_character(text: str, tokenizer: Tokenizer, samples: int) -> bo
     return frames_needed(Alphabet.of([written]).encode(written)) <= samples // FRAME
 
 
-def row_seconds(row: Row) -> float:
-    return sum(clip.seconds for clip in row)
+def row_fits(row: Row) -> bool:
+    return row_seconds(row) <= _MAX_JOINED
 
 
 class CtcData:
-    def __init__(self, corpus: TrainingCorpus) -> None:
+    def __init__(self, corpus: TrainingCorpus, known: str = "") -> None:
+        """`known` has the characters of the model that is trained further, which are kept."""
         self.corpus, clips = corpus, [*corpus.training, *corpus.dev]
         utterances = [clip.utterance for clip in clips]
         labelled = targets(utterances, corpus.languages, corpus.word_tagger, corpus.tokenizer)
         self.targets = dict(zip(clips, labelled, strict=True))
-        self.alphabet = Alphabet.of(self.targets[clip].text for clip in corpus.training)
+        self.alphabet = Alphabet.of([known, *(self.targets[clip].text for clip in corpus.training)])
 
-    def plan_epoch(
+    def target(self, row: Row) -> Target:
+        return _joined([self.targets[clip] for clip in row])
+
+
+class CtcInputs(Protocol[_Row]):
+    """Where a network's inputs come from. They are [..., time] for each row."""
+
+    def batches(
+        self, seconds: float, random: np.random.Generator, *, pooled: bool
+    ) -> list[list[_Row]]:
+        """Plan one epoch in batches of up to `seconds`."""
+
+    def clips(self, row: _Row) -> Row: ...
+
+    def collate(self, rows: list[_Row], step: int, random: np.random.Generator) -> Samples:
+        """Return the augmented inputs, padded to one length."""
+
+    def dev(self, clip: Clip) -> Samples: ...
+
+
+@dataclass(frozen=True)
+class AudioInputs:
+    """Spectrograms or waveforms, computed afresh for each batch."""
+
+    corpus: TrainingCorpus
+    card: CtcCard
+    augment: Sequence[Augment]
+
+    def batches(
         self, seconds: float, random: np.random.Generator, *, pooled: bool
     ) -> list[list[Row]]:
-        """Bucket rows of like length into batches of up to `seconds`, with their padding."""
         clips = list(self.corpus.main)
         for pool, weight in self.corpus.pools if pooled else ():
-            clips += [clip for clip in pool for _ in range(int(weight + random.random()))]
-        rows: list[Row] = []
-        for index in random.permutation(len(clips)):
-            fits = rows and row_seconds([*rows[-1], clips[index]]) <= _MAX_JOINED
-            if fits and random.random() < _JOIN_CHANCE:
-                rows[-1].append(clips[index])
-            else:
-                rows.append([clips[index]])
-        batches: list[list[Row]] = []
-        for row in sorted(rows, key=lambda row: -row_seconds(row) * random.uniform(0.97, 1.03)):
-            if batches and (len(batches[-1]) + 1) * row_seconds(batches[-1][0]) <= seconds:
-                batches[-1].append(row)
-            else:
-                batches.append([row])
-        # The longest goes first, so that too little memory shows at once.
-        longest, *others = batches
-        return [longest, *(others[index] for index in random.permutation(len(others)))]
+            clips += weighted(pool, weight, random)
+        rows = concatenated(clips, _JOIN_CHANCE, row_fits, random)
+        return bucketed(rows, row_seconds, seconds, random)
 
-    def collate(
-        self,
-        rows: list[Row],
-        card: CtcCard,
-        augment: Sequence[Augment],
-        random: np.random.Generator,
-    ) -> tuple[Samples, list[Target]]:
-        """Return the augmented features, as [rows, ...] padded with silence, and the targets."""
+    def clips(self, row: Row) -> Row:
+        return row
 
-        def is_drawn(kind: Augment) -> bool:
-            return kind in augment and random.random() < _CHANCES[kind]
-
-        # One speed for all rows leaves less padding.
-        speed = random.uniform(0.9, 1.1) if is_drawn(Augment.SPEED) else 1.0
-        waveforms = []
-        for row in rows:
-            change = Augmentation(
-                snr=(10, 35) if is_drawn(Augment.NOISE) else None,
-                pitch=(-2, 2) if is_drawn(Augment.PITCH) else None,
-                speed=(speed, speed),
-            )
-            waveforms.append(change(np.concatenate([clip.samples for clip in row]), random))
+    def collate(self, rows: list[Row], step: int, random: np.random.Generator) -> Samples:
+        augment = self.augment if step >= PLAIN_STEPS else ()
+        waveforms = [
+            change(np.concatenate([clip.samples for clip in row]), random)
+            for row, change in zip(rows, augmentations(len(rows), augment, random), strict=True)
+        ]
         length = max(map(len, waveforms))
-        inputs = np.stack([features(waveform, card, length) for waveform in waveforms])
+        inputs = np.stack([features(waveform, self.card, length) for waveform in waveforms])
         if Augment.SPECAUGMENT in augment:
             for row_inputs, waveform in zip(inputs, waveforms, strict=True):
                 _spec_augment(row_inputs, len(waveform) / SAMPLE_RATE, random)
-        return inputs, [_joined([self.targets[clip] for clip in row]) for row in rows]
+        return inputs
+
+    def dev(self, clip: Clip) -> Samples:
+        return features(clip.samples, self.card)
 
 
 def _spec_augment(inputs: Samples, seconds: float, random: np.random.Generator) -> None:

@@ -1,5 +1,6 @@
 """A pretrained encoder under two new heads: one for CTC, and one for the frames' languages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,17 @@ from torch.nn import functional
 
 from plait.engines.ctc.alphabet import Alphabet
 from plait.engines.ctc.export import pretrained, waveform_front_end
-from plait.engines.ctc.folder import CtcCard, FrontEnd
+from plait.engines.ctc.folder import CtcCard, FineTuning, FrontEnd
 from plait.engines.loading import WAV2VEC2, architecture_of
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError
 from plait.models.hub import download
 from plait.models.layout import read_config, weight_files
+from plait.pipeline.loading import folder_named, public_name
 from plait.training.network_settings import NetworkSettings
 
 _KERNEL = 7  # frames
+_ADDED_RATE, _HEAD_RATE = 1e-3, 3e-3
 
 
 class _Convolution(nn.Module):
@@ -76,7 +79,7 @@ class _Wav2Vec2Encoder(nn.Module):
 
     def __init__(self, model: Any, frozen: int) -> None:
         super().__init__()
-        self.inner, self.added = model, nn.ModuleList()
+        self.inner, self.added, self.frozen = model, nn.ModuleList(), frozen
         model.freeze_feature_encoder()
         below = (
             model.feature_projection,
@@ -91,13 +94,12 @@ class _Wav2Vec2Encoder(nn.Module):
 
 
 class CtcNetwork(nn.Module):
-    def __init__(
-        self, encoder: _WhisperEncoder | _Wav2Vec2Encoder, width: int, card: CtcCard
-    ) -> None:
+    def __init__(self, encoder: nn.Module, width: int, stride: int, card: CtcCard) -> None:
+        """Each of the encoder's frames stands for `stride` frames of 20 ms."""
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.stride = encoder, stride
         self._sizes = [len(card.characters) + 1, len(card.languages) + 1]
-        self.head = nn.Linear(width, encoder.stride * sum(self._sizes))
+        self.head = nn.Linear(width, stride * sum(self._sizes))
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Return log probabilities of the units and the languages, as [rows, frames, each]."""
@@ -111,7 +113,7 @@ class CtcNetwork(nn.Module):
 class CtcModel:
     network: CtcNetwork
     card: CtcCard
-    learning_rate: float  # the peak for the pretrained layers
+    learning_rates: Sequence[tuple[nn.Module, float]]
 
 
 def find_base(base: str) -> Path:
@@ -130,7 +132,7 @@ def find_base(base: str) -> Path:
 
 
 def initialise(
-    base: str, folder: Path, alphabet: Alphabet, settings: NetworkSettings, *, has_gpu: bool
+    base: str, alphabet: Alphabet, settings: NetworkSettings, *, has_gpu: bool, stride: int = 0
 ) -> CtcModel:
     """Load the base's encoder. On a CPU its lower layers are frozen, which buys more epochs."""
 
@@ -138,6 +140,7 @@ def initialise(
         usual = 0 if has_gpu else thirds * layers // 3
         return min(layers - 1, usual if settings.freeze is None else settings.freeze)
 
+    folder = find_base(base)
     torch.manual_seed(settings.seed)
     dropout = settings.dropout or 0.0
     encoder: _WhisperEncoder | _Wav2Vec2Encoder
@@ -155,19 +158,24 @@ def initialise(
     else:
         model, missing = pretrained(transformers.WhisperModel, folder, dropout=dropout)
         encoder = _WhisperEncoder(
-            model.encoder, frozen(model.config.encoder_layers, 2), 1 if has_gpu else 2
+            model.encoder, frozen(model.config.encoder_layers, 2), stride or (1 if has_gpu else 2)
         )
         front_end, bands = FrontEnd.MEL, model.config.num_mel_bins
         rate = 1.5e-4 * 512 / model.config.hidden_size
     if lacking := [name for name in missing if name.startswith("encoder.")]:
         raise ModelError(f"{base}: its weights lack {min(lacking)}")
     card = CtcCard(
-        base=base if not Path(base).is_dir() else folder.resolve().name,
+        base=public_name(base),
         front_end=front_end,
         bands=bands,
         characters=alphabet.characters,
         languages=settings.languages,
+        fine_tuning=FineTuning(
+            checkpoint=str(folder_named(base) or base), frozen=encoder.frozen, stride=encoder.stride
+        ),
     )
+    network = CtcNetwork(encoder, model.config.hidden_size, encoder.stride, card)
+    rates = settings.learning_rate or rate, _ADDED_RATE, _HEAD_RATE
     return CtcModel(
-        CtcNetwork(encoder, model.config.hidden_size, card), card, settings.learning_rate or rate
+        network, card, [*zip((encoder.inner, encoder.added, network.head), rates, strict=True)]
     )

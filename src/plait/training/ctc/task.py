@@ -1,54 +1,55 @@
 """CTC with frame-level language identification, as a task for the trainer."""
 
 from collections.abc import Sequence
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
-from rapidfuzz.distance import Levenshtein
 from torch import Tensor, nn
 from torch.nn import functional
 
 from plait.audio import Samples
-from plait.engines.ctc.acoustic import features
 from plait.engines.ctc.targets import Target
 from plait.switching.measures import UNKNOWN
+from plait.training.batching import row_seconds
 from plait.training.checkpoint import TrainerState
-from plait.training.ctc.data import CtcData, Row, row_seconds
+from plait.training.ctc.data import CtcData, CtcInputs
 from plait.training.ctc.networks import CtcModel
-from plait.training.network_settings import Augment
+from plait.training.curves import character_error_rate
 from plait.training.trainer import BatchLoss
 
-# Until CTC is past its early plateau, augmentation can keep it from starting to learn.
-PLAIN_STEPS = 500
-_ADDED_RATE, _HEAD_RATE = 1e-3, 3e-3
+_Row = TypeVar("_Row")
+
 _LANGUAGES_FROM = 0.15  # before this share of the schedule, the forced alignments are noise
 _LANGUAGE_WEIGHT = 0.15
 _CHARACTERS_PER_SECOND = 15
 
 
-class CtcTask:
+class CtcTask(Generic[_Row]):
     def __init__(
-        self, model: CtcModel, data: CtcData, batch_seconds: float, augment: Sequence[Augment]
+        self, model: CtcModel, data: CtcData, inputs: CtcInputs[_Row], batch_seconds: float
     ) -> None:
         self.network, self._model, self._data = model.network, model, data
-        self._batch_seconds, self._augment = batch_seconds, augment
+        self._inputs, self._batch_seconds = inputs, batch_seconds
 
-    def learning_rates(self) -> list[tuple[nn.Module, float]]:
-        encoder, head, rate = self.network.encoder, self.network.head, self._model.learning_rate
-        return [(encoder.inner, rate), (encoder.added, _ADDED_RATE), (head, _HEAD_RATE)]
+    def learning_rates(self) -> Sequence[tuple[nn.Module, float]]:
+        return self._model.learning_rates
 
-    def batches(self, random: np.random.Generator, *, pooled: bool) -> list[list[Row]]:
-        return self._data.plan_epoch(self._batch_seconds, random, pooled=pooled)
+    def batches(self, random: np.random.Generator, *, pooled: bool) -> list[list[_Row]]:
+        return self._inputs.batches(self._batch_seconds, random, pooled=pooled)
 
-    def seconds(self, batch: list[Row]) -> float:
-        return sum(map(row_seconds, batch))
+    def seconds(self, batch: list[_Row]) -> float:
+        return sum(row_seconds(self._inputs.clips(row)) for row in batch)
 
     def loss(
-        self, network: nn.Module, batch: list[Row], state: TrainerState, random: np.random.Generator
+        self,
+        network: nn.Module,
+        batch: list[_Row],
+        state: TrainerState,
+        random: np.random.Generator,
     ) -> BatchLoss:
-        augment = self._augment if state.step >= PLAIN_STEPS else ()
-        inputs, targets = self._data.collate(batch, self._model.card, augment, random)
-        units, languages = network(self._on_device(inputs))
+        targets = [self._data.target(self._inputs.clips(row)) for row in batch]
+        units, languages = network(self._on_device(self._inputs.collate(batch, state.step, random)))
         loss = ctc = self._ctc_loss(units, targets)
         if state.done >= _LANGUAGES_FROM and units.isfinite().all():
             loss = loss + _LANGUAGE_WEIGHT * self._language_loss(units, languages, targets)
@@ -56,14 +57,11 @@ class CtcTask:
         return BatchLoss(loss / (_CHARACTERS_PER_SECOND * self._batch_seconds), ctc, characters)
 
     def dev_cer(self, seconds: float) -> float:
-        errors = characters = 0
-        for clip in self._data.corpus.dev_clips(seconds):
-            units, _ = self.network(self._on_device(features(clip.samples, self._model.card)[None]))
-            reference = self._data.targets[clip].text
-            hypothesis = self._data.alphabet.decode(units[0].argmax(1).tolist())
-            errors += Levenshtein.distance(reference, hypothesis)
-            characters += len(reference)
-        return errors / characters
+        corpus, alphabet = self._data.corpus, self._data.alphabet
+        clips = corpus.dev_clips(seconds)
+        scores = (self.network(self._on_device(self._inputs.dev(clip)[None]))[0] for clip in clips)
+        hypotheses = [alphabet.decode(units[0].argmax(1).tolist()) for units in scores]
+        return character_error_rate([c.utterance.text for c in clips], hypotheses, corpus.tokenizer)
 
     def _ctc_loss(self, units: Tensor, targets: Sequence[Target]) -> Tensor:
         """Return the CTC loss. A clip whose text no longer fits, once speeded up, adds nothing."""

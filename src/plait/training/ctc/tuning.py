@@ -49,6 +49,7 @@ def tune_search(
     dev: DevSample,
     frames: Sequence[CtcFrames],
     texts: Sequence[Path],
+    earlier: LanguageModel[Any] | None,
     deadline: float,
     on_progress: OnProgress,
 ) -> Trial[SearchCandidate, list[str]]:
@@ -56,7 +57,9 @@ def tune_search(
     corpus = data.corpus
 
     def build(pieces: int, order: int, weights: CtcWeights) -> SearchCandidate:
-        lm = language_model(corpus, Scheme(corpus.languages, Units.SUBWORDS), texts, order, pieces)
+        lm = language_model(
+            corpus, Scheme(corpus.languages, Units.SUBWORDS), texts, order, pieces, earlier
+        )
         return SearchCandidate(lm, Search(data.alphabet, corpus.languages, lm), weights)
 
     def decode(candidate: SearchCandidate) -> list[str]:
@@ -68,7 +71,7 @@ def tune_search(
         on_progress("Tuning the search", count / len(_STEPS))
         if name:
             tuner.line_search(*tuner.best.candidate.directions(name))
-        else:
+        elif not earlier:  # whose subwords stay
             weights = tuner.best.candidate.weights
             tuner.grid_search(build(*shape, weights) for shape in _LM_SHAPES[1:])
     tuner.attempt(tuner.best.candidate.with_weight("lm", 0.0))

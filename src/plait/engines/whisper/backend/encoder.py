@@ -1,9 +1,10 @@
 """From samples to the encoder's frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise, starmap
 from pathlib import Path
 
 import numpy as np
@@ -45,20 +46,27 @@ class Encoder:
         self._runtime = runtime
         self._bands = size.mel_bands
         self._embed = runtime.compile(network.embed_frames, [np.float32, np.int64, np.int64])
-        layers = range(size.encoder_layers)
+        # The numbers of layers after which the hidden states can be had.
+        self.depths = [*range(0, size.encoder_layers, _STAGE_LAYERS), size.encoder_layers]
         self._stages = [
-            runtime.compile(partial(network.encode, size=size, layers=stage), [np.float32] * 2)
-            for stage in (layers[n : n + _STAGE_LAYERS] for n in layers[::_STAGE_LAYERS])
+            runtime.compile(partial(network.encode, size=size, layers=layers), [np.float32] * 2)
+            for layers in starmap(range, pairwise(self.depths))
         ]
         self._unusual = _cached(padding_cache, self._measure_padding)
 
     def __call__(self, samples: Samples) -> Encoding:
+        return self.hidden_states(samples, self.depths[-1:])[0]
+
+    def hidden_states(self, samples: Samples, depths: Sequence[int]) -> list[Encoding]:
+        """The frames after each of some of `self.depths`, which are in rising order."""
         frames = len(samples) // _FRAME + 1
         positions, weights = sampled_window(frames + _TAIL, self._unusual)
         bias = np.log(weights)
-        return Encoding(self._run(samples, positions, bias), bias, frames)
+        return [Encoding(s, bias, frames) for s in self._run(samples, positions, bias, depths)]
 
-    def _run(self, samples: Samples, positions: NDArray[np.int64], bias: Floats) -> Floats:
+    def _run(
+        self, samples: Samples, positions: NDArray[np.int64], bias: Floats, depths: Sequence[int]
+    ) -> Iterator[Floats]:
         # One level for all, so that quiet speech is heard and padding always looks the same.
         levelled = samples * (_PEAK / max(float(np.abs(samples).max()), 1e-6))
         silent = len(samples) // _FRAME + 4  # from this frame on, only the positions differ
@@ -68,14 +76,16 @@ class Encoder:
         sources = np.minimum(positions, silent + (positions == WINDOW - 1))
         taps = 2 * sources[:, None] + [-1, 0, 1]
         states = self._embed(inputs.reshape(len(inputs), -1), taps, positions)[0][None]
-        for stage in self._stages:
-            [states] = stage(states, bias)
-        return self._runtime.to_numpy(states[0])
+        for first, last in pairwise([0, *map(self.depths.index, depths)]):
+            for stage in self._stages[first:last]:
+                [states] = stage(states, bias)
+            yield self._runtime.to_numpy(states[0])
 
     def _measure_padding(self) -> Floats:
         # Padding is 80 dB under the loudest sound, so there has to be one.
         burst = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 10, np.float32)
-        return unusualness(self._run(burst, np.arange(WINDOW), np.zeros(WINDOW, np.float32)))
+        window = np.arange(WINDOW), np.zeros(WINDOW, np.float32)
+        return unusualness(*self._run(burst, *window, self.depths[-1:]))
 
 
 def _cached(path: Path, compute: Callable[[], Floats]) -> Floats:

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,6 +11,7 @@ from typing import Any, BinaryIO
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64
 
 _FORMAT_VERSION = 6  # the only one since CTranslate2 3.0, which brought Whisper
 _TYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat16)
@@ -23,11 +25,15 @@ class _Variable:
     dtype: np.dtype[Any]
 
 
+# A low-rank adapter: for each matrix that it changes, two factors whose product is added to it.
+Updates = Mapping[str, tuple[NDArray[np.float32], NDArray[np.float32]]]
+
+
 class ModelFile:
     """Variables by name, mapped from the file as they are asked for."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, updates: Updates | None = None) -> None:
+        self.path, self.updates = path, updates or {}
         with path.open("rb") as file:
             if _number(file, 4) != _FORMAT_VERSION or _text(file) != "WhisperSpec":
                 raise ValueError(f"{path.name} is not a Whisper model in CTranslate2's format")
@@ -46,7 +52,7 @@ class ModelFile:
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         variable = self._variables[name]
-        values = np.memmap(self._path, variable.dtype, "c", variable.offset, variable.shape or 1)
+        values = np.memmap(self.path, variable.dtype, "c", variable.offset, variable.shape or 1)
         return np.asarray(values).reshape(variable.shape)
 
     def shape(self, name: str) -> tuple[int, ...]:
@@ -57,17 +63,30 @@ class ModelFile:
         layer = re.compile(rf"{stack}/layer_(\d+)/")
         return len({match[1] for name in self._variables if (match := layer.match(name))})
 
+    def checksum(self) -> str:
+        """Tell models apart by their vectors, among which is the scale of each row of a matrix.
+
+        Stored models hold this. Unlike that of the file, it outlasts a change of its layout.
+        """
+        digest = xxh3_64()
+        for name in sorted(self._variables):
+            if name.endswith(("/gamma", "/beta", "/weight_scale")):
+                digest.update(self[name].astype(np.float32).tobytes())
+        return digest.hexdigest()
+
     def floats(self, name: str) -> NDArray[np.float32]:
         """A variable in float32, whatever it was quantized to."""
         values = self[name].astype(np.float32)
         if f"{name}_scale" in self:
             values /= self[f"{name}_scale"].reshape(-1, *[1] * (values.ndim - 1))
+        if name in self.updates:
+            values += np.matmul(*self.updates[name])
         return values
 
     def int8(self, name: str) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
         """A matrix in int8, and for each of its rows the value of one step."""
         rows = self.shape(name)[0]  # a convolution's other axes are flattened
-        if self._variables[name].dtype == np.int8:
+        if self._variables[name].dtype == np.int8 and name not in self.updates:
             scales = self[f"{name}_scale"].astype(np.float32)
             return self[name].reshape(rows, -1), np.reciprocal(scales)
         values = self.floats(name).reshape(rows, -1)

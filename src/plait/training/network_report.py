@@ -1,4 +1,4 @@
-"""The report of a CTC run: errors before and after, and the learning curves."""
+"""The report of a Whisper or CTC run: errors before and after, and the learning curves."""
 
 from pathlib import Path
 
@@ -20,11 +20,18 @@ class TunedDecoding(BaseModel):
 
 
 class BeforeAndAfter(BaseModel):
-    """Errors by language of the base model and the trained one, on some development utterances."""
+    """Errors by language of a stock model and the trained one, on some development utterances."""
 
     utterances: int
-    before: dict[str, Counts] | None  # none if the base model cannot transcribe
+    stock: str = ""  # the name of the model before
+    before: dict[str, Counts] | None  # none if the stock model cannot transcribe
     after: dict[str, Counts]
+
+    @property
+    def is_better(self) -> bool:
+        """Whether the trained model makes fewer errors in all."""
+        before, after = (sum(side.values(), Counts()) for side in (self.before or {}, self.after))
+        return self.before is None or after.errors < before.errors
 
     @property
     def worse(self) -> list[str]:
@@ -36,12 +43,15 @@ class BeforeAndAfter(BaseModel):
         ]
 
 
-class CtcReport(TrainingReport):
+class NetworkReport(TrainingReport):
     base: str
     curve: list[CurvePoint]
-    decoding: TunedDecoding
     comparison: BeforeAndAfter
 
     def save(self, folder: Path) -> None:
         super().save(folder)
         write_text(folder / "curves.svg", plot_curves(self.curve))
+
+
+class CtcReport(NetworkReport):
+    decoding: TunedDecoding
