@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from plait.engines.whisper.added_tokens import added_language_tokens, listed_languages
 from plait.errors import ModelError
 from plait.models.weights import read_tokenizer
 from plait.text.languages import find_language
@@ -45,12 +46,17 @@ class Vocabulary:
         names = sorted(self._ids, key=self._ids.__getitem__)
         self.size = size
         self.end = self.control("endoftext")
-        self.pieces = [name.translate(_TO_LATIN_1).encode("latin-1") for name in names[: self.end]]
+        self.pieces = self._pieces(names)  # for each token; empty for one that is not text
         languages = range(self.control("startoftranscript") + 1, self.control("translate"))
         # By plait's codes, which are Whisper's own but for Javanese.
         self.language_tokens = {names[t][2:-2].replace("jw", "jv"): t for t in languages}
+        self.added_languages: tuple[str, ...] = ()  # those that came with fine-tuning
+        self._tuned_tokens: dict[str, int] = {}  # what those and others are transcribed under
+        added = added_language_tokens(self._ids, listed_languages(path.parent), size)
+        for codes, token in sorted(added, key=lambda entry: (len(entry[0]), entry[1])):
+            self._add_language_token(codes, token)
         self.no_speech = self.control("notimestamps") - 1  # its name differs between models
-        self._suppressed = [token for token in suppressed if 0 <= token < self.end]
+        self._suppressed = [token for token in suppressed if 0 <= token < size]
         self.writable = lru_cache(_CACHED_MASKS)(self._writable)
 
     def control(self, name: str) -> int:
@@ -59,14 +65,13 @@ class Vocabulary:
     def prompt(self, language: str, text: str = "", task: str = "transcribe") -> tuple[int, ...]:
         """The tokens that start a decode. `text` is given as if it had been said just before."""
         before = [self.control("startofprev"), *self.encode(text)] if text else []
-        start = self.control("startoftranscript"), self.language_tokens[language]
+        tuned = self._tuned_tokens.get(language) if task == "transcribe" else None
+        start = self.control("startoftranscript"), tuned or self.language_tokens[language]
         return (*before, *start, self.control(task), self.control("notimestamps"))
 
     def where(self, condition: Callable[[bytes], object]) -> NDArray[np.bool_]:
         """A mask over the model's outputs, of the text tokens whose bytes meet a condition."""
-        mask = np.zeros(self.size, bool)
-        mask[: self.end] = [bool(condition(piece)) for piece in self.pieces]
-        return mask
+        return np.array([bool(piece and condition(piece)) for piece in self.pieces])
 
     def encode(self, text: str) -> list[int]:
         return self.encode_piece(f" {text}")
@@ -93,6 +98,28 @@ class Vocabulary:
         ends = [0, *accumulate(len(char.encode(errors="surrogateescape")) for char in text)]
         sources = [range(owners[ends[i]], owners[ends[i + 1] - 1] + 1) for i in range(len(text))]
         return text, sources
+
+    def _pieces(self, names: Sequence[str]) -> list[bytes]:
+        """Text tokens come before the control tokens, and fine-tuning may add more after them."""
+        added = self._tokenizer.get_added_tokens_decoder()
+        pieces = [b""] * self.size
+        for token, name in enumerate(names):
+            if token >= self.end and name.startswith("<|") and name.endswith("|>"):
+                continue
+            if token < self.end or token not in added:
+                pieces[token] = name.translate(_TO_LATIN_1).encode("latin-1")
+            elif not added[token].special:
+                pieces[token] = name.encode()
+        return pieces
+
+    def _add_language_token(self, codes: tuple[str, ...], token: int) -> None:
+        """The first token for a language counts. A pair's is not for the one that is embedded."""
+        for code in codes:
+            if code not in self.language_tokens:
+                self.language_tokens[code] = token
+                self.added_languages += (code,)
+            if not any(find_language(other).embeds(code) for other in codes):
+                self._tuned_tokens.setdefault(code, token)
 
     def _writable(self, languages: tuple[str, ...]) -> NDArray[np.bool_]:
         """The tokens that write, or can go on to write, only the scripts of `languages`."""
