@@ -1,20 +1,19 @@
 """The cache and the downloads, with a toy converter and a stand-in for Hugging Face."""
 
-import hashlib
 import json
 import shutil
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+from hubs import hub_stand_in
 
 import plait
 from plait import ModelError
+from plait.files import fingerprint
 from plait.models.cache import Converter, architecture, converted
+from plait.pipeline.loading import files_of
 
-NAME, COMMIT = "owner/toy", "c" * 40
+NAME = "owner/toy"
 FILES = {"config.json": b'{"model_type": "toy"}', "model.safetensors": b"the weights"}
 
 
@@ -32,57 +31,11 @@ def load(name=NAME, kind=TOY):
     return converted(str(name), kind, "int8", progress.append), bool(progress)
 
 
-def blob_id(content):
-    return hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest()
-
-
-class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        status, code = self.server.refusal or (200, "")
-        headers = {"X-Repo-Commit": COMMIT}
-        if "/tree/" in self.path:
-            listed = self.server.files.items()
-            tree = [
-                {"type": "file", "path": n, "size": len(c), "oid": blob_id(c)} for n, c in listed
-            ]
-            body = json.dumps(tree).encode()
-        elif self.path.startswith("/api/"):
-            body = json.dumps({"id": NAME, "sha": COMMIT}).encode()
-        else:
-            body = self.server.files[self.path.rpartition("/")[2]]
-            headers["ETag"] = blob_id(body)
-        if code == "GatedRepo" and self.path.startswith("/api/"):  # its listing is public
-            status = 200
-        if status != 200:
-            headers, body = {"X-Error-Code": code}, b""
-        self.send_response(status)
-        for name, value in (headers | {"Content-Length": len(body)}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body if self.command == "GET" else b"")
-
-    def do_HEAD(self):
-        self.do_GET()
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture(autouse=True)
-def hub(tmp_path, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.files, server.refusal = FILES, None
-        url = f"http://127.0.0.1:{server.server_port}"
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", url)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setenv("PLAIT_CACHE", str(tmp_path / "cache"))
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+def hub(tmp_path):
+    with hub_stand_in(tmp_path) as server:
+        server.repositories[NAME] = FILES
         yield server
-        server.shutdown()
 
 
 def folder_of(folder, files):
@@ -175,10 +128,46 @@ def test_a_refusal_of_the_hub_says_what_to_do(refusal, advice, hub, capfd):
     assert not capfd.readouterr().err
 
 
-def test_an_adapter_on_the_hub_is_named_as_one(hub):
-    hub.files = {"adapter_config.json": b"{}", "adapter_model.safetensors": b"weights"}
-    with pytest.raises(ModelError, match=f"{NAME}: .*LoRA"):
-        plait.load_model(NAME)
+def adapter(**changes):
+    config = {"peft_type": "LORA", "base_model_name_or_path": NAME} | changes
+    return {"adapter_config.json": json.dumps(config).encode(), "adapter_model.safetensors": b"1"}
+
+
+def test_a_change_to_an_adapter_or_to_its_base_renews_its_conversion(tmp_path):
+    base = folder_of(tmp_path / "base", FILES)
+    first, second = (
+        folder_of(tmp_path / run / "lora", adapter(base_model_name_or_path=str(base)))
+        for run in "ab"
+    )
+    kind = Converter("toy", lambda _, *arguments: join(base, *arguments))
+    assert load(first, kind)[0] != load(second, kind)[0]
+    for path in (first / "adapter_model.safetensors", base / "model.safetensors"):
+        assert not load(first, kind)[1]
+        stamp = fingerprint(files_of(str(first)))  # by which loaded models and outputs are reused
+        path.write_bytes(b"trained again")
+        assert load(first, kind)[1]
+        assert fingerprint(files_of(str(first))) != stamp
+
+
+@pytest.mark.parametrize(
+    ("changes", "advice"),
+    [
+        ({}, f"its base {NAME}: it is a toy model, not Whisper"),
+        ({"revision": "v9"}, f"its base {NAME}: Hugging Face has no such revision"),
+        ({"base_model_name_or_path": "owner/gone"}, "its base owner/gone: no such folder"),
+        ({"base_model_name_or_path": "/content/w"}, "its base /content/w is missing; set base_"),
+        ({"base_model_name_or_path": None}, "names no base"),
+        ({"peft_type": "IA3"}, "peft_type is 'IA3'.*merge_and_unload"),
+        ({"init_lora_weights": "pissa"}, "init_lora_weights is 'pissa'.*merge_and_unload"),
+        ({"use_qalora": True}, "use_qalora is set"),
+        ({"lora_alpha": "much"}, "adapter_config.json: lora_alpha"),
+    ],
+)
+def test_an_adapter_that_cannot_be_merged_says_why(changes, advice, hub):
+    hub.repositories["owner/lora"] = adapter(**changes)
+    with pytest.raises(ModelError, match=f"^owner/lora: .*{advice}.*$"):
+        plait.load_model("owner/lora")
+    assert f"{NAME}/model.safetensors" not in hub.downloads
 
 
 WHISPER = {"config.json": b'{"model_type": "whisper"}'}
@@ -192,7 +181,9 @@ SHARDS = {
 @pytest.mark.parametrize(
     ("files", "advice"),
     [
-        ({"adapter_config.json": b"{}"}, "LoRA adapter.*merge_and_unload"),
+        ({"adapter_config.json": b'{"peft_type": "LORA"}', "adapter_model.bin": b""}, "pickle"),
+        (adapter() | {"adapter_model.safetensors": POINTER}, "git lfs pull"),
+        ({"checkpoint-9/adapter_config.json": b"{}"}, "no config.json; try .*checkpoint-9"),
         ({"checkpoint-500/config.json": b"{}"}, "no config.json; try .*checkpoint-500"),
         ({"ggml-small.bin": b""}, "no config.json; give a folder in Transformers' format"),
         ({"config.json": b'{"lang_ids": []}'}, "CTranslate2's format.*model.bin"),

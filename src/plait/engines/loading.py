@@ -1,5 +1,6 @@
 """The table of engines, and the engine that a model belongs to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
@@ -7,6 +8,7 @@ from plait.engines import Recognizer
 from plait.engines.whisper.names import SHORT_NAMES
 from plait.errors import ModelError
 from plait.models.cache import OnConversion, architecture
+from plait.models.mms import split_suffix, with_language
 
 TRAINING_MODULES = ("accelerate", "torch", "transformers")
 WAV2VEC2 = "wav2vec2"
@@ -41,13 +43,25 @@ def engine_of(name: str) -> str:
     for key, engine in ENGINES.items():
         if name.lower().startswith(engine.prefixes):
             return key
-    model_type = architecture_of(name)
+    model, suffix = split_suffix(name)
+    model_type = architecture_of(model)
+    if suffix and model_type not in ENGINES["ctc"].architectures:
+        raise ModelError(f"{model}: it has no adapter for each language; leave out #{suffix}")
     for key, engine in ENGINES.items():
         if model_type in engine.architectures:
             return key
     raise ModelError(f"{name}: it is a {model_type} model, not a Whisper or wav2vec 2.0 model")
 
 
+def name_for_languages(name: str, languages: Sequence[str]) -> str:
+    """The name to load for these languages, which differs for a model with an adapter for each."""
+    is_remote = name.lower().startswith(ENGINES["remote"].prefixes)
+    return name if is_remote or _is_stock(name) else with_language(name, languages)
+
+
 def architecture_of(name: str) -> str:
-    is_stock = name in SHORT_NAMES or name in SHORT_NAMES.values()
-    return "whisper" if is_stock else architecture(name, SHORT_NAMES)
+    return "whisper" if _is_stock(name) else architecture(name, SHORT_NAMES)
+
+
+def _is_stock(name: str) -> bool:
+    return name in SHORT_NAMES or name in SHORT_NAMES.values()

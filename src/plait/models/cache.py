@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +15,8 @@ from plait.errors import FileError, ModelError, PlaitError
 from plait.files import cache_folder, fingerprint
 from plait.models.cards import read_object
 from plait.models.hub import CHECKPOINT_FILES, download
-from plait.models.layout import CONFIG, WEIGHTS, refuse_lfs_pointer
+from plait.models.layout import ADAPTER_WEIGHTS, CONFIG, WEIGHTS, refuse_lfs_pointer
+from plait.models.peft import local_base
 from plait.models.records import ConversionRecord
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ class Converter:
     short_names: Mapping[str, str] = field(default_factory=dict)
     network: str = "model.bin"  # the file that shows a folder to be converted already
     revision: int = 1  # of the converter; raise it when it is corrected, to renew what it made
+    variant: str = ""  # which of the checkpoint's models it makes, where that holds several
+    extra_files: tuple[str, ...] = ()  # those that it reads beyond a usual checkpoint's
 
 
 def converted(name: str, kind: Converter, precision: str, on_progress: OnConversion) -> Path:
@@ -51,7 +54,8 @@ def converted(name: str, kind: Converter, precision: str, on_progress: OnConvers
     else:
         source = folder.resolve()
 
-    target = cache_folder() / "models" / f"{Path(source).name}-{precision}-{_digest(source)}"
+    parts = Path(source).name, kind.variant, precision, _digest(source)
+    target = cache_folder() / "models" / "-".join(filter(None, parts))
     if not _is_current(target, source, kind):
         try:
             _convert_once(source, target, kind, precision, on_progress)
@@ -68,11 +72,20 @@ def architecture(name: str, short_names: Iterable[str]) -> str:
     folder = Path(name).expanduser()
     if folder.is_dir():
         return _architecture(folder)
-    for cached in (cache_folder() / "models").glob(f"*-{_digest(name)}"):
-        record = ConversionRecord.load(cached)
-        if (not record or record.is_intact(cached, MANIFEST)) and (engine := _architecture(cached)):
+    for cached in conversions_of(name, MANIFEST):
+        if engine := _architecture(cached):
             return engine
     return _architecture(download(name, short_names, [CONFIG]))
+
+
+def conversions_of(repository: str, file: str) -> list[Path]:
+    """The cached conversions of a Hugging Face model in which that file is not damaged."""
+
+    def is_sound(folder: Path) -> bool:
+        record = ConversionRecord.load(folder)
+        return not record or file not in record.checksums or record.is_intact(folder, file)
+
+    return list(filter(is_sound, (cache_folder() / "models").glob(f"*-{_digest(repository)}")))
 
 
 def checked(folder: Path) -> Path:
@@ -106,22 +119,28 @@ def _architecture(folder: Path) -> str:
 
 
 def _digest(source: str | Path) -> str:
-    identity = _fingerprint(source, [WEIGHTS])
+    identity = source if isinstance(source, str) else _stamp([source], [WEIGHTS, ADAPTER_WEIGHTS])
     return hashlib.sha256(identity.encode()).hexdigest()[:12]
 
 
-def _fingerprint(source: str | Path, patterns: Iterable[str] = (*CHECKPOINT_FILES, WEIGHTS)) -> str:
+def _fingerprint(source: str | Path, kind: Converter) -> str:
+    """A name stands for itself. A folder stands for all that conversion reads, in its base too."""
     if isinstance(source, str):
         return source
-    paths = {path for pattern in patterns for path in source.glob(pattern)}
+    folders = filter(None, [source, local_base(source)])
+    return _stamp(folders, [*CHECKPOINT_FILES, WEIGHTS, *kind.extra_files])
+
+
+def _stamp(folders: Iterable[Path], patterns: Sequence[str]) -> str:
+    paths = {path for folder in folders for pattern in patterns for path in folder.glob(pattern)}
     return fingerprint(filter(Path.is_file, paths))
 
 
 def _is_current(target: Path, source: str | Path, kind: Converter) -> bool:
     record = ConversionRecord.load(target)
-    if not record or (record.converter, record.source) != (kind.revision, _fingerprint(source)):
+    if not record or record.converter != kind.revision:
         return False
-    return record.is_intact(target)
+    return record.source == _fingerprint(source, kind) and record.is_intact(target)
 
 
 def _convert_once(
@@ -130,7 +149,8 @@ def _convert_once(
     """Convert under a lock and rename at the end, so that `target` is whole or absent."""
     from safetensors import SafetensorError
 
-    checkpoint = source if isinstance(source, Path) else download(source, kind.short_names)
+    files = [*CHECKPOINT_FILES, *kind.extra_files]
+    checkpoint = source if isinstance(source, Path) else download(source, kind.short_names, files)
     staging = Path(f"{target}.draft")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -140,7 +160,7 @@ def _convert_once(
             _remove(staging)  # left by a process that was killed
             staging.mkdir()
             try:
-                origin = _fingerprint(source)  # before, in case a file changes meanwhile
+                origin = _fingerprint(source, kind)  # before, in case a file changes meanwhile
                 kind.convert(checkpoint, staging, precision, on_progress)
                 if not (staging / MANIFEST).exists():
                     manifest = {"version": FORMAT_VERSION, "engine": kind.engine}

@@ -8,14 +8,25 @@ from pathlib import Path
 
 from plait.errors import ModelError
 
-CHECKPOINT_FILES = ["*.json", "merges.txt", "model.safetensors", "model-*-of-*.safetensors"]
+CHECKPOINT_FILES = [
+    *("*.json", "merges.txt"),
+    *("model.safetensors", "model-*-of-*.safetensors", "adapter_model.safetensors"),
+]
 _LOG_IN = "set HF_TOKEN to your access token, or run `hf auth login`"
 
 
+def is_repository(name: str) -> bool:
+    """Whether it has the form `owner/model`."""
+    return name.count("/") == 1 and not name.startswith((".", "/", "~"))
+
+
 def download(
-    repository: str, short_names: Iterable[str] = (), files: Sequence[str] = CHECKPOINT_FILES
+    repository: str,
+    short_names: Iterable[str] = (),
+    files: Sequence[str] = CHECKPOINT_FILES,
+    revision: str | None = None,
 ) -> Path:
-    """The folder that holds those of the repository's files."""
+    """The folder that holds those of the repository's files, at a branch, a tag or a commit."""
     import huggingface_hub
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
@@ -23,13 +34,16 @@ def download(
         raise ModelError(
             f"{repository}: a file, not a model; give a folder that holds config.json and weights"
         )
-    if repository.count("/") != 1 or repository.startswith((".", "/", "~")):
+    if not is_repository(repository):
         choices = ", ".join([*short_names, "a Hugging Face name (owner/model) or a folder"])
         raise ModelError(f"{repository}: no such model; give {choices}")
     is_watched = sys.stderr and sys.stderr.isatty()
     try:
         with nullcontext() if is_watched else disable_progress_bars():
-            folder = Path(huggingface_hub.snapshot_download(repository, allow_patterns=list(files)))
+            snapshot = huggingface_hub.snapshot_download(
+                repository, revision=revision, allow_patterns=list(files)
+            )
+            folder = Path(snapshot)
             for name in _damaged(repository, folder.name):
                 if any(fnmatch(name, pattern) for pattern in files):
                     huggingface_hub.hf_hub_download(
@@ -60,6 +74,8 @@ def _explanation(error: BaseException) -> str:
     status = getattr(getattr(error, "response", None), "status_code", None)
     if isinstance(error, errors.GatedRepoError):
         return f"the model is gated; accept its terms on its Hugging Face page, and {_LOG_IN}"
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "Hugging Face has no such revision of it"
     if isinstance(error, errors.RepositoryNotFoundError) or status in (401, 403):
         return (
             "no such folder, and no such public model on Hugging Face; check the name, "

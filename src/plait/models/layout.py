@@ -8,19 +8,28 @@ from plait.errors import ModelError
 from plait.models.cards import read_object
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
-WEIGHTS = "model*.safetensors"
+WEIGHTS, ADAPTER_WEIGHTS = "model*.safetensors", "adapter_model.safetensors"
+MERGE_ADVICE = (
+    "merge it into its base with PEFT's merge_and_unload(), "
+    "and save that and its tokenizer with save_pretrained()"
+)
 _LFS_POINTER = b"version https://git-lfs"
+
+
+def is_peft_adapter(checkpoint: Path) -> bool:
+    """Whole weights beside an adapter are taken to have it merged in."""
+    return (checkpoint / ADAPTER_CONFIG).exists() and not any(checkpoint.glob(WEIGHTS))
 
 
 def read_config(checkpoint: Path, types: Collection[str], wanted: str) -> dict[str, Any]:
     """The configuration of a checkpoint whose `model_type` is one of `types`."""
-    if (checkpoint / ADAPTER_CONFIG).exists() and not any(checkpoint.glob(WEIGHTS)):
-        raise ModelError(
-            "it is a LoRA adapter, not a whole model; merge it into its base with PEFT's "
-            "merge_and_unload(), and save that and its tokenizer with save_pretrained()"
-        )
+    if is_peft_adapter(checkpoint):
+        raise ModelError(f"it is a PEFT adapter, not a whole model; {MERGE_ADVICE}")
     if not (checkpoint / CONFIG).exists():
-        inner = max(checkpoint.glob(f"*/{CONFIG}"), default=None)
+        configs = (
+            path for name in (CONFIG, ADAPTER_CONFIG) for path in checkpoint.glob(f"*/{name}")
+        )
+        inner = max(configs, default=None)
         advice = f"try {inner.parent}" if inner else "give a folder in Transformers' format"
         raise ModelError(f"it has no {CONFIG}; {advice}")
     config = read_object(checkpoint / CONFIG)

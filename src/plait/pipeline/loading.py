@@ -50,7 +50,10 @@ def name_of_loaded(model: Recognizer) -> str:
 
 def cached_model(options: Options, on_progress: OnProgress) -> Recognizer:
     """The last model stays loaded until another is named, or the files in its folder change."""
-    name, device, threads = options.model, options.device, options.threads
+    from plait.engines.loading import name_for_languages
+
+    name = name_for_languages(options.model, options.languages)
+    device, threads = options.device, options.threads
     key = name, fingerprint(files_of(name)), device, threads
     if not (model := last_model.get(key)):
         last_model.clear()
@@ -77,13 +80,22 @@ def folder_named(name: str | None) -> Path | None:
 
 
 def files_of(name: str | None) -> list[Path]:
-    folder = folder_named(name)
-    return sorted(filter(Path.is_file, folder.iterdir())) if folder else []
+    """Those in a model's folder, and in that of its base if it is an adapter."""
+    from plait.models.mms import split_suffix
+    from plait.models.peft import local_base
+
+    folder = folder_named(name and split_suffix(name)[0])
+    folders = filter(None, [folder, folder and local_base(folder)])
+    return sorted(path for folder in folders for path in folder.iterdir() if path.is_file())
 
 
 def public_name(name: str) -> str:
     """A model's name for others to read, who have no business knowing where a folder is."""
-    return folder.resolve().name if (folder := folder_named(name)) else name
+    from plait.models.mms import split_suffix
+
+    model, _ = split_suffix(name)
+    folder = folder_named(model)
+    return folder.resolve().name + name.removeprefix(model) if folder else name
 
 
 @contextmanager

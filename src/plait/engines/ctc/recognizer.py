@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,6 +24,7 @@ from plait.errors import UsageError, require_extra
 from plait.lm import LanguageModel
 from plait.models.cache import Converter, OnConversion, converted
 from plait.models.layout import read_config, weight_files
+from plait.models.mms import AdapterRecord, adapter_file, choose_adapter
 from plait.switching.detectors import frame_labels
 from plait.text.languages import LINGUA_FRANCA, UNDETERMINED
 from plait.text.scripts import foreign_characters, languages_by_script
@@ -67,8 +68,15 @@ class CtcRecognizer:
     @classmethod
     def load(cls, name: str, device: str, threads: int, on_progress: OnConversion) -> Self:
         """It runs on the CPU, whatever the device."""
-        kind = Converter(ENGINE, _convert, network=NETWORK)
-        return cls(converted(name, kind, "int8", on_progress), threads)
+        model, adapter = choose_adapter(name)
+        convert, files = partial(_convert, adapter), (adapter_file(adapter),) if adapter else ()
+        kind = Converter(ENGINE, convert, network=NETWORK, variant=adapter, extra_files=files)
+        folder = converted(model, kind, "int8", on_progress)
+        recognizer = cls(folder, threads)
+        if languages := AdapterRecord.load(folder).languages:  # its letters would only hint at it
+            recognizer.languages = languages
+            recognizer.capabilities = replace(recognizer.capabilities, languages=languages)
+        return recognizer
 
     def check(self, hints: Hints) -> None:
         # A published model does not say what it knows, so its letters have to.
@@ -183,10 +191,12 @@ class CtcRecognizer:
         )
 
 
-def _convert(checkpoint: Path, folder: Path, precision: str, on_progress: OnConversion) -> None:
+def _convert(
+    adapter: str, checkpoint: Path, folder: Path, precision: str, on_progress: OnConversion
+) -> None:
     read_config(checkpoint, [WAV2VEC2], "a wav2vec 2.0 checkpoint")
     weight_files(checkpoint)
     require_extra("train", "converting a wav2vec 2.0 model, once,", TRAINING_MODULES)
     from plait.engines.ctc.export import convert
 
-    convert(checkpoint, folder, on_progress)
+    convert(checkpoint, adapter, folder, on_progress)
