@@ -34,7 +34,7 @@ def run(cli, sentence, monkeypatch):
         Path("a.raw").write_bytes(pcm_of(samples))
         inputs = {"transcribe": ["a.wav"], "evaluate": ["a.tsv"], "live": []}[command]
         with Path("a.raw").open("rb") as raw:
-            monkeypatch.setattr(live, "_source", lambda _, *settings: Pipe(raw, *settings))
+            monkeypatch.setattr(live, "open_source", lambda _, *settings: Pipe(raw, *settings))
             return cli(command, *inputs, *arguments)
 
     return run

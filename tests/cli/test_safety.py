@@ -180,7 +180,7 @@ def test_an_interrupted_neural_model_keeps_its_best_epoch(cli, monkeypatch):
             raise KeyboardInterrupt
 
     pytest.importorskip("torch")
-    monkeypatch.setattr("plait.cli.lm.commands.stage_bars", lambda: nullcontext(interrupt))
+    monkeypatch.setattr("plait.cli.lm.stage_bars", lambda: nullcontext(interrupt))
     Path("text.txt").write_text("good morning\n" * 9)
     result = cli("lm", "train", "text.txt", "--kind", "neural", "--width", 8, "-o", "out/a.lm")
     assert (result.status, [path.name for path in Path("out").iterdir()]) == (130, ["a.partial.lm"])

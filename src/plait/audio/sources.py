@@ -1,6 +1,8 @@
 """Where live audio comes from: a microphone, or a pipe."""
 
+import os
 import queue
+import stat
 import threading
 import wave
 from collections.abc import Iterator
@@ -112,6 +114,17 @@ class Microphone(AudioSource):
                 yield from super().__iter__()
         except self._sounddevice.PortAudioError as error:
             raise AudioError(f"{self.name}: {error}") from error
+
+
+def open_source(
+    microphone: str | None, rate: int, encoding: PcmEncoding, channels: int
+) -> AudioSource:
+    """The microphone, unless none is named and audio in this format comes on standard input."""
+    # A terminal and the null device are both character devices.
+    if microphone or stat.S_ISCHR(os.fstat(0).st_mode):
+        return Microphone(microphone)
+    # Not `sys.stdin`, which Python could not close at exit while a thread waits on it.
+    return Pipe(open(0, "rb", closefd=False), rate, encoding, channels)
 
 
 def microphones() -> dict[int, str]:

@@ -1,6 +1,6 @@
 """Transcribe many recordings, which then share the model's batches."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -12,15 +12,16 @@ from plait.batch.delivery import Delivery
 from plait.batch.identity import input_files, input_streams
 from plait.batch.inputs import Inputs
 from plait.batch.result import Result
-from plait.batch.runs import in_turn
-from plait.batch.transcribing import BatchRun, Observer
-from plait.errors import AudioError, SettingError, UsageError
+from plait.batch.runs import results_in_memory
+from plait.batch.transcribing import BatchRun
+from plait.corpus.arguments import StrPath
+from plait.errors import SettingError, UsageError
 from plait.files import protect_inputs
 from plait.formats import Format
 from plait.options import DEFAULT_MODEL, Options
 from plait.pipeline.checkpoint import discard_old_checkpoints
 from plait.pipeline.loading import Model
-from plait.pipeline.outputs import Destination
+from plait.pipeline.outputs import Destination, Paths
 from plait.pipeline.transcriber import Transcriber
 from plait.settings import takes_settings
 from plait.types.progress import OnProgress, ignore_progress
@@ -32,7 +33,7 @@ def transcribe_many(
     *,
     model: Model = DEFAULT_MODEL,
     sample_rate: int | None = None,
-    output_dir: str | PathLike[str] | None = None,
+    output_dir: StrPath | None = None,
     formats: str | Iterable[str] | None = None,
     overwrite: bool = False,
     resume: bool = False,
@@ -52,28 +53,41 @@ def transcribe_many(
     """
     if not isinstance(recordings, Iterable) or isinstance(recordings, str | bytes | Mapping):
         raise SettingError(f"recordings: should be a list of them, not {recordings!r:.80}")
-    transcriber = Transcriber(model, on_progress=on_progress, **settings)
     if not (output_dir or ray or workers):
         if formats or resume:
             raise UsageError("formats and resume need an output_dir")
-        return _in_memory(recordings, transcriber, sample_rate)
-    paths = list(map(_path, recordings))
-    inputs, destination = Inputs.find(paths), Destination.of(formats, None, output_dir)
-    run = prepared(inputs, transcriber, destination, overwrite, resume, ray, workers)
-    return chain((Result("", error=problem) for problem in inputs.problems), run)
+        transcriber = Transcriber(model, on_progress=on_progress, **settings)
+        return results_in_memory(recordings, transcriber, sample_rate)
+    run = prepare_run(
+        list(map(_path, recordings)),
+        formats=formats,
+        output_dir=output_dir,
+        overwrite=overwrite,
+        resume=resume,
+        ray=ray,
+        workers=workers,
+        model=model,
+        on_progress=on_progress,
+        **settings,
+    )
+    return chain((Result("", error=problem) for problem in run.inputs.problems), run)
 
 
-def prepared(
-    inputs: Inputs,
-    transcriber: Transcriber,
-    destination: Destination,
-    overwrite: bool,
-    resume: bool,
-    ray: str | None,
-    workers: int,
-    observer: Observer | None = None,
+def prepare_run(
+    sources: Sequence[Path],
+    *,
+    formats: str | Iterable[str] | None = None,
+    output: Paths = None,
+    output_dir: StrPath | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    ray: str | None = None,
+    workers: int = 0,
+    **settings: Any,
 ) -> BatchRun:
     """A run over files, once all that can be refused beforehand has been checked."""
+    transcriber = Transcriber(**settings)
+    destination, inputs = Destination.of(formats, output, output_dir), Inputs.find(sources)
     discard_old_checkpoints()
     options, recordings = transcriber.options, inputs.recordings
     paths = [recording.path for recording in recordings if recording.path]
@@ -87,26 +101,7 @@ def prepared(
         [*inputs.given, *input_files(options), *paths],
         (path for recording in recordings for path in destination.targets(recording.id)),
     )
-    delivery = Delivery(destination, options, overwrite, resume)
-    return BatchRun(recordings, transcriber, delivery, cluster, observer or Observer())
-
-
-def _in_memory(
-    recordings: Iterable[AudioInput], transcriber: Transcriber, sample_rate: int | None
-) -> Iterator[Result]:
-    runs = in_turn(
-        enumerate(recordings), lambda item: transcriber.stream(item[1], sample_rate=sample_rate)
-    )
-    for (index, recording), run in runs:
-        name = str(recording if isinstance(recording, str | PathLike) else index)
-        try:
-            if isinstance(run, AudioError):
-                raise run
-            assert run
-            run.stage = name
-            yield Result(name, run.finish(), str(run.damage) if run.damage else None)
-        except AudioError as error:
-            yield Result(name, error=str(error))
+    return BatchRun(inputs, transcriber, Delivery(destination, options, overwrite, resume), cluster)
 
 
 def _path(recording: AudioInput) -> Path:

@@ -3,8 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from os import PathLike
 from typing import TypeVar
 
+from plait.audio.inputs import AudioInput
 from plait.batch.result import Result
 from plait.corpus.audio_loader import AudioLoader
 from plait.errors import AudioError
@@ -54,18 +57,32 @@ def results_of(recordings: Iterable[Utterance], transcriber: Transcriber) -> Gen
     """In the order given. A file is decoded once for stretches of it that follow each other."""
     loader = AudioLoader(transcriber.options.track)
     for recording, run in in_turn(recordings, lambda row: transcriber.start(loader.open(row))):
-        try:
-            if isinstance(run, AudioError):
-                raise run
-            assert run
-            yield result_of(recording, run.finish(), run)
-        except AudioError as error:
-            yield Result(str(recording.path), error=str(error))
+        result = _finished(str(recording.path), run)
+        transcript = result.transcript and in_recording(result.transcript, recording)
+        yield replace(result, transcript=transcript)
 
 
-def result_of(recording: Utterance, transcript: Transcript, run: Transcription) -> Result:
-    error = str(run.damage) if run.damage else None
-    return Result(str(recording.path), in_recording(transcript, recording), error)
+def results_in_memory(
+    recordings: Iterable[AudioInput], transcriber: Transcriber, sample_rate: int | None
+) -> Iterator[Result]:
+    """The same for audio in any form. What is not a path is named by its index."""
+    stream = partial(transcriber.stream, sample_rate=sample_rate)
+    for (index, audio), run in in_turn(enumerate(recordings), lambda item: stream(item[1])):
+        yield _finished(str(audio if isinstance(audio, str | PathLike) else index), run)
+
+
+def _finished(name: str, run: _Run) -> Result:
+    if not isinstance(run, Transcription):
+        return Result(name, error=str(run))
+    run.stage = name
+    try:
+        return result_of(name, run.finish(), run)
+    except AudioError as error:
+        return Result(name, error=str(error))
+
+
+def result_of(name: str, transcript: Transcript, run: Transcription) -> Result:
+    return Result(name, transcript, str(run.damage) if run.damage else None)
 
 
 def in_recording(transcript: Transcript, recording: Utterance) -> Transcript:

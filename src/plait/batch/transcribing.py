@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from plait.batch.cluster import Cluster
 from plait.batch.delivery import Delivery, Job
+from plait.batch.inputs import Inputs
 from plait.batch.result import Result
 from plait.batch.runs import in_recording, in_turn, result_of
 from plait.corpus.audio_loader import AudioLoader
@@ -39,7 +40,7 @@ class Observer:
 
 @dataclass(frozen=True)
 class BatchRun:
-    recordings: list[Utterance]
+    inputs: Inputs
     transcriber: Transcriber
     delivery: Delivery
     cluster: Cluster | None = None
@@ -47,7 +48,7 @@ class BatchRun:
 
     def __iter__(self) -> Generator[Result]:
         """A result for each recording. Only on a cluster can they come out of order."""
-        jobs = map(self._job, self.recordings)
+        jobs = map(self._job, self.inputs.recordings)
         return self._on_cluster(self.cluster, jobs) if self.cluster else self._here(jobs)
 
     def _job(self, recording: Utterance) -> Job | Result:
@@ -77,7 +78,7 @@ class BatchRun:
             if isinstance(job, Result):
                 yield job
             elif isinstance(run, Transcription):
-                count = len(self.recordings)
+                count = len(self.inputs.recordings)
                 run.stage = f"{place}/{count} " * (count > 1) + job.recording.id
                 yield from self._finished(job, run)
             else:
@@ -112,7 +113,8 @@ class BatchRun:
                 transcript = self._followed(job, run)
             except TranslationInterrupted as error:
                 transcript, interrupt = error.transcript, error
-            result = self._delivered(job, result_of(job.recording, transcript, run))
+            transcript = in_recording(transcript, job.recording)
+            result = self._delivered(job, result_of(str(job), transcript, run))
         except BaseException as error:
             job.save(run.progress)
             is_interrupted = isinstance(error, KeyboardInterrupt) or not run.is_finished

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from plait.cli import options as shared
 from plait.cli.models import running_models
-from plait.cli.settings import with_settings
+from plait.cli.options import Output, option
+from plait.cli.settings import with_keywords, with_settings
 from plait.cli.terminal import emit
 from plait.formats import render
 from plait.options import LIVE_MODEL, TRANSLATION, Options
@@ -17,28 +17,20 @@ from plait.pipeline.translate import TranslationInterrupted
 
 
 @with_settings(Options, only=["model", *TRANSLATION], model=LIVE_MODEL)
+@with_keywords(
+    library.convert,
+    output=Output,
+    audio=option(Path, "The recording, if it has moved.", exists=True),
+    only=option(library.Side, "Write only one of the two."),
+)
 def convert(
-    transcript: Annotated[Path, typer.Argument(help="A transcript saved as JSON.")],
-    formats: shared.Formats = None,
-    output: shared.Output = None,
-    output_dir: shared.OutputDir = None,
-    audio: Annotated[
-        Path | None, typer.Option(exists=True, help="The recording, if it has moved.")
-    ] = None,
-    only: Annotated[
-        library.Side | None, typer.Option(case_sensitive=False, help="Write only one of the two.")
-    ] = None,
-    overwrite: shared.Overwrite = False,
-    **settings: Any,
+    transcript: Annotated[Path, typer.Argument(help="A transcript saved as JSON.")], **settings: Any
 ) -> None:
     """Write a saved transcript in other formats, or translate it."""
-    printed = Destination.of(formats, output, output_dir).printed
-    settings |= {"formats": formats, "output": output, "output_dir": output_dir, "audio": audio}
+    printed = Destination.of(*map(settings.get, ("formats", "output", "output_dir"))).printed
     try:
         with running_models() as on_progress:
-            result = library.convert(
-                transcript, only=only, overwrite=overwrite, on_progress=on_progress, **settings
-            )
+            result = library.convert(transcript, on_progress=on_progress, **settings)
     except TranslationInterrupted as interrupt:
         emit(render(interrupt.transcript, printed) if printed else "", end="")
         raise

@@ -5,34 +5,25 @@ from typing import Annotated, Any
 
 import typer
 
-from plait.cli import models, scores
-from plait.cli import options as shared
-from plait.cli.settings import with_settings
+from plait.cli.models import running_models
+from plait.cli.options import Json, option
+from plait.cli.score import Html, print_scores
+from plait.cli.settings import with_keywords, with_settings
 from plait.evaluation import api
 from plait.options import TRANSLATION, Options
 from plait.scoring.settings import ScoringSettings
 
+Manifest = Annotated[Path, typer.Argument(help="A table with id, path and text columns.")]
+
 
 @with_settings(ScoringSettings)
 @with_settings(Options, without=TRANSLATION)
-def evaluate(
-    manifest: Annotated[Path, typer.Argument(help="A table with id, path and text columns.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Save the hypotheses as TSV.")
-    ] = None,
-    overwrite: shared.Overwrite = False,
-    resume: shared.Resume = False,
-    as_json: shared.Json = False,
-    html: scores.Html = None,
-    ray: models.Ray = None,
-    workers: models.Workers = 0,
-    **settings: Any,
-) -> None:
+@with_keywords(
+    api.evaluate, output=option(Path, "Save the hypotheses as TSV.", "--output", "-o"), html=Html
+)
+def evaluate(manifest: Manifest, as_json: Json = False, **settings: Any) -> None:
     """Transcribe a manifest and score the result. Without --languages, plait finds them."""
-    settings |= {"output": output, "html": html, "overwrite": overwrite, "resume": resume}
-    with models.running_models() as on_progress:
-        result = api.evaluate(
-            manifest, ray=ray, workers=workers, on_progress=on_progress, **settings
-        )
-    scores.show(result, as_json=as_json, html=None)
+    with running_models() as on_progress:
+        result = api.evaluate(manifest, on_progress=on_progress, **settings)
+    print_scores(result, as_json=as_json)
     raise typer.Exit(bool(result.comparison.missing))

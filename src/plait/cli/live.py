@@ -1,15 +1,13 @@
 """plait live"""
 
-import os
 import signal
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
 
-from plait.audio.sources import AudioSource, Microphone, Pipe, microphones
+from plait.audio.sources import AudioSource, microphones, open_source
 from plait.cli import options as shared
 from plait.cli.captions import Captions
 from plait.cli.models import running_models
@@ -52,7 +50,7 @@ def live(
         transcriber = Transcriber(on_progress=on_progress, **settings)
         targets = live_targets(destination, overwrite=overwrite)
         has_translator = transcriber.try_translator()
-        source = _source(microphone, *raw)
+        source = open_source(microphone, *raw)
         warm_up(transcriber)
     run, languages = LiveTranscription(transcriber, source.pcm), transcriber.options.languages
     captions = Captions(
@@ -70,14 +68,6 @@ def live(
         if printed != Format.TXT or not is_saved:
             emit(render(transcript, printed if is_saved else Format.JSON), end="")
     raise typer.Exit(not (has_translator and is_saved) or any(map(is_failure, transcript.notices)))
-
-
-def _source(microphone: str | None, *raw: Any) -> AudioSource:
-    # A terminal and the null device are both character devices.
-    if microphone or stat.S_ISCHR(os.fstat(0).st_mode):
-        return Microphone(microphone)
-    # Not `sys.stdin`, which Python could not close at exit while a thread waits on it.
-    return Pipe(open(0, "rb", closefd=False), *raw)
 
 
 @contextmanager

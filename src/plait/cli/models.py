@@ -2,21 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
-
-import typer
 
 from plait.cli.terminal import stage_bars
 from plait.engines.allocator import reuse_memory
 from plait.types.progress import OnProgress
-
-Ray = Annotated[
-    str | None,
-    typer.Option(metavar="local|HOST:PORT", help="Use Ray, on this machine or on a cluster."),
-]
-Workers = Annotated[
-    int, typer.Option(min=0, help="The most Ray workers; 0 takes all that there is room for.")
-]
 
 
 @contextmanager

@@ -1,20 +1,18 @@
 """What `plait transcribe` prints: the text as it is decoded, and what became of each recording."""
 
 import json
-from collections.abc import Iterable
+from collections import Counter
+from dataclasses import replace
 
 from rich.text import Text
 
 from plait.batch.delivery import Job
-from plait.batch.inputs import Inputs
-from plait.batch.result import Result
-from plait.batch.transcribing import Observer
+from plait.batch.summary import Summary
+from plait.batch.transcribing import BatchRun, Observer
 from plait.cli.palette import NoticeReport, Palette
-from plait.cli.summary import Summary
-from plait.cli.terminal import console, emit, messages
+from plait.cli.terminal import complain, console, emit, messages
 from plait.formats import Format, render
-from plait.options import Options
-from plait.types.transcript import NoticeKind, Segment, Transcript
+from plait.types.transcript import NoticeKind, Segment, Transcript, clock
 
 _ABOUT_SPEECH = (
     NoticeKind.UNDECLARED_LANGUAGE,
@@ -24,33 +22,34 @@ _ABOUT_SPEECH = (
 
 
 class ResultPrinter(Observer):
-    def __init__(
-        self, inputs: Inputs, printed: Format | None, options: Options, on_ray: bool
-    ) -> None:
-        self.summary = Summary(inputs.passed_over)
-        self._inputs = inputs
-        self._printed = printed
-        self._has_several = len(inputs.recordings) > 1
-        self._streams = printed == Format.TXT and not (options.translate_to or on_ray)
+    def __init__(self, run: BatchRun) -> None:
+        options = run.transcriber.options
+        self._run = run
+        self._summary = Summary()
+        self._printed = run.delivery.destination.printed
+        self._has_several = len(run.inputs.recordings) > 1
+        self._streams = self._printed == Format.TXT and not (options.translate_to or run.cluster)
         self._languages = options.languages
         self._results = console(stderr=False)
 
-    def show(self, results: Iterable[Result]) -> None:
-        inputs, summary = self._inputs, self.summary
+    def show(self) -> Summary:
+        """Work through the run, and print as it goes."""
+        inputs, summary = self._run.inputs, self._summary
         for problem in inputs.problems:
-            summary.fail(problem)
+            self._fail(problem)
         try:
-            for result in results:
+            for result in replace(self._run, observer=self):
                 if result.transcript:
                     self._describe(result.name, result.transcript)
                 if result.error:
-                    summary.fail(result.error)
+                    self._fail(result.error)
                 elif result.transcript:
                     seconds = result.transcript.duration - self._start
                     summary.add(result.name, result.transcript, seconds)
         finally:
             if summary.count > 1 or (inputs.recordings and summary.count and inputs.passed_over):
-                summary.show()
+                _print_summary(summary, inputs.passed_over)
+        return summary
 
     def begin(self, job: Job) -> None:
         self._palette, self._start = Palette(self._languages), job.recording.start
@@ -68,13 +67,17 @@ class ResultPrinter(Observer):
         self._print(transcript)
 
     def skipped(self, job: Job, *, is_finished: bool) -> None:
-        self.summary.finished += is_finished
-        self.summary.kept += not is_finished
+        self._summary.finished += is_finished
+        self._summary.kept += not is_finished
         if not is_finished:
             note = "kept its output, though plait has no record of making it"
             messages.print(f"{job}: {note}", style="yellow")
         elif not self._has_several:
             messages.print(f"{job}: already done", style="dim")
+
+    def _fail(self, cause: str) -> None:
+        complain(cause)
+        self._summary.fail(cause)
 
     def _describe(self, name: str, transcript: Transcript) -> None:
         self._print(transcript)
@@ -95,3 +98,28 @@ class ResultPrinter(Observer):
             if self._printed == Format.JSON and self._has_several:
                 text = json.dumps(json.loads(text), ensure_ascii=False) + "\n"
             emit(text, end="")
+
+
+def _print_summary(summary: Summary, passed_over: Counter[str]) -> None:
+    counts = {
+        "of them without speech": summary.silent,
+        "already finished": summary.finished,
+        "kept unchecked": summary.kept,
+        "failed": summary.failed,
+    }
+    parts = "".join(f", {count} {name}" for name, count in counts.items() if count)
+    total = f"{summary.transcribed} transcribed ({clock(summary.seconds)} of audio)"
+    messages.print(f"\n{total}{parts}", style="bold")
+    if kinds := passed_over.most_common():
+        listed = ", ".join(f"{count} {suffix or 'without a suffix'}" for suffix, count in kinds)
+        messages.print(f"Passed over, as not audio: {listed}")
+    if summary.failed:
+        messages.print("Failed:")
+        for cause in summary.failures:
+            messages.print(f"  {cause}", style="red")
+        if hidden := summary.failed - len(summary.failures):
+            messages.print(f"  and {hidden} more, each reported above")
+    if len(summary.least_confident) > 1:
+        messages.print("Least confident, by the mean of their words:")
+        for confidence, name in summary.least_confident:
+            messages.print(f"  {confidence:.2f}  {name}")

@@ -1,38 +1,73 @@
-"""plait score"""
+"""plait score, and the report that `plait evaluate` prints too."""
 
+from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from plait.cli import options as shared
-from plait.cli import scores
-from plait.cli.settings import with_settings
-from plait.scoring.api import score_files
-from plait.scoring.report import check_report_path
+from plait.cli.options import Json, option, typed
+from plait.cli.settings import with_keywords, with_settings
+from plait.cli.terminal import emit_json, messages, show, table
+from plait.scoring import api
+from plait.scoring.report import ScoreReport, check_report_path
 from plait.scoring.settings import ScoringSettings
-from plait.text.languages import language_codes
-from plait.text.loading import load_tagger
+from plait.scoring.summary import differences, headlines, label, percent, span
+from plait.text.tokens import dropped_marks_notice
 
 Table = Annotated[Path, typer.Argument(help="A table with id and text columns.")]
-Against = Annotated[Path | None, typer.Option(help="Compare with another system's hypotheses.")]
+Html = Annotated[Path | None, typer.Option(help="Write a page with plots and alignments.")]
 
 
 @with_settings(ScoringSettings)
+@with_keywords(api.score, against=option(Path, "Compare with another system's hypotheses."))
 def score(
+    context: typer.Context,
     reference: Table,
     hypothesis: Table,
-    languages: shared.Languages = None,
-    against: Against = None,
-    tagger: shared.TaggerFile = None,
-    as_json: shared.Json = False,
-    html: scores.Html = None,
+    as_json: Json = False,
+    html: Html = None,
     **settings: Any,
 ) -> None:
     """Measure error rates: overall, for each language, and at the switches."""
-    codes, trained = language_codes(languages), load_tagger(tagger)
-    scoring = ScoringSettings(**settings)
     check_report_path(html)
-    files = reference, hypothesis, against
-    report = score_files(*files, settings=scoring, languages=codes, tagger=trained)
-    scores.show(report, as_json=as_json, html=html)
+    report = api.score(reference, hypothesis, **typed(context, settings))
+    print_scores(report, as_json=as_json)
+    if html:
+        report.write_html(html)
+        messages.print(f"Wrote {html}", style="dim")
+
+
+def print_scores(report: ScoreReport, *, as_json: bool) -> None:
+    if as_json:
+        emit_json(report.to_dict())
+    else:
+        show(*_sections(report))
+
+
+def _sections(report: ScoreReport) -> Iterator[object]:
+    totals = [(label(k), c, report.language_intervals[k]) for k, c in report.languages.items()]
+    yield table(
+        ["Language", ">Tokens", ">Errors", ">Sub", ">Del", ">Ins", ">MER", ">95% interval"],
+        (
+            [name, c.tokens, c.errors, *astuple(c)[1:], percent(c.mer), span(interval)]
+            for name, c, interval in [*totals, ("All", report.total, report.intervals["mer"])]
+        ),
+    )
+    yield table(["Measure", ">Value", ">95% interval", ""], headlines(report))
+    if rows := [
+        [label(code), words.total, percent(words.value), percent(after.language_correct.value)]
+        for code, after in report.after_switch_to.items()
+        for words in [after.word_correct]
+    ]:
+        yield table(["After a switch to", ">Tokens", ">Word correct", ">Language correct"], rows)
+    if commonest := report.confusions[:5]:
+        pairs = (f"{c.reference or '∅'} → {c.hypothesis or '∅'} ({c.count})" for c in commonest)
+        worst = (f"{row.id} ({row.errors} in {row.tokens})" for row in report.worst[:5])
+        yield f"Commonest confusions: {', '.join(pairs)}\nMost errors: {', '.join(worst)}"
+    reference = report.comparison.reference
+    if dropped := reference.tokenizer.dropped_marks(reference.words):
+        yield f"Marks {dropped_marks_notice(dropped)}"
+    if lines := differences(report.differences):
+        yield table(["Against the other", ">Difference", ">95% interval", ""], lines)

@@ -1,13 +1,12 @@
-"""Give a command an option for each field of a dataclass of settings."""
+"""Give a command its options from the library: from a dataclass of settings, or from a function."""
 
 import inspect
 from collections.abc import Callable, Collection
 from dataclasses import Field
-from functools import wraps
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from functools import partial, wraps
+from typing import Any, get_args, get_origin, get_type_hints
 
-import typer
-
+from plait.cli.options import BY_KEYWORD, option
 from plait.settings import as_parameter, settings_of
 
 _Command = Callable[..., None]
@@ -17,27 +16,37 @@ def with_settings(
     kind: Any, without: Collection[str] = (), *, only: Collection[str] = (), **defaults: Any
 ) -> Callable[[_Command], _Command]:
     """The command's `**settings` get their values, ready to be passed to the library."""
+    types = get_type_hints(kind)
+    chosen = [f for f in settings_of(kind, without) if f.name in (only or types)]
+    options = [_option(f, types[f.name]) for f in chosen]
+    return partial(_extended, [o.replace(default=defaults.get(o.name, o.default)) for o in options])
 
-    def decorate(command: _Command) -> _Command:
-        signature, types = inspect.signature(command), get_type_hints(kind)
-        options = [
-            _option(f, types[f.name])
-            for f in settings_of(kind, without)
-            if f.name in (only or types)
-        ]
-        options = [o.replace(default=defaults.get(o.name, o.default)) for o in options]
-        parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
 
-        @wraps(command)
-        def run(**arguments: Any) -> None:
-            unset = [option.name for option in options if arguments[option.name] is None]
-            command(**{name: value for name, value in arguments.items() if name not in unset})
+def with_keywords(function: Callable[..., Any], **described: Any) -> Callable[[_Command], _Command]:
+    """The same for the keywords that a function declares, with the function's defaults.
 
-        run.__signature__ = signature.replace(parameters=[*parameters, *options])  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in [*parameters, *options]}
-        return run
+    A keyword becomes an option if it is described here, or in `BY_KEYWORD`.
+    """
+    kinds = BY_KEYWORD | described
+    options = [
+        keyword.replace(annotation=kinds[name])
+        for name, keyword in inspect.signature(function).parameters.items()
+        if name in kinds and name in function.__annotations__
+    ]
+    return partial(_extended, options)
 
-    return decorate
+
+def _extended(options: list[inspect.Parameter], command: _Command) -> _Command:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        unset = [added.name for added in options if arguments[added.name] is None]
+        command(**{name: value for name, value in arguments.items() if name not in unset})
+
+    signature = inspect.signature(command)
+    parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD] + options
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run
 
 
 def _option(setting: Field[Any], kind: Any) -> inspect.Parameter:
@@ -46,6 +55,5 @@ def _option(setting: Field[Any], kind: Any) -> inspect.Parameter:
         kind = list[get_args(kind)[0]] | None  # type: ignore[misc]
         parameter = parameter.replace(default=parameter.default or None)
     flags = metadata["flags"] or [f"--{setting.name.replace('_', '-')}"]
-    shown = {"help": metadata["help"], "show_default": bool(parameter.default)}
-    option = typer.Option(*flags, case_sensitive=False, **shown | metadata["option"])
-    return parameter.replace(annotation=Annotated[kind, option])
+    details = {"show_default": bool(parameter.default)} | metadata["option"]
+    return parameter.replace(annotation=option(kind, metadata["help"], *flags, **details))

@@ -75,6 +75,11 @@ def emit_all(pieces: Iterable[str]) -> None:
         sys.stdout.flush()
 
 
+def show(*sections: object) -> None:
+    """Write tables and sentences to standard output, each on lines of its own."""
+    console(stderr=False).print(*sections, sep="\n")
+
+
 def emit_json(result: object) -> None:
     emit(json.dumps(result, ensure_ascii=False))
 

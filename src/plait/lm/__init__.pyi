@@ -1,6 +1,5 @@
-from .api import export, generate, mix, normalize, perplexity, train
+from .api import export, generate, mix, normalize, perplexity, train, tune
 from .model import LanguageModel, Scores
-from .tuning import tune
 
 __all__ = [
     "LanguageModel",

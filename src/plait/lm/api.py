@@ -12,12 +12,12 @@ from functools import partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from plait.corpus.arguments import StrPath, as_path
-from plait.corpus.manifest import open_texts, render_manifest, write_manifest
+from plait.corpus.manifest import open_texts, read_manifest, render_manifest, write_manifest
 from plait.corpus.text_sources import (
     TextInput,
     TextSource,
@@ -73,17 +73,23 @@ from plait.lm.smoothing import NgramSettings, estimate
 from plait.lm.training_data import LmTrainingData, read_training_data
 from plait.lm.translating import translate_segments
 from plait.lm.units import as_utterances
+from plait.options import DEFAULT_MODEL, TRANSLATION, Options
 from plait.scoring import bootstrap
-from plait.settings import takes_settings, validated
+from plait.settings import refuse_settings, takes_settings, validated
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
 from plait.types.progress import OnProgress, ignore_progress
+
+if TYPE_CHECKING:
+    from plait.evaluation.tuning import TunedWeight
+    from plait.pipeline.loading import Model
 
 logger = logging.getLogger(__name__)
 
 LmInput = StrPath | LanguageModel[Any] | LmResult
 _LmSource = Path | LanguageModel[Any]
 
+NOT_FOR_TUNING = ("lm", "lm_weight", *TRANSLATION)
 _LANGUAGE_SAMPLE = 10_000  # utterances, from which the languages are told
 _BOOTSTRAP_STEP = 0.01  # nats; the bootstrap takes whole numbers
 
@@ -306,6 +312,26 @@ def export(
     else:
         store.save(lm, path)
     return ExportedLm(lm, files, is_merged)
+
+
+@takes_settings(Options, without=["model", *NOT_FOR_TUNING])
+def tune(
+    manifest: StrPath,
+    lm: StrPath,
+    *,
+    model: "Model" = DEFAULT_MODEL,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> "TunedWeight":
+    """Find the `lm_weight` that gives the fewest errors on a manifest of development speech."""
+    from plait.evaluation.tuning import tune_weight
+    from plait.pipeline.transcriber import Transcriber
+
+    refuse_settings(settings, NOT_FOR_TUNING)
+    path = as_path("manifest", manifest)
+    references = sorted(read_manifest(path, with_audio=True), key=lambda row: str(row.path))
+    transcriber = Transcriber(model, lm=lm, on_progress=on_progress, **settings)
+    return tune_weight(references, transcriber.quiet(), partial(on_progress, path.name))
 
 
 def _lm_source(name: str, model: object) -> _LmSource:

@@ -48,7 +48,7 @@ def score(
     given = [references, hypotheses, *([] if against is None else [against])]
     paths = [path for side in given if (path := _path(side))]
     if len(paths) == len(given):
-        return score_files(*paths, settings=scoring, languages=codes, tagger=trained)
+        return _score_files(*paths, settings=scoring, languages=codes, tagger=trained)
     sides = [_numbered(side) for side in given]
     if len(set(map(len, sides))) > 1:
         raise UsageError(_USAGE)
@@ -57,7 +57,7 @@ def score(
     )
 
 
-def score_files(
+def _score_files(
     reference: Path,
     hypothesis: Path,
     against: Path | None = None,

@@ -1,27 +1,21 @@
 """Find the weight that a language model should have in recognition."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from plait.batch.runs import results_of
-from plait.corpus.manifest import read_manifest
 from plait.errors import AudioError
-from plait.options import DEFAULT_MODEL, TRANSLATION, Options
-from plait.pipeline.loading import Model
 from plait.pipeline.transcriber import Transcriber
 from plait.pipeline.utterances import as_hypothesis
 from plait.scoring.api import score_utterances
 from plait.scoring.counts import Counts
 from plait.scoring.settings import ScoringSettings
 from plait.scoring.tuning import Tuner
-from plait.settings import refuse_settings, takes_settings
-from plait.types.progress import OnProgress, ignore_progress
+from plait.types.utterance import Utterance
 
 # Of equals the lowest is taken, which trusts a small development set least.
 WEIGHTS = (0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.2)
-NOT_FOR_TUNING = ("lm", "lm_weight", *TRANSLATION)
 
 
 @dataclass(frozen=True)
@@ -34,19 +28,10 @@ class TunedWeight:
         return {"weight": self.weight, "tokens": self.counts[self.weight].tokens, "errors": errors}
 
 
-@takes_settings(Options, without=["model", *NOT_FOR_TUNING])
-def tune(
-    manifest: str | PathLike[str],
-    lm: str | PathLike[str],
-    *,
-    model: Model = DEFAULT_MODEL,
-    on_progress: OnProgress = ignore_progress,
-    **settings: Any,
+def tune_weight(
+    references: Sequence[Utterance], transcriber: Transcriber, on_fraction: Callable[[float], None]
 ) -> TunedWeight:
-    """Find the `lm_weight` that gives the fewest errors on a manifest of development speech."""
-    refuse_settings(settings, NOT_FOR_TUNING)
-    references = sorted(read_manifest(Path(manifest), with_audio=True), key=lambda r: str(r.path))
-    transcriber = Transcriber(model, lm=lm, on_progress=on_progress, **settings).quiet()
+    """Grid search over the weight of the transcriber's language model."""
     assert transcriber.rescorer
     scoring = ScoringSettings(
         letters=transcriber.rescorer.model.vocabulary.scheme.tokenizer.letters
@@ -57,7 +42,7 @@ def tune(
         hypotheses = {}
         results = results_of(references, transcriber.with_settings(lm_weight=weight))
         for count, (reference, result) in enumerate(zip(references, results, strict=True)):
-            on_progress(Path(manifest).name, (len(counts) + count / len(references)) / len(WEIGHTS))
+            on_fraction((len(counts) + count / len(references)) / len(WEIGHTS))
             if result.error or not result.transcript:
                 raise AudioError(result.error)
             hypotheses[reference.id] = as_hypothesis(reference.id, result.transcript)
