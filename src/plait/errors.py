@@ -41,6 +41,10 @@ class ClusterError(PlaitError):
     """A Ray cluster that cannot be reached, or cannot do the work."""
 
 
+class RemoteError(PlaitError):
+    """A transcription server that cannot be reached, refuses, or gives no transcript."""
+
+
 class TranslationError(PlaitError):
     """A translation that could not be made. The transcript stands without it."""
 

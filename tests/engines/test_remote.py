@@ -15,9 +15,8 @@ from servers import serving
 
 import plait
 from plait.engines import Hints, Speech
-from plait.engines.remote.client import RemoteError
 from plait.engines.remote.endpoint import KEY_VARIABLE
-from plait.errors import UsageError
+from plait.errors import RemoteError, UsageError
 from plait.types.transcript import NoticeKind
 
 KEY = "sk-stand-in-0123456789"

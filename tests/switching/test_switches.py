@@ -81,7 +81,7 @@ def test_train_replaces_nothing_unasked_and_never_an_input(model):
     [
         ({"kind": "oracle"}, "should be one of fixed, "),
         ({"seed": "1"}, "seed: should be"),
-        ({"output": 3}, "a path was expected"),
+        ({"output": 3}, "should be a path"),
         ({"model": None}, "model: should be"),
         ({"model": Loudness()}, "no language scores"),
     ],

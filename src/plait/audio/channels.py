@@ -48,7 +48,7 @@ def mono(blocks: Iterable[Samples], channel: int | None = None) -> Iterator[Samp
     return (mixer.mix(block) if channel is None else block[channel - 1] for block in blocks)
 
 
-def readable_mono(audio: Audio, channel: int | None = None) -> Iterator[Samples]:
+def readable_mono(audio: Audio) -> Iterator[Samples]:
     """For a second pass over audio whose damage, if any, has been reported."""
     with suppress(DamagedAudioError):
-        yield from mono(audio.blocks(), channel)
+        yield from mono(audio.blocks())

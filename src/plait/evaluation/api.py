@@ -66,11 +66,8 @@ def evaluate(
     ray: "local", or a cluster's address, to spread the work over at most `workers` processes.
     """
     refuse_settings(settings, TRANSLATION)
-    manifest, output, html = (
-        Path(manifest),
-        Path(output) if output else None,
-        Path(html) if html else None,
-    )
+    manifest = Path(manifest)
+    output, html = (Path(path) if path else None for path in (output, html))
     given = {f.name: settings.pop(f.name) for f in fields(ScoringSettings) if f.name in settings}
     transcriber = Transcriber(model, on_progress=on_progress, **settings)
     options = transcriber.options

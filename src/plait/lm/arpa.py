@@ -69,11 +69,7 @@ def _digit_tables() -> tuple[NDArray[np.object_], NDArray[np.object_]]:
     return np.stack([heads, "-" + heads]), np.array([f"{n:03}" for n in range(1000)], object)
 
 
-def read_arpa(file: TextIO, path: Path) -> NgramModel:
-    return _ArpaParser(path, file).parse()
-
-
-class _ArpaParser:
+class ArpaParser:
     def __init__(self, path: Path, file: TextIO) -> None:
         self._path = path
         self._number = 0  # of the line that was read last

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from plait.errors import FileError, UsageError
 from plait.files import reading, write_bytes
-from plait.lm.arpa import read_arpa, write_arpa
+from plait.lm.arpa import ArpaParser, write_arpa
 from plait.lm.classes import ClassModel
 from plait.lm.dual import DualModel
 from plait.lm.header import ModelHeader
@@ -52,7 +52,7 @@ def load(path: Path) -> LanguageModel[Any]:
         is_ours = text.buffer.read(9)[5:] == b"\0\0\0{"  # the length of its header, and the start
         text.seek(0)
         if not is_ours:
-            return read_arpa(text, path)
+            return ArpaParser(path, text).parse()
         try:
             model = _model(_read_arrays(cast(BufferedIOBase, text.buffer)), "", path)
             model.distribution(model.start())  # arrays that do not fit each other fail here

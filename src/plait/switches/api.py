@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from plait.audio.inputs import AudioInput, open_audio
+from plait.corpus.arguments import StrPath, as_path
+from plait.corpus.text_sources import checked_output
 from plait.engines import Recognizer
 from plait.errors import SettingError, require_extra
-from plait.files import check_outputs, command_scope
+from plait.files import command_scope
 from plait.pipeline.loading import load_model
 from plait.scoring.bootstrap import difference
 from plait.switches.results import DetectorScores, LanguageSpans
@@ -18,15 +19,13 @@ from plait.switching.learning import DEFAULT_KIND, DetectorKind, fit
 from plait.types.progress import OnProgress, ignore_progress
 from plait.types.spans import Span
 
-_Path = str | PathLike[str]
-
 
 @command_scope()
 def train(
-    manifest: _Path,
+    manifest: StrPath,
     *,
-    model: _Path | Recognizer,
-    output: _Path | None = None,
+    model: StrPath | Recognizer,
+    output: StrPath | None = None,
     kind: str = DEFAULT_KIND,
     seed: int = 0,
     threads: int = 0,
@@ -44,8 +43,8 @@ def train(
         raise SettingError(f"seed: should be a whole number from 0, not {seed!r}")
     if (chosen := DetectorKind(kind.lower())) == DetectorKind.DQN:
         require_extra("train", "training a DQN", ["torch"])
-    manifest, outputs = _path(manifest), [] if output is None else [_path(output)]
-    check_outputs(outputs, [manifest], overwrite=overwrite)
+    manifest = as_path("manifest", manifest)
+    path = checked_output(output, [manifest], overwrite=overwrite)
     examples = labelled_frames(manifest, _recognizer(model, threads, on_progress), on_progress)
     on_progress("Training", 0)
     if chosen == DetectorKind.DQN:
@@ -55,7 +54,7 @@ def train(
     else:
         detector = fit(chosen, examples, seed)
     on_progress("Training", 1)
-    for path in outputs:
+    if path:
         detector.save(path)
     return detector
 
@@ -63,8 +62,8 @@ def train(
 def detect(
     audio: AudioInput,
     *,
-    model: _Path | Recognizer,
-    detector: _Path | Detector | None = None,
+    model: StrPath | Recognizer,
+    detector: StrPath | Detector | None = None,
     sample_rate: int | None = None,
     threads: int = 0,
 ) -> LanguageSpans:
@@ -76,8 +75,8 @@ def detect(
 def stream(
     audio: AudioInput,
     *,
-    model: _Path | Recognizer,
-    detector: _Path | Detector | None = None,
+    model: StrPath | Recognizer,
+    detector: StrPath | Detector | None = None,
     sample_rate: int | None = None,
     threads: int = 0,
 ) -> Iterator[Span]:
@@ -90,10 +89,10 @@ def stream(
 
 
 def evaluate(
-    manifest: _Path,
+    manifest: StrPath,
     *,
-    model: _Path | Recognizer,
-    detectors: _Path | Detector | Iterable[_Path | Detector] | None = None,
+    model: StrPath | Recognizer,
+    detectors: StrPath | Detector | Iterable[StrPath | Detector] | None = None,
     threads: int = 0,
     on_progress: OnProgress = ignore_progress,
 ) -> DetectorScores:
@@ -102,7 +101,7 @@ def evaluate(
     A file is listed under its path, and a loaded detector under its kind. Without any, the
     model's own is measured.
     """
-    manifest, named = _path(manifest), _by_name(detectors or ())
+    manifest, named = as_path("manifest", manifest), _by_name(detectors or ())
     recognizer = _recognizer(model, threads, on_progress)
     named = named or _by_name(language_id_of(recognizer).detector)
     examples = labelled_frames(manifest, recognizer, on_progress)
@@ -126,21 +125,17 @@ def _by_name(detectors: Any) -> dict[str, Detector]:
     return named
 
 
-def _detector(detector: _Path | Detector) -> Detector:
-    return detector if isinstance(detector, Detector) else load_detector(_path(detector))
+def _detector(detector: StrPath | Detector) -> Detector:
+    if isinstance(detector, Detector):
+        return detector
+    return load_detector(as_path("detector", detector))
 
 
 def _recognizer(
-    model: _Path | Recognizer, threads: int, on_progress: OnProgress = ignore_progress
+    model: StrPath | Recognizer, threads: int, on_progress: OnProgress = ignore_progress
 ) -> Recognizer:
     if isinstance(model, str | PathLike):
         return load_model(model, device="cpu", threads=threads, on_progress=on_progress)
     if not hasattr(model, "capabilities"):
         raise SettingError(f"model: should be a folder or a loaded model, not {model!r:.80}")
     return model
-
-
-def _path(path: object) -> Path:
-    if not isinstance(path, str | PathLike):
-        raise SettingError(f"a path was expected, not {path!r:.80}")
-    return Path(path)

@@ -6,21 +6,18 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, model_validator
 
-from plait.errors import FileError
-from plait.files import read_text, write_text
+from plait.files import write_text
+from plait.files.versioned import read_versioned
 from plait.switching import best_path
 from plait.switching.environment import FEATURES, STATES, Environment, Floats, Labels, table_states
 
 VERSION = 1
 
 
-class _DetectorVersion(BaseModel):
+class Detector(BaseModel):
     version: int = VERSION
-
-
-class Detector(_DetectorVersion):
     kind: str
 
     @abstractmethod
@@ -117,13 +114,7 @@ _ANY: TypeAdapter[Detector] = TypeAdapter(
 
 
 def load_detector(path: Path) -> Detector:
-    text = read_text(path)
-    try:
-        if _DetectorVersion.model_validate_json(text).version > VERSION:
-            raise FileError(f"{path}: made by a newer plait; upgrade plait to use it")
-        return _ANY.validate_json(text)
-    except ValidationError as error:
-        raise FileError(f"{path}: not a detector from `plait switches train`") from error
+    return read_versioned(path, _ANY, VERSION, "a detector from `plait switches train`")
 
 
 def speech_of(scores: NDArray[np.floating]) -> tuple[Floats, NDArray[np.bool_]]:

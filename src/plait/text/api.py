@@ -8,8 +8,9 @@ from typing import Any
 
 from plait.corpus.arguments import StrPath, as_path
 from plait.corpus.manifest import read_lines, read_manifest
+from plait.corpus.text_sources import checked_output
 from plait.errors import FileError, SettingError, UsageError
-from plait.files import check_outputs, command_scope
+from plait.files import command_scope
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
 from plait.text.tagger import Tagger, tag_with, tag_words
@@ -111,8 +112,7 @@ def train_tagger(
     from plait.text.crf import TrainedTagger
 
     codes, manifest = language_codes(languages), as_path("manifest", manifest)
-    path = None if output is None else as_path("output", output)
-    check_outputs([path] if path else [], [manifest], overwrite=overwrite)
+    path = checked_output(output, [manifest], overwrite=overwrite)
     sentences, left_out = tagged_sentences(read_manifest(manifest), codes)
     if len({label for _, labels in sentences for label in labels} - {MIXED}) < 2:
         raise FileError(f"{manifest}: training needs a tags column with two languages or more")

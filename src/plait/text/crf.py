@@ -13,10 +13,10 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, FiniteFloat, TypeAdapter
 
-from plait.errors import FileError
-from plait.files import read_text, write_text
+from plait.files import write_text
+from plait.files.versioned import read_versioned
 from plait.text.spelling import spelling
 from plait.text.tagger import Potentials, Tag, by_script, fits, spelling_odds
 from plait.text.tokens import spelling_tokens
@@ -39,11 +39,8 @@ Features = dict[str, float]
 Sentences = Sequence[tuple[Sequence[str], Sequence[str]]]  # words, and their tags
 
 
-class _TaggerVersion(BaseModel):
+class _TaggerFile(BaseModel):
     version: int
-
-
-class _TaggerFile(_TaggerVersion):
     kind: Literal["tagger"]
     languages: tuple[str, ...]
     respelled: tuple[str, ...]  # those that the corpus writes in another script than their own
@@ -107,13 +104,8 @@ class TrainedTagger:
 
     @classmethod
     def load(cls, path: Path) -> "TrainedTagger":
-        text = read_text(path)
-        try:
-            if _TaggerVersion.model_validate_json(text).version > VERSION:
-                raise FileError(f"{path}: made by a newer plait; upgrade plait to use it")
-            return cls(_TaggerFile.model_validate_json(text))
-        except ValidationError as error:
-            raise FileError(f"{path}: not a tagger from `plait tag --train`") from error
+        kind = "a tagger from `plait tag --train`"
+        return cls(read_versioned(path, TypeAdapter(_TaggerFile), VERSION, kind))
 
     def save(self, path: Path) -> None:
         write_text(path, json.dumps(self._model.model_dump(), ensure_ascii=False) + "\n")

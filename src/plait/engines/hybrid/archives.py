@@ -1,14 +1,13 @@
 """Kaldi's archives. Their keys are plait's own numbers, and never a user's ids."""
 
-import io
 import struct
-import wave
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plait.audio import SAMPLE_RATE, Samples
+from plait.audio import Samples
+from plait.audio.encode import to_wav
 
 Matrix = NDArray[np.float32]
 Matrices = dict[int, Matrix]
@@ -23,13 +22,10 @@ def key(number: int) -> str:
 
 
 def write_waves(waveforms: Mapping[int, Samples]) -> bytes:
-    archive = io.BytesIO()
-    for number, samples in waveforms.items():
-        with wave.open(file := io.BytesIO(), "wb") as writer:
-            writer.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-            writer.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
-        archive.write(f"{key(number)} ".encode() + file.getvalue())
-    return archive.getvalue()
+    return b"".join(
+        f"{key(number)} ".encode() + to_wav((samples.clip(-1, 1) * 32767).astype("<i2"))
+        for number, samples in waveforms.items()
+    )
 
 
 def write_matrices(matrices: Mapping[int, Matrix]) -> bytes:

@@ -21,6 +21,7 @@ from plait.engines.hybrid.phones import SILENCE
 from plait.engines.hybrid.search import HybridPath
 from plait.engines.labelling import check_languages, displayed, labelled
 from plait.engines.nbest import distinct
+from plait.lexicon.entries import symbol_of
 from plait.lexicon.words import label_of, text_of, words_of
 from plait.models.cache import OnConversion, checked
 from plait.switching.measures import UNKNOWN
@@ -191,7 +192,7 @@ class HybridRecognizer:
 
     def _frame_phones(self, phones: Stretches) -> NDArray[np.str_]:
         """For each frame, without the language."""
-        names = [(self.decoder.table.phone(phone) or "").rpartition("_")[0] for phone, _ in phones]
+        names = [symbol_of(self.decoder.table.phone(phone) or "") for phone, _ in phones]
         return np.repeat(names, [length for _, length in phones])
 
 

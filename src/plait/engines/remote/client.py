@@ -1,10 +1,8 @@
 """An HTTP client for OpenAI's transcription API, with format fallback and exponential back-off."""
 
-import io
 import logging
 import random
 import re
-import wave
 import weakref
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
@@ -12,10 +10,11 @@ from time import monotonic, sleep, time
 
 import httpx
 
-from plait.audio import SAMPLE_RATE, Samples
+from plait.audio import Samples
+from plait.audio.encode import to_pcm, to_wav
 from plait.engines.remote.endpoint import KEY_VARIABLE, Endpoint
 from plait.engines.remote.replies import Refusal, Reply, printable
-from plait.errors import PlaitError
+from plait.errors import RemoteError
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +33,6 @@ _FORMATS: tuple[_Form, ...] = (
     {"response_format": "json"},
     {"response_format": "text"},
 )
-
-
-class RemoteError(PlaitError):
-    """A transcription server that cannot be reached, refuses, or gives no transcript."""
 
 
 class _FormRefusedError(RemoteError):
@@ -69,7 +64,7 @@ class TranscriptionClient:
 
     def transcribe(self, samples: Samples, languages: tuple[str, ...], prompt: str) -> Reply:
         """Ask for the most that the API offers, and then for less until the server accepts."""
-        wav, refusals = _wav(samples), []
+        wav, refusals = to_wav(to_pcm(samples)), []
         common = {"model": self._endpoint.model} | ({"prompt": prompt} if prompt else {})
         for index, form in [*enumerate(_forms(languages))][self._first_form.get(languages, 0) :]:
             try:
@@ -154,12 +149,3 @@ def _forms(languages: tuple[str, ...]) -> list[_Form]:
     named: _Form = {"language" if len(languages) == 1 else "languages[]": list(languages)}
     options = [named, {}] if languages else [{}]
     return [{**form, **option} for form in _FORMATS for option in options]
-
-
-def _wav(samples: Samples) -> bytes:
-    with wave.open(file := io.BytesIO(), "wb") as writer:
-        writer.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-        writer.writeframes(
-            (samples * 2**15).round().clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
-        )
-    return file.getvalue()
