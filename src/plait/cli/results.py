@@ -12,6 +12,7 @@ from plait.batch.transcribing import BatchRun, Observer
 from plait.cli.palette import NoticeReport, Palette
 from plait.cli.terminal import complain, console, emit, messages
 from plait.formats import Format, render
+from plait.pipeline.stages import stage_options
 from plait.types.transcript import NoticeKind, Segment, Transcript, clock
 
 _ABOUT_SPEECH = (
@@ -28,7 +29,7 @@ class ResultPrinter(Observer):
         self._summary = Summary()
         self._printed = run.delivery.destination.printed
         self._has_several = len(run.inputs.recordings) > 1
-        self._streams = self._printed == Format.TXT and not (options.translate_to or run.cluster)
+        self._streams = self._printed == Format.TXT and not (stage_options(options) or run.cluster)
         self._languages = options.languages
         self._results = console(stderr=False)
 

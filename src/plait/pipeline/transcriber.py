@@ -2,7 +2,6 @@
 
 import copy
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import version
@@ -28,8 +27,8 @@ from plait.pipeline.loading import (
     public_name,
 )
 from plait.pipeline.longform import Transcription
+from plait.pipeline.stages import STAGES, Stage
 from plait.pipeline.step import Progress
-from plait.pipeline.translate import translated
 from plait.settings import takes_settings, validated
 from plait.text.loading import load_tagger
 from plait.translation import Translator
@@ -40,9 +39,6 @@ if TYPE_CHECKING:
     from plait.pipeline.translators import Translators
 
 logger = logging.getLogger(__name__)
-
-# A step that needs the whole recording's transcript, and perhaps its audio.
-Stage = Callable[[Transcript, Audio | None], Transcript]
 
 _VERSION = version("plait")
 _ENGINE_OPTIONS = ("keywords", "lm", "prompt", "verbatim")
@@ -169,9 +165,7 @@ class Transcriber:
     @property
     def stages(self) -> list[Stage]:
         """What is done with each whole transcript, in order."""
-        if not self.translator:
-            return []
-        return [partial(translated, translator=self.translator, on_progress=self.on_progress)]
+        return [stage for make in STAGES.values() if (stage := make(self))]
 
     def hints(self, heard: tuple[str, ...] = (), *, is_partial: bool = False) -> Hints:
         """What the recognizer is told, given the languages heard so far in a recording."""

@@ -12,6 +12,7 @@ from plait.errors import UsageError
 from plait.formats import render
 from plait.formats.translated import translation_only
 from plait.pipeline.longform import Transcription
+from plait.pipeline.stages import stage_options
 from plait.pipeline.step import Progress
 from plait.pipeline.translate import failure, translations, with_translations
 from plait.server import openai_shapes
@@ -88,8 +89,8 @@ def _start(fields: _OpenAiFields, upload: Upload, service: Service) -> Transcrip
     expected = language_codes(fields.language)
     transcriber = service.transcriber(upload.client, **fields.settings, **upload.settings)
     transcriber.recognizer.capabilities.check(Hints(expected))
-    if fields.stream and transcriber.translator:
-        raise UsageError("translate_to cannot be used with stream")
+    if fields.stream and (staged := stage_options(transcriber.options)):
+        raise UsageError(f"{staged[0]} cannot be used with stream")
     # English is always expected. Saying so would only make the other language harder to find.
     heard = tuple(code for code in expected if code != LINGUA_FRANCA)
     # A stream can end by saying where the audio was damaged. Subtitles and plain text cannot.
