@@ -7,16 +7,20 @@ import time
 from email import message_from_bytes
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from io import BufferedReader, BytesIO
+from itertools import cycle, islice
 
+import httpx
 import numpy as np
 import pytest
-from builders import EXAMPLE, RATE, error_rate, samples_of, write_wav
+from builders import EXAMPLE, RATE, error_rate, pcm_of, samples_of, write_wav
 from servers import serving
 
 import plait
+from plait.audio.sources import Pipe
 from plait.engines import Hints, Speech
 from plait.engines.remote.endpoint import KEY_VARIABLE
-from plait.errors import RemoteError, UsageError
+from plait.errors import ClusterError, RemoteError, UsageError
 from plait.types.transcript import NoticeKind
 
 KEY = "sk-stand-in-0123456789"
@@ -304,3 +308,53 @@ def test_through_plait_serve_it_matches_the_local_model(tiny, monkeypatch):
     assert error_rate(local.text, remote.text) < 0.25
     assert set(remote.languages) == {"es", "en"}
     assert remote.words[-1].end == pytest.approx(local.words[-1].end, abs=0.3)
+
+
+def a_word_each_half_second(form):
+    count = max(1, (len(form["file"][0]) - 44) // RATE)  # of 16-bit samples, after the header
+    return verbose(" ".join(islice(cycle(["uno", "dos", "tres", "cuatro"]), count)))
+
+
+def test_live_sends_only_the_windows_for_final_words(server):
+    server.usual = a_word_each_half_second
+    live = plait.live(model=server.model, languages="es,en")
+    for piece in np.split(samples_of(EXAMPLE)[: 3 * RATE], 12):
+        live.feed(piece)
+        list(live.poll())
+    assert live.finish().text.startswith("uno dos tres")
+    assert 0 < len(server.forms) <= 4  # one for each second, and the end
+
+
+def test_live_keeps_its_final_words_when_the_server_refuses(server, cli, monkeypatch, tmp_path):
+    refused = refusal(402, "out of credit")
+    server.usual = lambda form: refused if len(server.forms) > 2 else a_word_each_half_second(form)
+    raw = BufferedReader(BytesIO(pcm_of(samples_of(EXAMPLE))))
+    monkeypatch.setattr("plait.cli.live.open_source", lambda _, *form: Pipe(raw, *form))
+    result = cli("live", "-l", "es,en", "-m", server.model, "-o", tmp_path / "talk.json")
+    saved = plait.load(tmp_path / "talk.json")
+    assert (result.status, "out of credit" in result.err) == (1, True)
+    assert (saved.partial, saved.words[0].text) == (True, "uno")
+
+
+def test_when_it_is_served_the_page_offers_languages_and_a_failure_is_not_the_clients(
+    server, google
+):
+    server.script = [refusal(402, "out of credit")]
+    form = {"files": {"file": EXAMPLE.read_bytes()}, "data": {"languages": "es,en"}}
+    with serving(plait.load_model(server.model)) as url:
+        settings = httpx.get(f"{url}/page/settings", timeout=60).json()
+        failed, answered = (httpx.post(f"{url}/v1/audio/transcriptions", **form) for _ in range(2))
+    assert {"en", "zh", "yue", "zu"} <= settings["languages"].keys()
+    assert {"code": "es", "google": True} in settings["targets"]
+    assert (failed.status_code, failed.json()["error"]["type"]) == (502, "server_error")
+    assert answered.json()["text"].startswith("Quiero the")
+
+
+def test_on_ray_the_user_is_told_that_audio_leaves_before_any_worker_starts(monkeypatch, caplog):
+    def unreachable(address):
+        raise ClusterError("no cluster")
+
+    monkeypatch.setattr("plait.batch.cluster.connected", unreachable)
+    with pytest.raises(ClusterError, match="no cluster"):  # so nothing is sent anywhere
+        list(plait.transcribe_many([EXAMPLE], model="https://asr.invalid/v1#m", ray="local"))
+    assert caplog.messages == ["the audio leaves this machine: its speech is sent to asr.invalid"]

@@ -17,10 +17,11 @@ from plait.batch.identity import input_files
 from plait.batch.result import Result
 from plait.batch.runs import results_of
 from plait.engines import allocator
+from plait.engines.loading import ENGINES
 from plait.errors import ClusterError, PlaitError, UsageError
 from plait.files import is_stream
 from plait.options import Device, Options
-from plait.pipeline.loading import folder_named
+from plait.pipeline.loading import folder_named, load_model
 from plait.pipeline.transcriber import Transcriber
 from plait.translation.tags import language_tag
 from plait.types.utterance import Utterance
@@ -121,6 +122,8 @@ def _for_workers(options: Options) -> Options:
 
     That is done here, where the user is told. A key that only a node has must not send any text.
     """
+    if options.model.lower().startswith(ENGINES["remote"].prefixes):
+        load_model(options.model)  # which sends nothing, but says if audio will leave the machine
     translator = options.translator
     if options.translate_to:
         from plait.pipeline.translators import GOOGLE, announce_google, choose

@@ -8,9 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
-from plait.errors import AudioError, LanguageError, PlaitError
+from plait.errors import AudioError, LanguageError, PlaitError, RemoteError
 
-_TYPES = {401: "authentication_error", 429: "rate_limit_error", 500: "server_error"}
+_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
 
 
 class ApiError(HTTPException):
@@ -43,6 +43,8 @@ class ApiError(HTTPException):
                 return cls(400, str(error), "invalid_language")
             case AudioError():
                 return cls(400, str(error), "invalid_audio", "file")
+            case RemoteError():
+                return cls(502, str(error), "upstream_failed")
             case PlaitError():
                 return cls(400, str(error), "invalid_value")
             case ClientDisconnect():
@@ -51,7 +53,8 @@ class ApiError(HTTPException):
 
     @property
     def body(self) -> dict[str, Any]:
-        kind = _TYPES.get(self.status_code, "invalid_request_error")
+        usual = "server_error" if self.status_code >= 500 else "invalid_request_error"
+        kind = _TYPES.get(self.status_code, usual)
         return {
             "error": {"message": self.detail, "type": kind, "param": self.param, "code": self.code}
         }

@@ -16,6 +16,7 @@ from plait.pipeline.transcriber import Transcriber
 from plait.server.limits import Limits
 from plait.server.turns import Account, Client, RecognizerInTurn, TranslatorInTurn, Turns
 from plait.text.chinese import ChineseScript
+from plait.text.languages import major_codes
 from plait.translation import Translator
 from plait.translation.model import ModelTranslator
 from plait.translation.speech import SpeechTranslator
@@ -36,7 +37,8 @@ class _Observed:
 class Service:
     def __init__(self, transcriber: Transcriber, limits: Limits) -> None:
         self.model = public_name(transcriber.options.model)
-        self.languages = transcriber.recognizer.capabilities.languages
+        # A model on another server does not list its languages.
+        self.languages = transcriber.recognizer.capabilities.languages or major_codes()
         self.translators = transcriber.translators
         self.translators.load_all()
         self.limits = limits

@@ -25,7 +25,7 @@ from plait.types.transcript import Segment
 logger = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1")
 
-_CLOSE_CODES = {429: 1013, 500: 1011}  # else 1008, a breach of policy
+_CLOSE_CODES = {429: 1013, 500: 1011, 502: 1011}  # else 1008, a breach of policy
 _SLICE_SECONDS = 10  # of audio decoded at once; one frame can hold a quarter of an hour
 _PROBE_SECONDS = 1.0
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
+from string import ascii_lowercase
 
 import langcodes
 
 from plait.errors import LanguageError, SettingError
 from plait.text.language_names import NameParser
+from plait.text.language_tags import is_code
 from plait.text.mixed_examples import MIXED_EXAMPLES
 
 UNDETERMINED = "und"
@@ -279,6 +282,12 @@ def find_language(name: str) -> Language:
 def relatives_of(code: str) -> tuple[Language, ...]:
     """The less documented languages that share much of its vocabulary."""
     return tuple(language for language in _REGISTRY if language.relative == code)
+
+
+def major_codes() -> tuple[str, ...]:
+    """The languages in the registry, and all others that have a two-letter code (ISO 639-1)."""
+    pairs = map("".join, product(ascii_lowercase, repeat=2))
+    return language_codes([*(language.code for language in _REGISTRY), *filter(is_code, pairs)])
 
 
 def language_codes(names: str | Iterable[str] | None) -> tuple[str, ...]:
