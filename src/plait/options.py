@@ -10,8 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from plait.audio import SAMPLE_RATE
-from plait.audio.pcm import PcmEncoding
+from plait.audio import SAMPLE_RATE, PcmEncoding
 from plait.errors import UsageError
 from plait.settings import setting, settings_of
 from plait.text.chinese import ChineseScript

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plait import AudioError, UsageError
-from plait.audio.pcm import PcmDecoder, PcmEncoding
+from plait.audio import PcmEncoding
+from plait.audio.pcm import PcmDecoder
 
 
 def decode(pieces, *settings):

@@ -1,11 +1,9 @@
 """Decode and resample raw PCM that arrives in pieces."""
 
-from enum import StrEnum
-
 import av
 import numpy as np
 
-from plait.audio import SAMPLE_RATE, Samples
+from plait.audio import SAMPLE_RATE, PcmEncoding, Samples
 from plait.audio.arrays import full_scale, peak_of
 from plait.audio.channels import Mixer
 from plait.errors import AudioError, UsageError
@@ -13,19 +11,6 @@ from plait.errors import AudioError, UsageError
 RATES = range(4000, 192_001)
 CHANNELS = range(1, 9)
 _CONTAINERS = (b"RIFF", b"OggS", b"fLaC", b"\x1a\x45\xdf\xa3", b"ID3\x03", b"ID3\x04")
-
-
-class PcmEncoding(StrEnum):
-    """By FFmpeg's names."""
-
-    S16LE = "s16le"
-    F32LE = "f32le"
-    MULAW = "mulaw"
-    ALAW = "alaw"
-
-    @property
-    def width(self) -> int:
-        return {PcmEncoding.S16LE: 2, PcmEncoding.F32LE: 4}.get(self, 1)
 
 
 class PcmDecoder:

@@ -10,7 +10,8 @@ from io import BufferedReader
 from types import ModuleType
 from typing import Any
 
-from plait.audio.pcm import PcmDecoder, PcmEncoding
+from plait.audio import PcmEncoding
+from plait.audio.pcm import PcmDecoder
 from plait.errors import AudioError
 
 _PIPE_PIECE = 1 << 15  # bytes

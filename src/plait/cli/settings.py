@@ -27,11 +27,12 @@ def with_keywords(function: Callable[..., Any], **described: Any) -> Callable[[_
 
     A keyword becomes an option if it is described here, or in `BY_KEYWORD`.
     """
-    kinds = BY_KEYWORD | described
+    kinds, declared = BY_KEYWORD | described, function.__annotations__  # without its settings
+    assert described.keys() <= declared.keys()
     options = [
         keyword.replace(annotation=kinds[name])
         for name, keyword in inspect.signature(function).parameters.items()
-        if name in kinds and name in function.__annotations__
+        if name in kinds and name in declared
     ]
     return partial(_extended, options)
 

@@ -9,10 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from plait.audio import SAMPLE_RATE
+from plait.audio import SAMPLE_RATE, PcmEncoding
 from plait.audio.decode import Audio
 from plait.audio.inputs import AudioInput, open_audio
-from plait.audio.pcm import PcmDecoder, PcmEncoding
+from plait.audio.pcm import PcmDecoder
 from plait.engines import Hints, Recognizer
 from plait.errors import ModelError, SettingError, UsageError
 from plait.options import Options, RawFormat

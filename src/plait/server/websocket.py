@@ -12,7 +12,8 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from plait.audio.pcm import PcmDecoder, PcmEncoding
+from plait.audio import PcmEncoding
+from plait.audio.pcm import PcmDecoder
 from plait.errors import AudioError
 from plait.pipeline.live.transcription import LiveTranscription, Update
 from plait.server.errors import EXPECTED, ApiError
