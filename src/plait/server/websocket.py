@@ -12,7 +12,8 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from plait.audio.pcm import PcmDecoder, PcmEncoding
+from plait.audio import PcmEncoding
+from plait.audio.pcm import PcmDecoder
 from plait.errors import AudioError
 from plait.pipeline.live.transcription import LiveTranscription, Update
 from plait.server.errors import EXPECTED, ApiError
@@ -25,7 +26,7 @@ from plait.types.transcript import Segment
 logger = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1")
 
-_CLOSE_CODES = {429: 1013, 500: 1011}  # else 1008, a breach of policy
+_CLOSE_CODES = {429: 1013, 500: 1011, 502: 1011}  # else 1008, a breach of policy
 _SLICE_SECONDS = 10  # of audio decoded at once; one frame can hold a quarter of an hour
 _PROBE_SECONDS = 1.0
 
