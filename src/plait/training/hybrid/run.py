@@ -13,6 +13,7 @@ from plait.training.hybrid.recipe import HybridRecipe
 from plait.training.hybrid.report import HybridReport
 from plait.training.hybrid.runner import StageRunner
 from plait.training.hybrid.settings import HybridSettings
+from plait.training.model_card import write_model_card
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
 
@@ -36,6 +37,7 @@ def train(settings: HybridSettings, on_progress: OnProgress, started: float) -> 
         with replacing_folder(settings.output.resolve()) as folder:
             copy_model(finished, folder)
             report.save(folder)
+            write_model_card(folder, report, corpus)
         if not settings.keep_stages:
             workspace.checkpoint.unlink()
     return report
