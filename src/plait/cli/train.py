@@ -20,7 +20,12 @@ from plait.types.progress import OnProgress, ignore_progress
 @with_settings(api.AllTrainingSettings, without=["manifest"])
 def train(
     context: typer.Context,
-    manifest: Annotated[Path, typer.Argument(help="A table with id, path and text columns.")],
+    manifest: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Tables with id, path and text columns. A later one corrects the rest."
+        ),
+    ],
     **settings: Any,
 ) -> None:
     """Train a recognizer on transcribed speech. The same command resumes an interrupted run."""

@@ -15,6 +15,7 @@ from plait.models.cache import MANIFEST
 from plait.settings import settings_of, takes_settings, validated
 from plait.training.choice import chosen
 from plait.training.hybrid.settings import HybridSettings
+from plait.training.model_card import MODEL_CARD
 from plait.training.network_settings import NetworkSettings
 from plait.training.report import TrainingReport
 from plait.training.settings import TrainingEngine, TrainingSettings
@@ -31,15 +32,16 @@ class AllTrainingSettings(HybridSettings, NetworkSettings):
 
 @takes_settings(AllTrainingSettings, without=("manifest", "languages", "output"))
 def train(
-    manifest: str | Path,
+    manifest: str | Path | Iterable[str | Path],
     *,
     languages: str | Iterable[str] = (),
     output: str | Path,
     on_progress: OnProgress = ignore_progress,
     **settings: Any,
 ) -> TrainingReport | None:
-    """Train a recognizer on a manifest of transcribed speech, and write it to the folder `output`.
+    """Train a recognizer on manifests of transcribed speech, and write it to the folder `output`.
 
+    Where several manifests have the same audio, the transcript in the last of them counts.
     The same call resumes an interrupted run. The report is also saved as `report.json` in the
     folder. Under `accelerate launch`, all processes but the first return None. The learning
     curve is logged to `plait.training` at the level INFO, and what is left out as warnings.
@@ -48,6 +50,7 @@ def train(
     given = {"manifest": manifest, "languages": languages, "output": output}
     given |= {name: value for name, value in settings.items() if value is not None}
     everything = validated(AllTrainingSettings, given)
+    given = {name: getattr(everything, name) for name in given}  # an iterator can be read only once
     is_hybrid = everything.engine == TrainingEngine.HYBRID
     _refuse_other_engines_settings(given, HybridSettings if is_hybrid else NetworkSettings)
     try:
@@ -90,5 +93,5 @@ def _check_output(settings: AllTrainingSettings) -> None:
             raise FileError(f"{output}: holds other files; choose a new folder for the model")
         if not settings.overwrite:
             raise FileError(f"{output}: holds a model already; --overwrite replaces it")
-    inputs = [settings.lexicon, settings.manifest, settings.dev, *settings.text]
-    protect_inputs(inputs, [output / LEXICON])
+    inputs = [settings.lexicon, *settings.manifests, *settings.text]
+    protect_inputs(inputs, [output / LEXICON, output / MODEL_CARD])

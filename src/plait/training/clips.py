@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -18,9 +18,10 @@ from plait.files import read_text, replacing, write_bytes
 from plait.text.tokens import Tokenizer
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
-from plait.types.utterance import Utterance
+from plait.types.utterance import Utterance, folded
 
 MAX_SECONDS = 26  # slowed down and padded, that still fits Whisper's window
+MODEL_LABELLED = ("labels", "model-labelled")  # the column and the cell of a model's transcript
 _FULL_SCALE = 32767
 
 # An engine's test of whether it can learn a transcript from audio of that many samples.
@@ -33,6 +34,7 @@ class ClipFault(StrEnum):
     TOO_MUCH_TEXT = "more text than its audio can hold"
     TOO_LONG = f"over {MAX_SECONDS} seconds of audio (`plait align` can cut it)"
     IN_DEV = "audio that is also in the development set"
+    SUPERSEDED = "audio that has a later or corrected transcript"
 
 
 class _ClipRecord(BaseModel):
@@ -57,6 +59,11 @@ class Clip:
     def samples(self) -> Samples:
         return np.asarray(self.pcm / _FULL_SCALE, np.float32)
 
+    @property
+    def is_model_labelled(self) -> bool:
+        cells = ((folded(heading), folded(cell)) for heading, cell in self.utterance.extra)
+        return any(cell in (MODEL_LABELLED, ("labels", "model-labeled")) for cell in cells)
+
 
 class ClipLoader:
     """Load the usable clips. `left_out` lists the others' ids, for each manifest and fault."""
@@ -78,13 +85,14 @@ class ClipLoader:
         audio = np.memmap(workspace.audio, np.int16, "r")
         return [list(self._usable(path, rows, records, audio)) for path, rows in corpora]
 
-    def without(self, clips: list[Clip], dev: Sequence[Clip], path: Path) -> list[Clip]:
-        """Drop the clips that are in `dev`, by their samples, so that a renamed copy goes too."""
-        held_out = {clip.digest for clip in dev}
+    def without(
+        self, clips: list[Clip], unwanted: Container[Clip], path: Path, fault: ClipFault
+    ) -> list[Clip]:
+        """Drop some of a manifest's clips, and list them under that fault."""
         for clip in clips:
-            if clip.digest in held_out:
-                self.left_out[path, ClipFault.IN_DEV].append(clip.utterance.id)
-        return [clip for clip in clips if clip.digest not in held_out]
+            if clip in unwanted:
+                self.left_out[path, fault].append(clip.utterance.id)
+        return [clip for clip in clips if clip not in unwanted]
 
     def _usable(
         self,
@@ -99,10 +107,15 @@ class ClipLoader:
             if not fault and not self._text_fits(utterance.text, self._tokenizer, record.length):
                 fault = ClipFault.TOO_MUCH_TEXT
             if fault:
-                cause = f" ({record.cause})" if record.cause else ""
+                cause = f" ({_without_folder(record.cause, utterance)})" if record.cause else ""
                 self.left_out[path, fault].append(utterance.id + cause)
             else:
                 yield Clip(utterance, audio[record.offset :][: record.length], record.digest)
+
+
+def _without_folder(message: str, utterance: Utterance) -> str:
+    """The report goes with the model to people who have no business knowing where a file is."""
+    return message.replace(str(path), path.name) if (path := utterance.path) else message
 
 
 def _decode_all(

@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
+from pathlib import Path
 
 from plait.corpus.splitting import split
 from plait.corpus.tagged import tagger_from
@@ -14,7 +15,8 @@ from plait.text.crf import TrainedTagger
 from plait.text.languages import language_name
 from plait.text.tagger import SpellingTagger, Tagger
 from plait.text.tokens import Tokenizer, dropped_marks_notice
-from plait.training.clips import Clip, ClipLoader, TextFits
+from plait.training.clips import Clip, ClipFault, ClipLoader, TextFits
+from plait.training.merging import superseded, with_distinct_ids
 from plait.training.settings import TrainingSettings
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
@@ -80,22 +82,17 @@ def prepare(
         if dropped := tokenizer.dropped_marks(words):
             logger.warning("%s: %s", path, dropped_marks_notice(dropped))
     sets = loader.load(manifests, workspace, on_progress)
-    if settings.dev:
-        dev = sets.pop()
-    else:
-        sets[0], dev = _hold_out(sets[0], settings.seed)
-    main, *pooled = (
-        loader.without(clips, dev, path) for clips, path in zip(sets, paths, strict=False)
-    )
+    main, pooled, dev = _divide(settings, sets, loader)
     for (path, fault), ids in loader.left_out.items():
         logger.warning("%s: left out %d with %s: %s", path, len(ids), fault, first_few(ids, 3))
     if not main:
-        raise FileError(f"{settings.manifest}: no utterance is left to train on")
+        raise FileError(f"{settings.manifest_names}: no utterance is left to train on")
     if not dev:
-        raise FileError(f"{settings.dev or settings.manifest}: too few utterances to hold some out")
+        source = settings.dev or settings.manifest_names
+        raise FileError(f"{source}: too few utterances to hold some out")
     random.Random(settings.seed).shuffle(dev)
 
-    utterances = [clip.utterance for clip in chain(main, *pooled)]
+    utterances, names = [clip.utterance for clip in chain(main, *pooled)], _public_names(paths)
     corpus = TrainingCorpus(
         settings.languages,
         main,
@@ -103,15 +100,41 @@ def prepare(
         dev,
         tokenizer,
         tagger_from(utterances, settings.languages),
-        {f"{path}: {fault}": ids for (path, fault), ids in loader.left_out.items()},
+        {f"{names[path]}: {fault}": ids for (path, fault), ids in loader.left_out.items()},
     )
     present = _word_languages(utterances, corpus.word_tagger, tokenizer)
     for name in (language_name(code) for code in settings.languages if code not in present):
-        logger.warning("%s: has no %s words to learn from", settings.manifest, name)
+        logger.warning("%s: has no %s words to learn from", settings.manifest_names, name)
     return corpus
 
 
-def _hold_out(clips: list[Clip], seed: int) -> tuple[list[Clip], list[Clip]]:
+def _divide(
+    settings: TrainingSettings, sets: list[list[Clip]], loader: ClipLoader
+) -> tuple[list[Clip], list[list[Clip]], list[Clip]]:
+    """From each manifest's clips to the main clips, those of each pool, and the held-out ones."""
+    count, paths = len(settings.manifest), settings.manifests
+
+    def without(unwanted: set[Clip], fault: ClipFault) -> list[list[Clip]]:
+        pairs = zip(sets, paths, strict=False)
+        return [loader.without(clips, unwanted, path, fault) for clips, path in pairs]
+
+    dev = sets.pop() if settings.dev else []
+    sets = without(superseded(sets[:count]), ClipFault.SUPERSEDED)
+    sets[:count] = with_distinct_ids(sets[:count])
+    if not settings.dev:
+        dev = _hold_out(list(chain(*sets[:count])), settings.seed)
+        held_out = set(dev)
+        sets = [[clip for clip in clips if clip not in held_out] for clips in sets]
+    digests = {clip.digest for clip in dev}  # of the samples, so that a renamed copy goes too
+    sets = without({clip for clip in chain(*sets) if clip.digest in digests}, ClipFault.IN_DEV)
+    return list(chain(*sets[:count])), sets[count:], dev
+
+
+def _hold_out(clips: list[Clip], seed: int) -> list[Clip]:
+    """Choose the development set. Errors against a model's labels would say little."""
+    if len(clips) < 2:
+        return []
+    clips = [clip for clip in clips if not clip.is_model_labelled] or clips
     shares = {"train": 1 - _DEV_SHARE, "dev": _DEV_SHARE}
     try:
         division = split([clip.utterance for clip in clips], shares, seed)
@@ -119,12 +142,32 @@ def _hold_out(clips: list[Clip], seed: int) -> tuple[list[Clip], list[Clip]]:
     except PlaitError:
         ids = set()
     if not ids or len(ids) > len(clips) / 3:  # one recording, or a few speakers who say it all
-        count = min(len(clips) - 1, max(1, round(_DEV_SHARE * len(clips))))
-        ids, how = {clip.utterance.id for clip in clips[len(clips) - count :]}, "from the end"
-    if ids:
-        logger.info("Holding out %d utterances for development, %s", len(ids), how)
-    dev = [clip for clip in clips if clip.utterance.id in ids]
-    return [clip for clip in clips if clip.utterance.id not in ids], dev
+        ids, how = {clip.utterance.id for clip in _last_few(clips)}, "from the end"
+    logger.info("Holding out %d utterances for development, %s", len(ids), how)
+    return [clip for clip in clips if clip.utterance.id in ids]
+
+
+def _last_few(clips: list[Clip]) -> list[Clip]:
+    """Take the last clips, with the other pieces of their recordings unless those are too many."""
+    count = max(1, round(_DEV_SHARE * len(clips)))
+    last = clips[-count:]
+    sources = {clip.utterance.source for clip in last} - {None}
+    whole = [clip for clip in clips[:-count] if clip.utterance.source in sources]
+    return whole + last if len(whole) + count <= len(clips) / 3 else last
+
+
+def _public_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Name manifests for others to read, with only the folders that tell them apart."""
+    parts = {path: path.absolute().parts for path in paths}
+
+    def name(path: Path) -> str:
+        others = [other for other in parts.values() if other != parts[path]]
+        depth = 1
+        while any(other[-depth:] == parts[path][-depth:] for other in others):
+            depth += 1
+        return "/".join(parts[path][-depth:])
+
+    return {path: name(path) for path in paths}
 
 
 def _word_languages(utterances: list[Utterance], tagger: Tagger, tokenizer: Tokenizer) -> set[str]:

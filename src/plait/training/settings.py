@@ -1,6 +1,7 @@
 """The settings of a training run that hold for every engine."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -18,7 +19,7 @@ from plait.text.tokens import Tokenizer
 def _as_strings(value: object) -> object:
     """Take one name for a list of one, and a path for its name."""
     items = [value] if isinstance(value, str | os.PathLike) else value
-    if not isinstance(items, list | tuple):
+    if not isinstance(items, list | tuple | Iterator):
         return value
     return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
 
@@ -56,7 +57,7 @@ class PooledManifest:
 class TrainingSettings:
     """The settings that all engines share. None stands for what suits the data and the machine."""
 
-    manifest: Path = setting(help="The speech to train on, with id, path and text columns.")
+    manifest: Paths = setting(help="The speech to train on, with id, path and text columns.")
     output: Path = setting(help="The model folder to write.", flags=("--output", "-o"))
     languages: Strings = setting(
         (),
@@ -94,6 +95,8 @@ class TrainingSettings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "languages", language_codes(self.languages))
+        if not self.manifest:
+            raise UsageError("name a manifest of transcribed speech")
         if not self.languages:
             raise UsageError("name the languages, as in --languages qu,es")
         _ = self.pools, self.tokenizer  # a mistake in either shows before any work
@@ -108,7 +111,13 @@ class TrainingSettings:
 
     @property
     def manifests(self) -> list[Path]:
-        return [self.manifest, *(pool.manifest for pool in self.pools), *filter(None, [self.dev])]
+        """The main manifests, then the pooled ones, and last any development set."""
+        return [*self.manifest, *(pool.manifest for pool in self.pools), *filter(None, [self.dev])]
+
+    @property
+    def manifest_names(self) -> str:
+        """The main manifests, for a message about them all."""
+        return ", ".join(map(str, self.manifest))
 
     @property
     def budget(self) -> float:
@@ -120,4 +129,6 @@ class TrainingSettings:
         """What must stay the same, besides the speech, for an interrupted run to be resumed."""
         weights = [pool.weight for pool in self.pools]
         tokenizer = self.tokenizer.letters, self.tokenizer.version
-        return str(self.engine), self.languages, weights, tokenizer, self.seed
+        # The files are known by their contents, but their order decides which transcript counts.
+        order = [path.resolve() for path in self.manifest[1:]]
+        return str(self.engine), self.languages, weights, tokenizer, self.seed, *order

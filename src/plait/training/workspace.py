@@ -22,13 +22,18 @@ class Workspace:
         output = output.resolve()
         self.folder = output.with_name(f"{output.name}.training")
         self.checkpoint = self.folder / checkpoint
+        self.frames = self.folder / "frames"  # a folder, for an engine that caches its encoder's
         self.audio, self.index = self.folder / "audio.s16", self.folder / "audio.json"
+
+    @property
+    def has_progress(self) -> bool:
+        return self.checkpoint.exists() or self.frames.exists()
 
     @contextmanager
     def claimed(
         self, settings: TrainingSettings, tables: Sequence[list[Utterance]]
     ) -> Iterator[None]:
-        """Lock the folder for a run. Afterwards it stays only if it holds a checkpoint."""
+        """Lock the folder for a run. Afterwards it stays only with a checkpoint or frames."""
         is_ours = (self.folder / _IDENTITY).exists()
         if not is_ours and (self.folder.is_file() or any(self.folder.glob("[!.]*"))):
             raise FileError(f"{self.folder}: is needed for the run, and holds something else")
@@ -43,7 +48,7 @@ class Workspace:
             yield
         finally:
             lock.release()
-            if not self.checkpoint.exists():
+            if not self.has_progress:
                 shutil.rmtree(self.folder, ignore_errors=True)
 
     def _reset(self, settings: TrainingSettings, audio: set[Path]) -> None:
@@ -52,17 +57,22 @@ class Workspace:
         key = ascii((_VERSION, settings.identity, fingerprint(files)))
         identity, stamp = hashlib.sha256(key.encode()).hexdigest(), self.folder / _IDENTITY
         if stamp.exists() and read_text(stamp) != identity:
-            if self.checkpoint.exists() and not settings.overwrite:
+            if self.has_progress and not settings.overwrite:
                 raise FileError(
                     f"{self.folder}: holds an unfinished run with other data or settings; "
                     "repeat that command to resume it, or add --overwrite to start afresh"
                 )
             self.checkpoint.unlink(missing_ok=True)
             for path in self.folder.glob("[!.]*"):
-                if path.is_dir():
-                    shutil.rmtree(path)
-                elif path != stamp:
-                    path.unlink()
+                if path != stamp:
+                    _remove(path)
         write_text(stamp, identity)
         for draft in self.folder.glob(".plait-*.tmp"):  # left by a run that was killed
-            draft.unlink()
+            _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

@@ -79,7 +79,7 @@ def build_lexicon(settings: HybridSettings, corpus: TrainingCorpus) -> TrainingL
     spoken = {text_of(word) for word in chain(*transcripts.values())}
     words = TrainingLexicon(lexicon, transcripts, [word for word in missing if word in spoken])
     if not words.phones:
-        raise FileError(f"{settings.manifest}: none of its words has a pronunciation")
+        raise FileError(f"{settings.manifest_names}: none of its words has a pronunciation")
     return words
 
 
