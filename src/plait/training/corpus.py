@@ -74,15 +74,15 @@ def prepare(
 ) -> TrainingCorpus:
     """Load, check and split the clips. `tables` has the rows of each of the settings' manifests."""
     tokenizer, paths = settings.tokenizer, settings.manifests
-    loader, manifests = ClipLoader(tokenizer, text_fits), list(zip(paths, tables, strict=True))
+    loader = ClipLoader(settings, workspace, text_fits, on_progress)
+    manifests = list(zip(paths, tables, strict=True))
     for path, utterances in manifests:
         words = dict.fromkeys(
             word for row in utterances for word in tokenizer.spaced_words(row.text)
         )
         if dropped := tokenizer.dropped_marks(words):
             logger.warning("%s: %s", path, dropped_marks_notice(dropped))
-    sets = loader.load(manifests, workspace, on_progress)
-    main, pooled, dev = _divide(settings, sets, loader)
+    main, pooled, dev = _divide(settings, loader.load(manifests), loader)
     for (path, fault), ids in loader.left_out.items():
         logger.warning("%s: left out %d with %s: %s", path, len(ids), fault, first_few(ids, 3))
     if not main:
@@ -120,7 +120,7 @@ def _divide(
 
     dev = sets.pop() if settings.dev else []
     sets = without(superseded(sets[:count]), ClipFault.SUPERSEDED)
-    sets[:count] = with_distinct_ids(sets[:count])
+    sets = [*with_distinct_ids(sets[:count]), *sets[count:]]
     if not settings.dev:
         dev = _hold_out(list(chain(*sets[:count])), settings.seed)
         held_out = set(dev)

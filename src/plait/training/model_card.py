@@ -96,6 +96,7 @@ class _Origin(BaseModel):
 
 class _Scores(BaseModel):
     utterances: int
+    stock: str = ""  # the model before
     before: dict[str, Counts] | None = None
     after: dict[str, Counts]
 
@@ -155,7 +156,8 @@ def _data_table(corpus: TrainingCorpus) -> str:
 
 
 def _score_table(scores: _Scores) -> str:
-    sides = {"Before": scores.before} if scores.before else {}
+    stock = f" ({_BaseModel(name=scores.stock).public_name})" if scores.stock else ""
+    sides = {f"Before{stock}": scores.before} if scores.before else {}
     sides["After"] = scores.after
     rows = {
         label(code): [side.get(code, Counts()) for side in sides.values()]
@@ -170,8 +172,8 @@ def _score_table(scores: _Scores) -> str:
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *([_escaped(str(c)) for c in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(_escaped(str(cell)) for cell in line)} |" for line in lines)
 
 
 def _escaped(text: str) -> str:

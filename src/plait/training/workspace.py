@@ -23,7 +23,8 @@ class Workspace:
         self.folder = output.with_name(f"{output.name}.training")
         self.checkpoint = self.folder / checkpoint
         self.frames = self.folder / "frames"  # a folder, for an engine that caches its encoder's
-        self.audio, self.index = self.folder / "audio.s16", self.folder / "audio.json"
+        self.index = self.folder / "audio.json"  # of the decoded audio
+        self.pieces = self.folder / "pieces"  # a folder, with a manifest for each long recording
 
     @property
     def has_progress(self) -> bool:
@@ -33,7 +34,7 @@ class Workspace:
     def claimed(
         self, settings: TrainingSettings, tables: Sequence[list[Utterance]]
     ) -> Iterator[None]:
-        """Lock the folder for a run. Afterwards it stays only with a checkpoint or frames."""
+        """Lock the folder for a run. Afterwards it stays only if it holds work to go on from."""
         is_ours = (self.folder / _IDENTITY).exists()
         if not is_ours and (self.folder.is_file() or any(self.folder.glob("[!.]*"))):
             raise FileError(f"{self.folder}: is needed for the run, and holds something else")
@@ -43,17 +44,20 @@ class Workspace:
             lock.acquire()
         except Timeout:
             raise FileError(f"{self.folder}: another run is using it") from None
+        has_failed = True
         try:
             self._reset(settings, {row.path for table in tables for row in table if row.path})
             yield
+            has_failed = False
         finally:
             lock.release()
-            if not self.has_progress:
+            if not (self.has_progress or (has_failed and any(self.pieces.glob("*.tsv")))):
                 shutil.rmtree(self.folder, ignore_errors=True)
 
     def _reset(self, settings: TrainingSettings, audio: set[Path]) -> None:
         """Keep what is there if it comes from the same data and settings. The time may differ."""
-        files = {path for path in (*settings.manifests, *audio) if path.exists()}
+        unlabelled = filter(Path.is_file, settings.unlabelled)
+        files = {path for path in (*settings.manifests, *unlabelled, *audio) if path.exists()}
         key = ascii((_VERSION, settings.identity, fingerprint(files)))
         identity, stamp = hashlib.sha256(key.encode()).hexdigest(), self.folder / _IDENTITY
         if stamp.exists() and read_text(stamp) != identity:
