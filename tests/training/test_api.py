@@ -29,7 +29,7 @@ def test_it_takes_every_option_of_the_command():
         ({"max_minutes": "long"}, SettingError, "max_minutes: should be a valid number"),
         ({"max_minutes": 0}, SettingError, "max_minutes: should be at least 0.1"),
         ({"minutes": 5}, SettingError, "unknown setting 'minutes'"),
-        ({"engine": "rnnt"}, SettingError, "engine: should be 'ctc' or 'hybrid'"),
+        ({"engine": "rnnt"}, SettingError, "engine: should be 'whisper', 'ctc' or"),
         ({"augment": ["speed", "echo"]}, UsageError, "--augment takes any of"),
         ({"pool": "other.tsv:0"}, UsageError, "a weight lies above 0"),
         ({"network": "tdnn"}, UsageError, "--network works only with --engine hybrid"),
@@ -59,7 +59,8 @@ def test_without_pytorch_one_line_names_the_extra(tmp_path):
 
 def test_a_run_keeps_its_identity_with_more_time_but_not_with_other_settings(tmp_path):
     def identity(**settings):
-        return NetworkSettings(tmp_path / "t.tsv", tmp_path / "m", ("qu",), **settings).identity
+        given = (tmp_path / "t.tsv",), tmp_path / "m", ("qu",)
+        return NetworkSettings(*given, **settings).identity
 
     assert identity() == identity(max_minutes=9, threads=1, overwrite=True, text=(tmp_path,))
     changes = [{}, {"seed": 1}, {"epochs": 2}, {"letters": ":"}, {"augment": "none"}, {"freeze": 0}]

@@ -1,9 +1,9 @@
 """Train a recognizer from Python."""
 
+import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,19 @@ from plait.engines.loading import TRAINING_MODULES
 from plait.errors import FileError, UsageError, require_extra
 from plait.files import command_scope, protect_inputs
 from plait.models.cache import MANIFEST
+from plait.pipeline.loading import folder_named
 from plait.settings import settings_of, takes_settings, validated
 from plait.training.choice import chosen
+from plait.training.engines import engine_run
 from plait.training.hybrid.settings import HybridSettings
 from plait.training.model_card import MODEL_CARD
 from plait.training.network_settings import NetworkSettings
 from plait.training.report import TrainingReport
+from plait.training.self_training.run import self_train
 from plait.training.settings import TrainingEngine, TrainingSettings
 from plait.types.progress import OnProgress, ignore_progress
 
 _ENGINES_OF = {NetworkSettings: "ctc or whisper", HybridSettings: "hybrid"}
-_Run = Callable[[TrainingSettings, OnProgress, float], TrainingReport | None]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ def train(
     """Train a recognizer on manifests of transcribed speech, and write it to the folder `output`.
 
     Where several manifests have the same audio, the transcript in the last of them counts.
+    The labels that are made for `unlabelled` audio are saved as `OUTPUT.labels.tsv`.
     The same call resumes an interrupted run. The report is also saved as `report.json` in the
     folder. Under `accelerate launch`, all processes but the first return None. The learning
     curve is logged to `plait.training` at the level INFO, and what is left out as warnings.
@@ -53,6 +56,7 @@ def train(
     given = {name: getattr(everything, name) for name in given}  # an iterator can be read only once
     is_hybrid = everything.engine == TrainingEngine.HYBRID
     _refuse_other_engines_settings(given, HybridSettings if is_hybrid else NetworkSettings)
+    _check_self_training(everything)
     try:
         with command_scope():
             _check_output(everything)
@@ -70,8 +74,9 @@ def train(
 def _run(
     settings: TrainingSettings, on_progress: OnProgress, started: float
 ) -> TrainingReport | None:
-    """Each engine's package has a module `run`, which is imported only when it is chosen."""
-    run: _Run = import_module(f"{__package__}.{settings.engine}.run").train
+    run = engine_run(settings)
+    if settings.unlabelled:
+        return self_train(settings, run, on_progress, started)
     return run(settings, on_progress, started)
 
 
@@ -84,8 +89,20 @@ def _refuse_other_engines_settings(given: Mapping[str, Any], kind: type[Training
                 raise UsageError(f"--{option} works only with --engine {engines}")
 
 
+def _check_self_training(settings: AllTrainingSettings) -> None:
+    if not settings.unlabelled:
+        return
+    if os.environ.get("WORLD_SIZE", "1") != "1":
+        raise UsageError("--unlabelled works in one process only; run it without a launcher")
+    if settings.keep_stages:
+        raise UsageError("--keep-stages does not work with --unlabelled")
+
+
 def _check_output(settings: AllTrainingSettings) -> None:
     output = settings.output
+    for option, model in (("--base", settings.base), ("--teacher", settings.teacher)):
+        if (folder := folder_named(model)) and output.exists() and folder.samefile(output):
+            raise UsageError(f"{output}: is the {option} model; choose a new folder for the result")
     if output.is_file():
         raise FileError(f"{output}: is a file, and a model is a folder")
     if any(output.glob("[!.]*")):

@@ -24,6 +24,10 @@ def _as_strings(value: object) -> object:
     return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in items]
 
 
+def _as_name(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 Strings = Annotated[tuple[str, ...], BeforeValidator(_as_strings)]
 Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_strings)]
 
@@ -79,6 +83,14 @@ class TrainingSettings:
         help="Mix in other speech, except in the last quarter of the run.",
         metavar="MANIFEST[:WEIGHT]",
     )
+    unlabelled: Paths = setting(
+        (),
+        help="Audio with no text, as a folder, a file or a manifest, to label and learn from.",
+        flags=("--unlabelled", "--unlabeled"),
+    )
+    teacher: Annotated[str | None, BeforeValidator(_as_name)] = setting(
+        None, help="The model that labels that audio. Without it, a first round trains one."
+    )
     text: Paths = setting((), help="A file with more text for the language model.")
     letters: str = setting(
         "", help="Count these marks as letters, as for a glottal stop or length.", metavar='"\':"'
@@ -99,6 +111,8 @@ class TrainingSettings:
             raise UsageError("name a manifest of transcribed speech")
         if not self.languages:
             raise UsageError("name the languages, as in --languages qu,es")
+        if self.teacher and not self.unlabelled:
+            raise UsageError("--teacher needs audio to label; name it with --unlabelled")
         _ = self.pools, self.tokenizer  # a mistake in either shows before any work
 
     @cached_property
@@ -131,4 +145,5 @@ class TrainingSettings:
         tokenizer = self.tokenizer.letters, self.tokenizer.version
         # The files are known by their contents, but their order decides which transcript counts.
         order = [path.resolve() for path in self.manifest[1:]]
-        return str(self.engine), self.languages, weights, tokenizer, self.seed, *order
+        labels = [(self.teacher, path.resolve()) for path in self.unlabelled]
+        return str(self.engine), self.languages, weights, tokenizer, self.seed, *order, *labels
