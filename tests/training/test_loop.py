@@ -309,6 +309,16 @@ def test_labels_that_are_mostly_wrong_are_not_used(engine, self_train, caplog):
     self_train()
     assert (len(engine.runs), Path("m.labels.tsv").exists()) == (1, False)
     assert "no labels are used" in caplog.text
+    assert max(engine.heard) < 40
+
+
+def test_a_model_that_is_worse_than_its_trained_base_says_so(engine, self_train, caplog):
+    train("t.tsv", output="big")
+    self_train(base="big")
+    assert "worse than big" not in caplog.text
+    engine.periods["round-2"] = 2
+    self_train(base="big", overwrite=True)
+    assert "worse than big" in caplog.text
 
 
 def test_labelling_ends_when_its_time_is_up(engine, self_train, caplog):

@@ -76,12 +76,6 @@ def prepare(
     tokenizer, paths = settings.tokenizer, settings.manifests
     loader = ClipLoader(settings, workspace, text_fits, on_progress)
     manifests = list(zip(paths, tables, strict=True))
-    for path, utterances in manifests:
-        words = dict.fromkeys(
-            word for row in utterances for word in tokenizer.spaced_words(row.text)
-        )
-        if dropped := tokenizer.dropped_marks(words):
-            logger.warning("%s: %s", path, dropped_marks_notice(dropped))
     main, pooled, dev = _divide(settings, loader.load(manifests), loader)
     for (path, fault), ids in loader.left_out.items():
         logger.warning("%s: left out %d with %s: %s", path, len(ids), fault, first_few(ids, 3))
@@ -102,10 +96,21 @@ def prepare(
         tagger_from(utterances, settings.languages),
         {f"{names[path]}: {fault}": ids for (path, fault), ids in loader.left_out.items()},
     )
-    present = _word_languages(utterances, corpus.word_tagger, tokenizer)
-    for name in (language_name(code) for code in settings.languages if code not in present):
-        logger.warning("%s: has no %s words to learn from", settings.manifest_names, name)
+    if not workspace.is_nested:  # or the whole run has given these warnings
+        _warn_of_dropped_marks(manifests, tokenizer)
+        present = _word_languages(utterances, corpus.word_tagger, tokenizer)
+        for name in (language_name(code) for code in settings.languages if code not in present):
+            logger.warning("%s: has no %s words to learn from", settings.manifest_names, name)
     return corpus
+
+
+def _warn_of_dropped_marks(
+    manifests: Sequence[tuple[Path, list[Utterance]]], tokenizer: Tokenizer
+) -> None:
+    for path, rows in manifests:
+        words = dict.fromkeys(word for row in rows for word in tokenizer.spaced_words(row.text))
+        if dropped := tokenizer.dropped_marks(words):
+            logger.warning("%s: %s", path, dropped_marks_notice(dropped))
 
 
 def _divide(

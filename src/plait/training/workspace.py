@@ -30,6 +30,11 @@ class Workspace:
     def has_progress(self) -> bool:
         return self.checkpoint.exists() or self.frames.exists()
 
+    @property
+    def is_nested(self) -> bool:
+        """Whether the run is a round of another run."""
+        return (self.folder.parent / _IDENTITY).exists()
+
     @contextmanager
     def claimed(
         self, settings: TrainingSettings, tables: Sequence[list[Utterance]]

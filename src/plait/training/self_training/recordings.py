@@ -79,9 +79,6 @@ class UnlabelledSpeech:
 
     def chosen(self, labels: Sequence[list[PseudoLabel]], limits: LabelFilter) -> list[Utterance]:
         """Choose among the labels of the first recordings, and say how many are kept."""
-        if len(labels) < len(self.recordings):
-            message = "there was time to label %d of %d recordings; raise --max-minutes for all"
-            logger.warning(message, len(labels), len(self.recordings))
         if limits.is_useless:
             message = "no labels are used: even the confident ones have a development CER of %s"
             logger.warning(message, percent(limits.cer))

@@ -35,6 +35,7 @@ SAVE_INTERVAL = 30.0  # seconds of labelling that a kill can cost
 _FIRST_ROUND_UNTIL, _LABELLING_UNTIL = 0.3, 0.55
 _FOR_CALIBRATION, _LEAST_FOR_A_ROUND = 0.04, 0.1
 _MAX_DEV_SECONDS = 600.0
+_NEARLY_ALL = 0.99
 
 
 class _State(BaseModel):
@@ -103,33 +104,43 @@ class _Loop:
                 check_outputs([self._labels_path], inputs, overwrite=settings.overwrite)
 
     def run(self, corpus: TrainingCorpus, recordings: list[Recording]) -> TrainingReport:
+        best = self._best_round(corpus, UnlabelledSpeech(recordings, corpus))
+        report = best.report
+        assert report
+        left_out = corpus.left_out | report.left_out
+        report = report.model_copy(update={"minutes": self._spent() / 60, "left_out": left_out})
+        best.publish(report, self._settings.output)
+        return report
+
+    def _best_round(self, corpus: TrainingCorpus, speech: UnlabelledSpeech) -> Round:
         settings, first, second = self._settings, self._first, self._second
-        speech = UnlabelledSpeech(recordings, corpus)
         labelled = on_fixed_split(settings, corpus, self._workspace)
         if not (teacher := settings.teacher or _trained_base(settings)):
             self._train(first, labelled, self._left(_FIRST_ROUND_UNTIL))
         rows = self._label(teacher or str(first.folder), corpus, speech)
         both = with_labels(labelled, rows, self._workspace)
-        if teacher:
+        if settings.teacher:  # which a smaller model is not expected to match
             self._train(second, both, self._left(1))
-            best = second
-        elif rows or settings.max_minutes:
-            for_comparing = 2 * self._state.dev_seconds
-            self._train(second, starting_from(both, first.folder), self._left(1) - for_comparing)
-            best = self._better(corpus)
-        else:
-            best = first
-        report = best.report
-        assert report
-        left_out = corpus.left_out | report.left_out
-        report = report.model_copy(update={"minutes": self._spent() / 60, "left_out": left_out})
-        best.publish(report, settings.output)
-        return report
+            return second
+        seconds = self._left(1) - 2 * self._state.dev_seconds  # the rest is for comparing
+        if teacher:
+            self._train(second, both, seconds)
+            if self._is_second_worse(teacher, corpus):
+                logger.warning("the new model is worse than %s, which it started from", teacher)
+            return second
+        if not rows and not settings.max_minutes:  # there is neither new data nor unused time
+            return first
+        self._train(second, starting_from(both, first.folder), seconds)
+        if self._is_second_worse(first.name, corpus):
+            logger.warning("the second round made the model worse, so the first round's is kept")
+            return first
+        return second
 
     def _train(self, round_: Round, settings: TrainingSettings, seconds: float) -> None:
         if round_.report:
             logger.info("%s is finished already", round_.name)
             return
+        logger.info("%s of self-training", round_.name)
         self._save()
         least = _LEAST_FOR_A_ROUND * self._settings.budget  # however long the steps before it took
         round_.train(settings, max(seconds, least), self._on_progress)
@@ -145,10 +156,7 @@ class _Loop:
                 self._transcribe(model, corpus, speech)
             finally:
                 self._save()
-        references = [clip.utterance.text for clip in corpus.dev[: len(state.dev_labels)]]
-        rows = speech.chosen(
-            state.labelling.labels, LabelFilter.calibrated(state.dev_labels, references)
-        )
+        rows = speech.chosen(state.labelling.labels, self._label_filter(corpus))
         if not state.is_labelled:
             state.is_labelled = True
             self._save()
@@ -169,29 +177,36 @@ class _Loop:
                 _FOR_CALIBRATION * self._settings.budget,
             )
             state.dev_seconds = time.monotonic() - begun
-        saved = self._save()
+        if self._label_filter(corpus).is_useless:
+            return
+        saved, done = self._save(), 1.0
         for done in teacher.label(speech.recordings, state.labelling, self._left(_LABELLING_UNTIL)):
             self._on_progress("Labelling", min(1, done))
             if time.monotonic() - saved > SAVE_INTERVAL:
                 saved = self._save()
+        if done < _NEARLY_ALL:
+            message = "there was time to label only %.0f%% of the audio; --max-minutes gives more"
+            logger.warning(message, 100 * done)
 
-    def _better(self, corpus: TrainingCorpus) -> Round:
-        """Compare the rounds on the same clips, by the measure that their searches are tuned by."""
-        first = self._state.dev_labels
-        dev = DevSample(corpus, corpus.dev[: len(first)])
+    def _label_filter(self, corpus: TrainingCorpus) -> LabelFilter:
+        labels = self._state.dev_labels
+        references = [clip.utterance.text for clip in corpus.dev[: len(labels)]]
+        return LabelFilter.calibrated(labels, references)
+
+    def _is_second_worse(self, teacher: str, corpus: TrainingCorpus) -> bool:
+        """Compare it with its teacher on the same clips, by the measure that tunes a search."""
+        before = self._state.dev_labels
+        dev = DevSample(corpus, corpus.dev[: len(before)])
         student = Teacher(str(self._second.folder), self._settings)
-        second = student.transcribe(dev.clips, partial(self._on_progress, "Comparing the rounds"))
+        after = student.transcribe(dev.clips, partial(self._on_progress, "Comparing the rounds"))
         errors = []
-        for round_, labels in ((self._first, first), (self._second, second)):
+        for name, labels in ((teacher, before), (self._second.name, after)):
             texts = [label.text for label in labels]
             errors.append(error_product(dev.clips, texts, corpus.tokenizer.letters))
             score = dev.score(texts)
             rates = f"MER {percent(score.mer)}, CER {percent(score.cer.value)}"
-            logger.info("%s: %s on %d development utterances", round_.name, rates, len(texts))
-        if errors[1] <= errors[0]:
-            return self._second
-        logger.warning("the second round made the model worse, so the first round's is kept")
-        return self._first
+            logger.info("%s: %s on %d development utterances", name, rates, len(texts))
+        return errors[1] > errors[0]
 
     def _left(self, share: float) -> float:
         """Return the seconds until that share of the budget is spent."""

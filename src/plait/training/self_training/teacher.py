@@ -58,10 +58,10 @@ class Teacher:
         return labels
 
     def label(
-        self, recordings: Sequence[Recording], state: Labelling, seconds: float
+        self, recordings: Sequence[Recording], state: Labelling, allowed: float
     ) -> Iterator[float]:
-        """Go on with `state` for that long. Whenever it has grown, yield the share that is done."""
-        loader, first, deadline = AudioLoader(), len(state.labels), time.monotonic() + seconds
+        """Go on with `state` for that many seconds. Whenever it grows, yield the share done."""
+        loader, first, deadline = AudioLoader(), len(state.labels), time.monotonic() + allowed
         total = sum(recording.seconds for recording in recordings)
         done = sum(recording.seconds for recording in recordings[:first])
 
@@ -71,6 +71,7 @@ class Teacher:
 
         for number, run in in_turn(range(first, len(recordings)), start):
             recording, labels = recordings[number], []
+            seconds = recording.seconds
             try:
                 if not isinstance(run, Transcription):
                     raise AudioError(str(run))
@@ -78,13 +79,14 @@ class Teacher:
                     state.progress = run.progress
                     yield (done + run.progress.seconds) / total
                     if recording.is_long and time.monotonic() > deadline:
+                        seconds = run.progress.seconds
                         break
                 labels = list(recording.labels(run.transcript))
             except AudioError as error:
                 logger.warning("%s; it is left out", error)
             state.progress = Progress()
             state.labels.append(labels)
-            done += recording.seconds
+            done += seconds
             yield done / total
             if time.monotonic() > deadline:
                 break
