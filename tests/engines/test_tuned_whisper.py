@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -292,6 +293,25 @@ def test_it_decodes_under_an_added_language_token(kichwa_adapter, speech, exactl
     [[best, *_]] = model.search([request])
     expected = expected_scores(oracle, speech, [*prompt, *best.tokens])[len(prompt) - 1 : -1]
     assert best.tokens == tuple(np.where(writable, expected, -np.inf).argmax(axis=1))
+
+
+@pytest.mark.parametrize(("languages", "width"), [("es,qu", 768), ("qu,es", 0), ((), 0), ("es", 0)])
+def test_transcribing_takes_the_added_token_unless_told_otherwise(
+    languages, width, kichwa_adapter, speech, monkeypatch
+):
+    """With a width of 0 the model counts as large, and another, without the token, finds spans."""
+    monkeypatch.setattr("plait.engines.whisper.recognizer._MAX_LANGUAGE_ID_WIDTH", width)
+    monkeypatch.setenv("PLAIT_LISTENER", "tiny")
+    search, tokens = WhisperModel.search, set()
+
+    def spy(model, requests):
+        tokens.update(token for request in requests for token in request.prompt)
+        return search(model, [replace(request, max_tokens=2) for request in requests])
+
+    monkeypatch.setattr(WhisperModel, "search", spy)
+    plait.transcribe(speech, model=plait.load_model(kichwa_adapter[0]), languages=languages)
+    assert tokens
+    assert (STOCK_TOKENS in tokens) == (languages != "es")
 
 
 def test_merging_and_loading_need_no_pytorch(kichwa_adapter):

@@ -335,7 +335,7 @@ def test_another_model_takes_the_place_of_the_first_round(engine, self_train, op
     [_, (settings, corpus)] = engine.runs
     assert len(corpus.pools[0][0]) == 14
     assert settings.base == {"base": "big"}.get(option)
-    with pytest.raises(PlaitError, match=f"big: is the --{option} model"):
+    with pytest.raises(PlaitError, match=f"big: holds the --{option} model"):
         self_train(**{option: "big"}, output="big", overwrite=True)
 
 

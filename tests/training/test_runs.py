@@ -22,7 +22,7 @@ from plait.engines.letters import letters_of
 from plait.scoring.counts import Counts
 from plait.scoring.tuning import Tuner
 from plait.training import api
-from plait.training.ctc.data import CtcData
+from plait.training.ctc.data import AudioInputs
 from plait.training.network_report import BeforeAndAfter
 from plait.types.utterance import Utterance
 
@@ -34,10 +34,10 @@ CHECKPOINT = Path("m.training/checkpoint.safetensors")
 @pytest.fixture
 def loop(monkeypatch):
     from plait.training import trainer
-    from plait.training.ctc import task
+    from plait.training.ctc import data
 
     monkeypatch.setattr(trainer, "SAVE_INTERVAL", 0)
-    monkeypatch.setattr(task, "PLAIN_STEPS", 4)
+    monkeypatch.setattr(data, "PLAIN_STEPS", 4)
     monkeypatch.setattr(Tuner, "line_search", lambda *_: None)
     return trainer
 
@@ -121,13 +121,12 @@ def test_faults_leave_the_last_good_checkpoint(train, loop):
     assert CHECKPOINT.read_bytes() == good
 
     with pytest.MonkeyPatch.context() as patch:
-        collate = CtcData.collate
+        collate = AudioInputs.collate
 
         def spoiled(*arguments):
-            inputs, targets = collate(*arguments)
-            return inputs * np.nan, targets
+            return collate(*arguments) * np.nan
 
-        patch.setattr(CtcData, "collate", spoiled)
+        patch.setattr(AudioInputs, "collate", spoiled)
         assert "not finite" in train().err
     assert CHECKPOINT.read_bytes() == good
 
@@ -135,7 +134,13 @@ def test_faults_leave_the_last_good_checkpoint(train, loop):
     assert train().status == 0
 
 
-def test_one_report_lists_what_is_left_out(train, kichwa):
+def test_one_report_lists_what_is_left_out(train, kichwa, monkeypatch):
+    def offline(name, **_):
+        raise plait.ModelError(f"{name}: cannot be downloaded")
+
+    monkeypatch.setattr(
+        "plait.training.cutting.load_model", offline
+    )  # so the long clip stays whole
     rows, [held_out, *_] = (read_manifest(kichwa / name) for name in ("few.tsv", "dev.tsv"))
     Path("broken.wav").write_text("not audio")
     write_wav(Path("long.wav"), np.tile(samples_of(rows[0].path), 20))

@@ -38,21 +38,12 @@ def train(
         messages.print(f"Wrote {output} in {minutes}; use it with --model {output}")
 
 
-class _RunLog(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        style = "yellow" if record.levelno >= logging.WARNING else None
-        messages.print(record.getMessage(), style=style)
-
-
 @contextmanager
 def _showing_progress() -> Iterator[OnProgress]:
-    """Show the run's log and progress bars. Of several processes, only the first does."""
-    log, is_first = logging.getLogger("plait.training"), os.environ.get("RANK", "0") == "0"
-    log.handlers, log.propagate = [_RunLog()], False
-    log.setLevel(logging.INFO if is_first else logging.ERROR)
-    try:
+    """Of several processes, only the first shows its progress and its log."""
+    if os.environ.get("RANK", "0") == "0":
         with stage_bars() as on_progress:
-            yield on_progress if is_first else ignore_progress
-    finally:
-        log.handlers, log.propagate = [], True
-        log.setLevel(logging.NOTSET)
+            yield on_progress
+    else:
+        logging.getLogger("plait").setLevel(logging.ERROR)
+        yield ignore_progress

@@ -101,8 +101,10 @@ def _check_self_training(settings: AllTrainingSettings) -> None:
 def _check_output(settings: AllTrainingSettings) -> None:
     output = settings.output
     for option, model in (("--base", settings.base), ("--teacher", settings.teacher)):
-        if (folder := folder_named(model)) and output.exists() and folder.samefile(output):
-            raise UsageError(f"{output}: is the {option} model; choose a new folder for the result")
+        if (folder := folder_named(model)) and folder.resolve().is_relative_to(output.resolve()):
+            raise UsageError(
+                f"{output}: holds the {option} model; choose a new folder for the result"
+            )
     if output.is_file():
         raise FileError(f"{output}: is a file, and a model is a folder")
     if any(output.glob("[!.]*")):

@@ -80,9 +80,6 @@ def _record(settings: NetworkSettings) -> Path:
 
 
 def _engine_for(base: str, settings: NetworkSettings) -> TrainingEngine:
-    folder = folder_named(base)
-    if folder and folder.resolve().is_relative_to(settings.output.resolve()):
-        raise UsageError(f"{base}: would be replaced by the new model; choose another --output")
     if not trained_folder(base):
         return settings.engine or TrainingEngine.CTC
     engine = architecture_of(base)

@@ -99,7 +99,7 @@ class TrainingSettings:
     learning_rate: float | None = setting(None, help="The peak learning rate.", min=1e-9)
     batch_seconds: float | None = setting(None, help="The seconds of speech in a batch.", min=1)
     dropout: float | None = setting(None, help="The network's dropout rate.", min=0, max=0.9)
-    seed: int = setting(0, help="The same seed gives the same result.", min=0)
+    seed: int = setting(0, help="The seed for all that is drawn by chance.", min=0)
     threads: int = setting(0, help="The number of CPU threads; 0 takes all.", min=0, max=1024)
     overwrite: bool = setting(
         False, help="Replace a model, or an unfinished run with other data or settings."

@@ -34,7 +34,7 @@ _Batch = TypeVar("_Batch")
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies in bfloat16, which is then several times as fast."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 

@@ -55,7 +55,8 @@ class CtcRecognizer:
         base = card.base_model and card.base_model.load(folder, device, threads, on_progress)
         self.acoustic = CtcAcousticModel(folder, card, threads, base.encode if base else None)
         self.alphabet = self.acoustic.alphabet
-        self.languages = card.languages or languages_by_script(card.characters) or (LINGUA_FRANCA,)
+        named = card.languages or AdapterRecord.load(folder).languages
+        self.languages = named or languages_by_script(card.characters) or (LINGUA_FRANCA,)
         self.capabilities = Capabilities(
             ENGINE,
             self.languages,
@@ -75,16 +76,11 @@ class CtcRecognizer:
 
     @classmethod
     def load(cls, name: str, device: str, threads: int, on_progress: OnConversion) -> Self:
-        """It runs on the CPU, whatever the device."""
         model, adapter = choose_adapter(name)
         convert, files = partial(_convert, adapter), (adapter_file(adapter),) if adapter else ()
         kind = Converter(ENGINE, convert, network=NETWORK, variant=adapter, extra_files=files)
         folder = converted(model, kind, "int8", on_progress)
-        recognizer = cls(folder, threads)
-        if languages := AdapterRecord.load(folder).languages:  # its letters would only hint at it
-            recognizer.languages = languages
-            recognizer.capabilities = replace(recognizer.capabilities, languages=languages)
-        return recognizer
+        return cls(folder, threads, device, on_progress)
 
     def check(self, hints: Hints) -> None:
         # A published model does not say what it knows, so its letters have to.

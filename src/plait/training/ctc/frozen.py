@@ -56,7 +56,8 @@ class _Block(nn.Module):
         )
 
     def forward(self, hidden: Tensor) -> Tensor:
-        return hidden + torch.as_tensor(self.after(self.across(self.before(hidden).mT).mT))
+        mixed = self.across(self.before(hidden).transpose(1, 2)).transpose(1, 2)
+        return hidden + torch.as_tensor(self.after(mixed))
 
 
 class _Head(nn.Module):
@@ -74,7 +75,7 @@ class _Head(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return torch.as_tensor(self.layers((features.mT - self.mean) / self.deviation))
+        return torch.as_tensor(self.layers((features.transpose(1, 2) - self.mean) / self.deviation))
 
 
 class CachedInputs:

@@ -28,6 +28,7 @@ from plait.training.ctc.data import (
 from plait.training.ctc.finishing import CtcFinisher
 from plait.training.ctc.task import CtcTask
 from plait.training.ctc.warm_start import EarlierModel, save_trained
+from plait.training.model_card import write_model_card
 from plait.training.network_report import CtcReport
 from plait.training.network_run import NetworkRun, start_accelerator
 from plait.training.network_settings import FAST_BASE, NetworkSettings
@@ -94,6 +95,7 @@ def train(settings: NetworkSettings, on_progress: OnProgress, started: float) ->
                 minutes=run.minutes,
             )
             report.save(folder)
+            write_model_card(folder, report, run.corpus)
     return report
 
 

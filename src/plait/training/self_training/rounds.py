@@ -91,7 +91,9 @@ def with_labels(
 
 def starting_from(settings: TrainingSettings, model: Path) -> TrainingSettings:
     """A network goes on from an earlier round's. A hybrid model starts afresh."""
-    return replace(settings, base=str(model)) if isinstance(settings, NetworkSettings) else settings
+    if isinstance(settings, NetworkSettings):
+        return replace(settings, base=str(model), freeze=None)  # the same layers stay frozen
+    return settings
 
 
 def _saved(path: Path, rows: Sequence[Utterance]) -> Path:

@@ -3,9 +3,9 @@
 Trained on bare transcripts, Whisper would stop writing either.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, pairwise
+from itertools import chain, islice
 
 import regex
 from rapidfuzz.distance import Levenshtein
@@ -14,27 +14,10 @@ from plait.types.spacing import UNSPACED
 
 _FINAL, _INNER = ".?!。？！।॥۔؟", ",;،؛，、"
 _MARKS = _FINAL + _INNER
+# A word is a Han or kana character, or else runs to the next space or such character.
 _WORD = regex.compile(
-    rf"(\s*)([{UNSPACED}]|[^\s{UNSPACED}]+?)([{_MARKS}]*)(?=\s|$|(?<=[{UNSPACED}{_MARKS}])\P{{N}}|[{UNSPACED}])"
+    rf"(\s*)([{UNSPACED}]|[^\s{UNSPACED}]+?(?=[{_MARKS}]*(?:[\s{UNSPACED}]|$)))([{_MARKS}]*)"
 )
-_STYLED_SHARE = 0.2  # of a manifest's transcripts; fewer are slips, or only abbreviations
-
-
-@dataclass(frozen=True)
-class Style:
-    has_case: bool
-    has_punctuation: bool
-
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> "Style":
-        cased = [text for text in texts if text.lower() != text.upper()]
-        starts = [text for text in cased if text[0].lower() != text[0].upper()]
-        capitalised = sum(text[0].isupper() and not text.isupper() for text in starts)
-        punctuated = sum(any(word.marks for word in _words(text)) for text in texts)
-        return cls(
-            capitalised >= _STYLED_SHARE * len(starts) and not all(map(str.isupper, cased or "a")),
-            punctuated >= _STYLED_SHARE * len(texts),
-        )
 
 
 @dataclass(frozen=True)
@@ -48,50 +31,66 @@ class _StyledWord:
         return self.marks.endswith(tuple(_FINAL))
 
 
-def restored(texts: Sequence[str], hypothesis: str, style: Style, full_stop: str) -> list[str]:
-    """Give what `style` lacks to consecutive transcripts, each of which ends a sentence."""
-    parts = [_words(text.lower() if text.isupper() else text) for text in texts]
-    words, source = [*chain(*parts)], _words(hypothesis)
-    bounds = list(accumulate(map(len, parts), initial=0))
-    aligned, matched = _aligned(words, source)
-    for index, word in enumerate(words):
-        other = source[aligned[index]] if index in aligned else _StyledWord("", "", "")
-        if not style.has_punctuation:
-            if index + 1 in bounds:
-                word = replace(
-                    word, marks=word.marks or (other.marks if other.ends_sentence else full_stop)
+def is_bare(text: str) -> bool:
+    return _lacks_case(text) or _lacks_punctuation(text)
+
+
+def restored(texts: Sequence[str], hypothesis: str, full_stop: str) -> list[str]:
+    """Give consecutive transcripts what each of them lacks. Each is taken to end a sentence."""
+    parts = [_words(text.lower() if _is_upper_case(text) else text) for text in texts]
+    counterparts = iter(_counterparts([*chain(*parts)], _words(hypothesis)))
+    results = []
+    for text, words in zip(texts, parts, strict=True):
+        sources = [*islice(counterparts, len(words))]
+        if _lacks_punctuation(text):
+            words = [replace(w, marks=s.marks) for w, s in zip(words, sources, strict=True)]
+            if not words[-1].ends_sentence:
+                words[-1] = replace(words[-1], marks=full_stop)
+        if _lacks_case(text):
+            opens = [True, *(word.ends_sentence for word in words[:-1])]
+            words = [
+                replace(
+                    word, text=source.text[0].title() + source.text[1:] if is_first else source.text
                 )
-            elif not word.marks and {index, index + 1} & matched:
-                word = replace(word, marks=other.marks)
-        if not style.has_case:
-            at = aligned.get(index, 0)
-            if index in matched and at and not source[at - 1].ends_sentence:
-                word = replace(word, text=other.text)
-            if index in bounds or words[index - 1].ends_sentence:
-                word = replace(word, text=word.text[:1].title() + word.text[1:])
-        words[index] = word
-    return [
-        "".join(word.space + word.text + word.marks for word in words[first:last])
-        for first, last in pairwise(bounds)
-    ]
+                for word, source, is_first in zip(words, sources, opens, strict=True)
+            ]
+        results.append("".join(word.space + word.text + word.marks for word in words))
+    return results
+
+
+def _lacks_punctuation(text: str) -> bool:
+    return not any(word.marks for word in _words(text))
+
+
+def _lacks_case(text: str) -> bool:
+    """A sentence that opens in a script without case may well have no capital."""
+    is_lower_case = text[0].islower() or (text.islower() and _lacks_punctuation(text))
+    return is_lower_case or _is_upper_case(text)
+
+
+def _is_upper_case(text: str) -> bool:
+    """An abbreviation among words of another script is not."""
+    return text.isupper() and not regex.search(r"\p{Lo}", text)
 
 
 def _words(text: str) -> list[_StyledWord]:
     return [_StyledWord(*groups) for groups in _WORD.findall(text)]
 
 
-def _aligned(
-    words: Sequence[_StyledWord], source: Sequence[_StyledWord]
-) -> tuple[Mapping[int, int], set[int]]:
-    """Return each word's counterpart by edit distance, and the words that equal theirs."""
-    aligned: dict[int, int] = {}
-    matched: set[int] = set()
-    for step in Levenshtein.opcodes(
-        *([w.text.casefold() for w in side] for side in (words, source))
-    ):
-        indices = range(step.src_start, step.src_end)
-        aligned |= zip(indices, range(step.dest_start, step.dest_end), strict=False)
-        matched.update(indices if step.tag == "equal" else ())
-    if words and source and len(words) - 1 not in matched:
-        aligned[len(words) - 1] = len(source) - 1
-    return aligned, matched
+def _counterparts(words: Sequence[_StyledWord], source: Sequence[_StyledWord]) -> list[_StyledWord]:
+    """Return the words, with the case and marks that an alignment by edit distance supports."""
+    results = [replace(word, marks="") for word in words]
+    keys = ([word.text.casefold() for word in side] for side in (words, source))
+    for step in Levenshtein.opcodes(*keys):
+        if step.tag != "equal":
+            continue
+        if step.src_start and step.dest_start:  # a mark holds if the word on either side matches
+            before = step.src_start - 1
+            results[before] = replace(results[before], marks=source[step.dest_start - 1].marks)
+        for index, at in enumerate(range(step.dest_start, step.dest_end), step.src_start):
+            # A capital that only opens the hypothesis's sentence says nothing of the word.
+            is_first = not at or source[at - 1].ends_sentence
+            results[index] = replace(source[at], text=words[index].text) if is_first else source[at]
+    if source:
+        results[-1] = replace(results[-1], marks=source[-1].marks)
+    return results

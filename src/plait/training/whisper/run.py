@@ -12,6 +12,7 @@ from plait.pipeline.loading import converting, folder_named, public_name
 from plait.text.languages import LINGUA_FRANCA, find_language
 from plait.training.comparison import compare
 from plait.training.finishing import DevSample
+from plait.training.model_card import write_model_card
 from plait.training.network_report import NetworkReport
 from plait.training.network_run import NetworkRun, start_accelerator
 from plait.training.network_settings import NetworkSettings
@@ -88,6 +89,7 @@ def train(
                 minutes=run.minutes,
             )
             report.save(folder)
+            write_model_card(folder, report, run.corpus)
     return report
 
 

@@ -24,7 +24,7 @@ from plait.training.batching import Row, row_seconds
 from plait.training.clips import Clip
 from plait.training.corpus import TrainingCorpus
 from plait.training.frames import Example, FrameCache
-from plait.training.whisper.punctuation import Style, restored
+from plait.training.whisper.punctuation import is_bare, restored
 from plait.types.progress import OnProgress
 
 logger = logging.getLogger(__name__)
@@ -88,12 +88,10 @@ def target_texts(
     if path.exists():
         return dict(zip(clips, read_json(path, stored), strict=True))
     texts = {clip: written(clip.utterance.text) for clip in clips}
-    styles = {}
-    for group in (corpus.main, *(pool for pool, _ in corpus.pools)):
-        styles |= dict.fromkeys(group, Style.of([texts[clip] for clip in group]))
-    bare = [e for e in cache.examples if not e.copy and styles[e.clips[0]] != Style(True, True)]
-    if bare:
-        logger.info("The transcripts lack case or punctuation, which is taken from the base model")
+    plain = (example for example in cache.examples if not example.copy)
+    bare = [example for example in plain if any(is_bare(texts[clip]) for clip in example.clips)]
+    if count := sum(map(is_bare, texts.values())):
+        logger.info("Restoring the case or punctuation of %d transcripts", count)
     language, deadline = (
         find_language(matrix_languages(corpus.languages)[0]),
         time.monotonic() + seconds,
@@ -107,10 +105,9 @@ def target_texts(
                 model, map(encoding_of, examples), corpus.languages, language.mixed_example
             )
         for example, hypothesis in zip(examples, hypotheses, strict=True):
-            row, style = example.clips, styles[example.clips[0]]
-            styled = restored(
-                [texts[clip] for clip in row], hypothesis, style, language.punctuation["."]
+            row = [texts[clip] for clip in example.clips]
+            texts |= zip(
+                example.clips, restored(row, hypothesis, language.punctuation["."]), strict=True
             )
-            texts |= zip(row, styled, strict=True)
     write_bytes(path, stored.dump_json([texts[clip] for clip in clips]))
     return texts
