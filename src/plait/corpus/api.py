@@ -11,6 +11,7 @@ from plait.audio.augment import Augmentation
 from plait.corpus import augmenting, outputs, splitting
 from plait.corpus.arguments import StrPath, as_path
 from plait.corpus.audio_loader import duration
+from plait.corpus.cutting import NOT_ALIGNED
 from plait.corpus.exchange import layouts, transcripts
 from plait.corpus.manifest import checked, read_corpus, read_manifest, read_texts
 from plait.corpus.outputs import AUDIO, MANIFEST
@@ -23,6 +24,7 @@ from plait.corpus.results import (
     WrittenManifest,
 )
 from plait.corpus.settings import (
+    CUTTING_MODEL,
     AugmentSettings,
     ExportSettings,
     ImportSettings,
@@ -33,10 +35,11 @@ from plait.corpus.splicing import splicer
 from plait.corpus.statistics import Statistics, describe
 from plait.corpus.tokens import taggers_for, tokenise
 from plait.engines import Recognizer
-from plait.errors import FileError, PlaitError, SettingError, UsageError
+from plait.errors import FileError, PlaitError, SettingError, UsageError, some
 from plait.files import check_outputs, command_scope, is_stream
 from plait.formats.json import parse as parse_transcript
 from plait.options import ALIGNING_MODEL
+from plait.pipeline.cutting import Cutter
 from plait.pipeline.forced import trusted_words
 from plait.pipeline.loading import load_model
 from plait.pipeline.utterances import as_utterances
@@ -80,6 +83,27 @@ def import_corpus(source: StrPath, output: StrPath, **settings: Any) -> ImportRe
     for problem in imported.problems:
         logger.warning("%s", problem)
     return ImportResult(output, imported.utterances, imported.problems, dict(imported.skipped))
+
+
+def cut_long(
+    utterances: Sequence[Utterance],
+    *,
+    languages: tuple[str, ...],
+    max_seconds: float,
+    model: StrPath | Recognizer = CUTTING_MODEL,
+    threads: int = 0,
+    on_progress: OnProgress = ignore_progress,
+) -> list[Utterance]:
+    """Replace each utterance of over `max_seconds` by clips, each with its part of the text.
+
+    Stretches whose text does not fit the sound are left out, and logged. The other utterances pass
+    unchanged, as do those with no text or unreadable audio. `model` is loaded only if one is long.
+    """
+    cutter = Cutter(model, languages, max_seconds, threads=threads)
+    cuts = cutter.cut_all(utterances, on_progress)
+    if places := [place for cut in cuts for place in cut.left_out]:
+        logger.warning("left out %d %s (%s)", len(places), NOT_ALIGNED, some(places))
+    return [clip for cut in cuts for clip in cut.clips]
 
 
 @takes_settings(ExportSettings)

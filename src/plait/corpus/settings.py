@@ -14,6 +14,8 @@ from plait.errors import UsageError
 from plait.settings import setting
 from plait.text.languages import language_codes
 
+CUTTING_MODEL = "base"  # a rough hypothesis is enough to find a text in
+
 
 class Layout(StrEnum):
     KALDI = "kaldi"

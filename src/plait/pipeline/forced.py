@@ -105,7 +105,7 @@ def force(
 
     segments: list[Segment] = []
     misfits: list[Notice] = []
-    for index, chunk in enumerate(_chunks(audio)):
+    for index, chunk in enumerate(disjoint_chunks(audio)):
         aligned = align_words(chunk.speech, shares[index]) if index in shares else []
         timed = place(aligned, chunk, None)
         # `sentences` would also tidy the punctuation, which here is the user's.
@@ -155,7 +155,7 @@ def confidence(words: Sequence[Word]) -> float:
     return float(np.exp(np.mean([np.log(max(word.confidence, 1e-3)) for word in words])))
 
 
-def _chunks(audio: Audio) -> Iterator[Chunk]:
+def disjoint_chunks(audio: Audio) -> Iterator[Chunk]:
     """Without the overlap where speech had to be cut, as each word belongs to one chunk."""
     for chunk in pack(detect_speech(mono(audio.blocks())), _MAX_CHUNK):
         if chunk.is_cut:
@@ -175,7 +175,7 @@ def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list
     hints = Hints(tuple(code for code in recognizer.capabilities.languages if code in spoken))
     recognised = [
         " ".join(_tokens(word) for word in recognizer.recognize([(chunk.speech, hints)])[0].words)
-        for chunk in _chunks(audio)
+        for chunk in disjoint_chunks(audio)
     ]
     numbers: dict[str, int] = {}
     sides = [

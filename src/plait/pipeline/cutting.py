@@ -1,0 +1,113 @@
+"""Recognise long utterances roughly, so that `corpus/cutting.py` can cut them into clips."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+from os import PathLike
+
+from plait.audio.decode import Audio
+from plait.corpus.audio_loader import AudioLoader, duration
+from plait.corpus.cutting import Cut, cut
+from plait.engines import Hints, Recognizer, Speech
+from plait.engines.word_times import MIN_SKIP
+from plait.errors import AudioError
+from plait.pipeline.forced import disjoint_chunks
+from plait.pipeline.loading import Model, load_model
+from plait.pipeline.segments import place
+from plait.text.tokens import scoring_tokens
+from plait.types.progress import OnProgress
+from plait.types.transcript import Word
+from plait.types.utterance import Utterance
+
+_STAGE = "Cutting long recordings"
+
+
+@dataclass(frozen=True)
+class Cutter:
+    model: Model
+    languages: tuple[str, ...]  # in place of each utterance's own
+    max_seconds: float
+    device: str = "auto"
+    threads: int = 0
+
+    def cut_all(self, utterances: Sequence[Utterance], on_progress: OnProgress) -> list[Cut]:
+        """A result for each utterance. One that is short, or cannot be read, is its own clip."""
+        lengths = [self._seconds_to_cut(utterance) for utterance in utterances]
+        cuts, loader, done, total = [], AudioLoader(), 0.0, sum(lengths)
+        recognizer = self._load(on_progress) if total else None
+        for utterance, seconds in zip(utterances, lengths, strict=True):
+            cuts.append(Cut([utterance], []))
+            if not (recognizer and seconds):
+                continue
+            heard: list[Word] = []
+            languages = self.languages or utterance.languages
+            on_progress(_STAGE, done / total)
+            try:
+                for time, words in _recognised(loader.open(utterance), languages, recognizer):
+                    heard += words
+                    on_progress(_STAGE, (done + min(time, seconds)) / total)
+            except AudioError:
+                continue
+            finally:
+                done += seconds
+            cuts[-1] = cut(utterance, heard, seconds, self.max_seconds)
+        if total:
+            on_progress(_STAGE, 1.0)
+        return cuts
+
+    def _load(self, on_progress: OnProgress) -> Recognizer:
+        if not isinstance(self.model, str | PathLike):
+            return self.model
+        return load_model(
+            self.model, device=self.device, threads=self.threads, on_progress=on_progress
+        )
+
+    def _seconds_to_cut(self, utterance: Utterance) -> float:
+        try:
+            seconds = (duration(utterance) or 0.0) if utterance.path else 0.0
+        except AudioError:
+            return 0.0
+        return seconds if seconds > self.max_seconds and scoring_tokens(utterance.text) else 0.0
+
+
+def _recognised(
+    audio: Audio, languages: tuple[str, ...], recognizer: Recognizer
+) -> Iterator[tuple[float, list[Word]]]:
+    """The end of each chunk, with its words.
+
+    A model that lacks one of the languages is left to choose. It then writes the sounds in
+    whichever language is nearest, where one that it was held to would make it translate.
+    """
+    capabilities = recognizer.capabilities
+    is_known = set(languages) <= set(capabilities.languages)
+    hints = Hints(languages if is_known else (), is_partial=not capabilities.is_metered)
+    chunks = disjoint_chunks(audio)
+    while batch := list(islice(chunks, capabilities.batch_size)):
+        recognitions = recognizer.recognize([(chunk.speech, hints) for chunk in batch])
+        for chunk, recognition in zip(batch, recognitions, strict=True):
+            yield chunk.end, place(list(_covering(recognition.words, chunk.speech)), chunk, None)
+
+
+def _covering(words: Sequence[Word], speech: Speech) -> Iterator[Word]:
+    """Stretch words over all the speech, so that a gap between two is a true pause.
+
+    Speech that no word is near gets an empty one.
+    """
+
+    def region_of(word: Word) -> tuple[float, float]:
+        return max(speech.regions, key=lambda r: min(word.end, r[1]) - max(word.start, r[0]))
+
+    for start, end in speech.regions:
+        inside = [word for word in words if region_of(word) == (start, end)]
+        covering = []
+        edge = start
+        for word in inside:
+            if word.start - edge >= MIN_SKIP:
+                covering.append(Word("", edge, word.start, "", 0))
+            covering.append(word)
+            edge = word.end
+        if end - edge >= MIN_SKIP or not inside:
+            covering.append(Word("", edge, end, "", 0))
+        joins = (min(max(start, (a.end + b.start) / 2), end) for a, b in pairwise(covering))
+        for word, (first, last) in zip(covering, pairwise([start, *joins, end]), strict=True):
+            yield replace(word, start=first, end=last)
