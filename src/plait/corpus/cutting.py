@@ -1,14 +1,16 @@
 """Cut a long recording and its text into clips, by anchors in what a recognizer heard.
 
-This is lightly supervised alignment, as in Moreno et al. (1998) and Libriheavy. Both texts are
-romanised and compared letter by letter, so a rough hypothesis will do, even in another script.
+This is lightly supervised alignment. Both texts are romanised and compared letter by letter, so a
+rough hypothesis will do, even one in another language and script.
 """
 
+import math
 import re
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from anyascii import anyascii
@@ -25,13 +27,17 @@ NOT_ALIGNED = "where the text does not fit the sound"
 _ANCHOR = 3  # letters in a row that both texts have
 _REACH = 3  # letters from an anchor within which it vouches for a word boundary
 _LETTERS_A_SECOND = 12  # taken for speech that the recognizer wrote nothing for
-_MAX_ERROR_RATE = 0.6  # in letters; unrelated texts differ in about three quarters
-# A clip scores a point for each letter that it has in hand over that rate. These are in points.
-_CUT_COST, _NO_PAUSE_COST, _MID_SENTENCE_COST = 0.25, 4.0, 0.25
+_CHANCE = 0.3  # about the share of letters that unrelated texts have in common
+_UNHEARD_COST = 0.1  # for each letter; the recognizer is as likely to be at fault as the text
+_LENGTH_TOLERANCE = 0.1  # of a text's letters
+# A clip scores a point for each matching letter beyond chance. These are in points.
+_CUT_COST, _MID_SENTENCE_COST, _NO_PAUSE_COST, _LEAVING_OUT_COST = 0.25, 0.25, 4.0, 8.0
 # All in seconds.
 _CLEAR_PAUSE = 0.3
-_MARGIN = 0.25  # of a pause that a clip takes along
+_MARGIN = 0.25  # of a pause, which a clip takes along
 _LONG_PAUSE = 2.0  # it is better left between two clips
+_MIN_REPORTED = 1.0  # of sound with no text; less may be a breath
+_ROUNDING = 0.01
 
 
 @dataclass(frozen=True)
@@ -41,62 +47,83 @@ class Cut:
     clips: list[Utterance]
     left_out: list[str]
 
+    @property
+    def characters(self) -> int:
+        return sum(len(clip.text) for clip in self.clips)
+
 
 @dataclass(frozen=True)
 class _Boundary:
-    """A place between two words, in the text and in time."""
+    """A place between two words, in both texts and in time."""
 
-    character: int  # of the text
+    character: int  # of the text as written
     reference_letter: int
     hypothesis_letter: int
+    spoken: float  # the share of all the speech that comes before it
     end_before: float  # where a clip ends that ends here
     start_after: float
     pause: float
-    cost: float
+    cost: float  # of a clip that ends or starts here
+
+
+class _Pair(NamedTuple):
+    """The indices of two word boundaries that are one place, and the letters by which it may err."""
+
+    reference: int
+    hypothesis: int
+    doubt: int = 0
+
+
+class _Path(NamedTuple):
+    """Some clips, as a linked list from the last."""
+
+    score: float
+    clip: tuple[int, int] | None = None  # its first and last boundary
+    earlier: "_Path | None" = None
 
 
 def cut(utterance: Utterance, heard: Sequence[Word], seconds: float, max_seconds: float) -> Cut:
     """`heard` is timed from the utterance's start, with an empty word for speech that got none."""
-    masked = without_event_marks(utterance.text)
-    spelled = [(start, _letters(masked[start:end])) for start, end in word_bounds(masked)]
-    written = [(start, letters) for start, letters in spelled if letters]
-    timed = [(word, letters) for word in heard if (letters := _heard_letters(word))]
-    reference, hypothesis = ("".join(letters for _, letters in side) for side in (written, timed))
-    characters = [0, *(start for start, _ in written[1:]), len(masked)]
-    reference_edges, hypothesis_edges = (
-        list(accumulate((len(letters) for _, letters in side), initial=0))
-        for side in (written, timed)
-    )
-    ends = [-np.inf, *(word.end for word, _ in timed)]
-    starts = [*(word.start for word, _ in timed), np.inf]
-
-    boundaries = []
-    pairs = _anchored(reference, reference_edges, hypothesis, hypothesis_edges)
-    for i, j in [(0, 0), *pairs, (len(written), len(timed))]:
-        pause = max(0.0, starts[j] - ends[j])
-        margin = min(_MARGIN, pause / 2)
-        cost = _CUT_COST + _NO_PAUSE_COST * max(0.0, 1 - pause / _CLEAR_PAUSE)
-        if not ends_sentence(masked[characters[max(0, i - 1)] : characters[i]].rstrip()):
-            cost += _MID_SENTENCE_COST
-        times = (min(max(0.0, time), seconds) for time in (ends[j] + margin, starts[j] - margin))
-        boundaries.append(
-            _Boundary(characters[i], reference_edges[i], hypothesis_edges[j], *times, pause, cost)
-        )
-    scores = [
-        _score(
-            reference[a.reference_letter : b.reference_letter],
-            hypothesis[a.hypothesis_letter : b.hypothesis_letter],
-        )
-        for a, b in pairwise(boundaries)
-    ]
-    chosen = _best_clips(boundaries, scores, max_seconds)
+    reference, hypothesis, boundaries = _aligned(utterance.text, heard, seconds)
+    scores = [_score(reference, hypothesis, *pair) for pair in pairwise(boundaries)]
+    chosen = _best_clips(boundaries, scores, max_seconds - _ROUNDING)
     clips = [
         _clip(utterance, number, boundaries[first], boundaries[last])
         for number, (first, last) in enumerate(chosen, 1)
     ]
     edges = [0, *(index for pair in chosen for index in pair), len(boundaries) - 1]
-    gaps = [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
-    return Cut(clips, [_place(utterance, boundaries[a], boundaries[b]) for a, b in gaps])
+    gaps = ((a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b)
+    places = (_place(utterance, boundaries[a], boundaries[b]) for a, b in gaps)
+    return Cut(clips, list(filter(None, places)))
+
+
+def _aligned(text: str, heard: Sequence[Word], seconds: float) -> tuple[str, str, list[_Boundary]]:
+    """The letters of the text and of the hypothesis, and the places where they can be cut."""
+    masked = without_event_marks(text)
+    spelled = ((start, _letters(masked[start:end])) for start, end in word_bounds(masked))
+    written = [(start, letters) for start, letters in spelled if letters]
+    timed = [(word, letters) for word in heard if (letters := _heard_letters(word))]
+    reference, hypothesis = ([letters for _, letters in side] for side in (written, timed))
+    edges = [list(accumulate(map(len, side), initial=0)) for side in (reference, hypothesis)]
+    characters = [0, *(start for start, _ in written[1:]), len(text)]
+    ends = [-math.inf, *(word.end for word, _ in timed)]
+    starts = [*(word.start for word, _ in timed), math.inf]
+    spoken = list(accumulate((word.end - word.start for word, _ in timed), initial=0.0))
+
+    boundaries = []
+    outer = [_Pair(0, 0), _Pair(len(written), len(timed))]
+    for i, j, doubt in _in_order([*outer, *_anchored(reference, hypothesis)]):
+        pause = max(0.0, starts[j] - ends[j])
+        margin = min(_MARGIN, pause / 2)
+        end, start = (min(max(0.0, t), seconds) for t in (ends[j] + margin, starts[j] - margin))
+        cost = _CUT_COST + doubt + _NO_PAUSE_COST * max(0.0, 1 - pause / _CLEAR_PAUSE)
+        if not ends_sentence(text[characters[max(0, i - 1)] : characters[i]].rstrip()):
+            cost += _MID_SENTENCE_COST
+        share = spoken[j] / (spoken[-1] or 1)
+        boundaries.append(
+            _Boundary(characters[i], edges[0][i], edges[1][j], share, end, start, pause, cost)
+        )
+    return "".join(reference), "".join(hypothesis), boundaries
 
 
 def _letters(text: str) -> str:
@@ -110,80 +137,82 @@ def _heard_letters(word: Word) -> str:
     return _letters(word.text) if word.text else unknown
 
 
-def _anchored(
-    reference: str, reference_edges: list[int], hypothesis: str, hypothesis_edges: list[int]
-) -> list[tuple[int, int]]:
-    """The word boundaries of the two texts that an anchor pairs, as indices of their edges.
+def _anchored(reference: Sequence[str], hypothesis: Sequence[str]) -> Iterator[_Pair]:
+    """Pair the word boundaries that lie in or near an anchor.
 
     Letters are aligned as n-grams. Single ones would match all over a passage that one side lacks.
     """
     numbers: dict[str, int] = {}
     ngrams = [
-        [
-            numbers.setdefault(text[i : i + _ANCHOR], len(numbers))
-            for i in range(len(text) - _ANCHOR + 1)
-        ]
-        for text in (reference, hypothesis)
+        [numbers.setdefault(t[i : i + _ANCHOR], len(numbers)) for i in range(len(t) - _ANCHOR + 1)]
+        for t in map("".join, (reference, hypothesis))
     ]
-    candidates = []
-    written, heard = np.array(reference_edges), np.array(hypothesis_edges)
-    for block in Levenshtein.editops(*ngrams).as_matching_blocks()[:-1]:
-        first, last = block.a, block.a + block.size + _ANCHOR - 1
+    written, heard = (np.cumsum([0, *map(len, side)]) for side in (reference, hypothesis))
+    for anchor in Levenshtein.editops(ngrams[0], ngrams[1]).as_matching_blocks()[:-1]:
+        first, last = anchor.a, anchor.a + anchor.size + _ANCHOR - 1
         for i in range(*written.searchsorted([first - _REACH, last + _REACH + 1])):
             distance = max(0, first - written[i], written[i] - last)
-            expected = written[i] - block.a + block.b
-            slack = min(distance, 2)
+            expected, slack = written[i] - anchor.a + anchor.b, min(distance, _REACH - 1)
             for j in range(*heard.searchsorted([expected - slack, expected + slack + 1])):
-                candidates.append((distance + abs(heard[j] - expected), i, j))
-    return _in_order(candidates)
+                yield _Pair(i, j, int(distance + abs(heard[j] - expected)))
 
 
-def _in_order(candidates: list[tuple[int, int, int]]) -> list[tuple[int, int]]:
-    """Take the least doubtful pairs first, and none that crosses one already taken."""
-    pairs: list[tuple[int, int]] = []
-    for doubt, i, j in sorted(candidates):
-        place = bisect(pairs, (i, j))
-        near = pairs[max(0, place - 1) : place + 1]
-        # Two may share an edge only around a passage that one side lacks.
-        if all((i - a) * (j - b) > 0 or _skips(i - a, j - b) for a, b in near):
-            pairs.insert(place, (i, j))
+def _in_order(candidates: Sequence[_Pair]) -> list[_Pair]:
+    """Take the least doubtful pairs first, and none that crosses one already taken.
+
+    Two that are beyond doubt may share a boundary, around a passage that one side lacks.
+    """
+    pairs: list[_Pair] = []
+    for new in sorted(set(candidates), key=lambda pair: (pair.doubt, pair)):
+        place = bisect(pairs, new)
+        slopes = (
+            (new.reference - pair.reference) * (new.hypothesis - pair.hypothesis)
+            for pair in pairs[max(0, place - 1) : place + 1]
+        )
+        if all(slope > 0 or slope == new.doubt == 0 for slope in slopes):
+            pairs.insert(place, new)
     return pairs
 
 
-def _skips(written: int, heard: int) -> bool:
-    return written * heard == 0 and written + heard != 0
+def _score(reference: str, hypothesis: str, first: _Boundary, last: _Boundary) -> float:
+    """How well the text between two boundaries fits, in its letters and in its length.
 
-
-def _score(reference: str, hypothesis: str) -> float:
-    errors = Levenshtein.distance(reference, hypothesis)
-    return _MAX_ERROR_RATE * min(len(reference), len(hypothesis)) - errors
+    A recognizer may skip or translate what was said, so a length that fits the time is enough.
+    """
+    written = reference[first.reference_letter : last.reference_letter]
+    heard = hypothesis[first.hypothesis_letter : last.hypothesis_letter]
+    longer = max(len(written), len(heard))
+    matches = max(
+        Levenshtein.similarity(written, heard) - _CHANCE * longer, -_UNHEARD_COST * longer
+    )
+    expected = (len(heard), len(reference) * (last.spoken - first.spoken))
+    misfit = min(abs(len(written) - length) for length in expected)
+    return matches - max(0.0, misfit - _LENGTH_TOLERANCE * len(written))
 
 
 def _best_clips(
     boundaries: Sequence[_Boundary], scores: Sequence[float], max_seconds: float
 ) -> list[tuple[int, int]]:
     """The first and last boundary of each clip, by dynamic programming over their scores."""
-    best: list[tuple[float, int | None]] = [(0.0, None)]  # a total, and its last clip's start
+    paths = [best := _Path(0.0)]  # the best up to each boundary, and the best of all
     for last, end in enumerate(boundaries[1:], 1):
-        best.append((best[-1][0], None))
-        score = -end.cost
+        path, score = best._replace(score=best.score - _LEAVING_OUT_COST), 0.0
         for first in reversed(range(last)):
             start = boundaries[first]
-            if end.end_before - start.start_after > max_seconds:
+            if (seconds := end.end_before - start.start_after) > max_seconds:
                 break
             score += scores[first]
-            total = best[first][0] + score - start.cost
-            if total > best[last][0]:
-                best[last] = total, first
+            total = paths[first].score + score - start.cost - end.cost
+            if total > path.score and score > 0 and seconds > _ROUNDING:
+                path = _Path(total, (first, last), paths[first])
             if start.pause > _LONG_PAUSE:
                 break
-    clips, last = [], len(boundaries) - 1
-    while last:
-        if (opening := best[last][1]) is None:
-            last -= 1
-        else:
-            clips.append((opening, last))
-            last = opening
+        paths.append(path)
+        best = path if path.score > best.score else best
+    clips, path = [], paths[-1]
+    while path.clip and path.earlier:
+        clips.append(path.clip)
+        path = path.earlier
     return clips[::-1]
 
 
@@ -210,8 +239,10 @@ def _clip(utterance: Utterance, number: int, first: _Boundary, last: _Boundary) 
     )
 
 
-def _place(utterance: Utterance, first: _Boundary, last: _Boundary) -> str:
+def _place(utterance: Utterance, first: _Boundary, last: _Boundary) -> str | None:
     start, end = sorted(utterance.start + time for time in (first.start_after, last.end_before))
-    words = utterance.text[first.character : last.character].split()
-    text = " ".join(words if len(words) < 8 else [*words[:3], "…", *words[-3:]])[:80]
-    return f"{utterance.path}: {start:.1f}-{end:.1f} s, {repr(text) if text else 'no text'}"
+    text = " ".join(utterance.text[first.character : last.character].split())
+    if not text and last.end_before - first.start_after < _MIN_REPORTED:
+        return None
+    shown = text if len(text) <= 50 else f"{text[:24]}…{text[-24:]}"
+    return f"{utterance.path} at {start:.1f}-{end:.1f} s: {repr(shown) if text else 'no text'}"

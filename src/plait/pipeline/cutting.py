@@ -1,6 +1,7 @@
 """Recognise long utterances roughly, so that `corpus/cutting.py` can cut them into clips."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from os import PathLike
@@ -20,6 +21,9 @@ from plait.types.transcript import Word
 from plait.types.utterance import Utterance
 
 _STAGE = "Cutting long recordings"
+# Whisper writes any speech in this language much as it sounds, also where it loops in its own.
+_PHONETIC_LANGUAGE = "sw"
+_ENOUGH = 0.7  # of the text; with less in the clips, the recording is heard again
 
 
 @dataclass(frozen=True)
@@ -32,28 +36,45 @@ class Cutter:
 
     def cut_all(self, utterances: Sequence[Utterance], on_progress: OnProgress) -> list[Cut]:
         """A result for each utterance. One that is short, or cannot be read, is its own clip."""
+        cuts = [Cut([utterance], []) for utterance in utterances]
         lengths = [self._seconds_to_cut(utterance) for utterance in utterances]
-        cuts, loader, done, total = [], AudioLoader(), 0.0, sum(lengths)
-        recognizer = self._load(on_progress) if total else None
-        for utterance, seconds in zip(utterances, lengths, strict=True):
-            cuts.append(Cut([utterance], []))
-            if not (recognizer and seconds):
-                continue
-            heard: list[Word] = []
-            languages = self.languages or utterance.languages
-            on_progress(_STAGE, done / total)
-            try:
-                for time, words in _recognised(loader.open(utterance), languages, recognizer):
-                    heard += words
-                    on_progress(_STAGE, (done + min(time, seconds)) / total)
-            except AudioError:
-                continue
-            finally:
+        if not (total := sum(lengths)):
+            return cuts
+        recognizer, loader, done = self._load(on_progress), AudioLoader(), 0.0
+
+        def on_time(time: float) -> None:
+            on_progress(_STAGE, min((done + time) / total, 0.99))
+
+        for index, (utterance, seconds) in enumerate(zip(utterances, lengths, strict=True)):
+            if seconds:
+                on_time(0)
+                with suppress(AudioError):
+                    audio = loader.open(utterance)
+                    cuts[index] = self._cut(utterance, audio, seconds, recognizer, on_time)
                 done += seconds
-            cuts[-1] = cut(utterance, heard, seconds, self.max_seconds)
-        if total:
-            on_progress(_STAGE, 1.0)
+        on_progress(_STAGE, 1.0)
         return cuts
+
+    def _cut(
+        self,
+        utterance: Utterance,
+        audio: Audio,
+        seconds: float,
+        recognizer: Recognizer,
+        on_time: Callable[[float], None],
+    ) -> Cut:
+        """A model that lacks one of the languages is left to choose the nearest that it has."""
+        languages, known = self.languages or utterance.languages, recognizer.capabilities.languages
+        attempts = [languages if set(languages) <= set(known) else ()]
+        if _PHONETIC_LANGUAGE in known and _PHONETIC_LANGUAGE not in attempts[0]:
+            attempts.append((_PHONETIC_LANGUAGE,))
+        cuts = []
+        for codes in attempts:
+            heard = _recognised(audio, codes, recognizer, on_time)
+            cuts.append(cut(utterance, heard, seconds, self.max_seconds))
+            if cuts[-1].characters >= _ENOUGH * len(utterance.text):
+                break
+        return max(cuts, key=lambda result: result.characters)
 
     def _load(self, on_progress: OnProgress) -> Recognizer:
         if not isinstance(self.model, str | PathLike):
@@ -71,21 +92,21 @@ class Cutter:
 
 
 def _recognised(
-    audio: Audio, languages: tuple[str, ...], recognizer: Recognizer
-) -> Iterator[tuple[float, list[Word]]]:
-    """The end of each chunk, with its words.
-
-    A model that lacks one of the languages is left to choose. It then writes the sounds in
-    whichever language is nearest, where one that it was held to would make it translate.
-    """
+    audio: Audio,
+    languages: tuple[str, ...],
+    recognizer: Recognizer,
+    on_time: Callable[[float], None],
+) -> list[Word]:
     capabilities = recognizer.capabilities
-    is_known = set(languages) <= set(capabilities.languages)
-    hints = Hints(languages if is_known else (), is_partial=not capabilities.is_metered)
+    hints = Hints(languages, is_partial=not capabilities.is_metered)
+    words: list[Word] = []
     chunks = disjoint_chunks(audio)
     while batch := list(islice(chunks, capabilities.batch_size)):
         recognitions = recognizer.recognize([(chunk.speech, hints) for chunk in batch])
         for chunk, recognition in zip(batch, recognitions, strict=True):
-            yield chunk.end, place(list(_covering(recognition.words, chunk.speech)), chunk, None)
+            words += place(list(_covering(recognition.words, chunk.speech)), chunk, None)
+        on_time(batch[-1].end)
+    return words
 
 
 def _covering(words: Sequence[Word], speech: Speech) -> Iterator[Word]:
