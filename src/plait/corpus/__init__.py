@@ -1,4 +1,4 @@
-"""Collections of utterances: read, write, import, export, describe, split, splice and augment."""
+"""Collections of utterances: import, review, export, describe, split, splice and augment."""
 
 import lazy_loader
 

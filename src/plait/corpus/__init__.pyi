@@ -1,11 +1,14 @@
-from .api import augment, export, import_corpus, splice, split, stats, write_manifest
+from .api import augment, export, import_corpus, review, splice, split, stats, write_manifest
 from .manifest import Utterance, read_manifest
 from .results import ExportResult, ImportResult, SpliceResult, SplitResult, WrittenManifest
+from .selection import Clip, ReviewResult
 from .statistics import Statistics
 
 __all__ = [
+    "Clip",
     "ExportResult",
     "ImportResult",
+    "ReviewResult",
     "SpliceResult",
     "SplitResult",
     "Statistics",
@@ -15,6 +18,7 @@ __all__ = [
     "export",
     "import_corpus",
     "read_manifest",
+    "review",
     "splice",
     "split",
     "stats",

@@ -1,19 +1,22 @@
 """A function for each `plait corpus` command, with the command's options and guards."""
 
 import logging
+import math
 from collections.abc import Iterable, Sequence
-from functools import partial
 from os import PathLike
 from typing import Any
 
 from plait.audio import Samples
 from plait.audio.augment import Augmentation
+from plait.batch.runs import results_of
 from plait.corpus import augmenting, outputs, splitting
-from plait.corpus.arguments import StrPath, as_path
+from plait.corpus.arguments import StrPath, as_path, as_paths
 from plait.corpus.audio_loader import duration
 from plait.corpus.cutting import NOT_ALIGNED
-from plait.corpus.exchange import layouts, transcripts
-from plait.corpus.manifest import checked, read_corpus, read_manifest, read_texts
+from plait.corpus.exchange import layouts
+from plait.corpus.exchange.collector import Collector
+from plait.corpus.exchange.transcripts import TranscriptReader
+from plait.corpus.manifest import checked, read_corpus, read_manifest, read_texts, report_problems
 from plait.corpus.outputs import AUDIO, MANIFEST
 from plait.corpus.progress import tracked
 from plait.corpus.results import (
@@ -22,12 +25,16 @@ from plait.corpus.results import (
     SpliceResult,
     SplitResult,
     WrittenManifest,
+    problem_log,
 )
+from plait.corpus.review_sources import holds_transcripts, recordings_in
+from plait.corpus.selection import Clip, ReviewResult, choose
 from plait.corpus.settings import (
     CUTTING_MODEL,
     AugmentSettings,
     ExportSettings,
     ImportSettings,
+    ReviewSettings,
     SpliceSettings,
     SplitSettings,
 )
@@ -35,20 +42,29 @@ from plait.corpus.splicing import splicer
 from plait.corpus.statistics import Statistics, describe
 from plait.corpus.tokens import taggers_for, tokenise
 from plait.engines import Recognizer
-from plait.errors import FileError, PlaitError, SettingError, UsageError, some
-from plait.files import check_outputs, command_scope, is_stream
-from plait.formats.json import parse as parse_transcript
-from plait.options import ALIGNING_MODEL
+from plait.errors import FileError, ModelError, PlaitError, SettingError, UsageError, some
+from plait.files import (
+    cache_folder,
+    check_outputs,
+    command_scope,
+    folder_of,
+    is_stream,
+    protect_inputs,
+)
+from plait.options import ALIGNING_MODEL, DEFAULT_MODEL
+from plait.pipeline.candidates import clips_of_recording, clips_of_transcript
+from plait.pipeline.corrected import read_corrected
 from plait.pipeline.cutting import Cutter
 from plait.pipeline.forced import trusted_words
 from plait.pipeline.loading import load_model
-from plait.pipeline.utterances import as_utterances
+from plait.pipeline.transcriber import Transcriber
+from plait.pipeline.utterances import as_utterances, in_short_segments
 from plait.settings import takes_settings, validated
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
 from plait.text.tagger import Tagger
 from plait.types.progress import OnProgress, ignore_progress
-from plait.types.transcript import Word
+from plait.types.transcript import Transcript, Word
 from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
@@ -65,24 +81,102 @@ def write_manifest(
 
 @takes_settings(ImportSettings)
 @command_scope()
-def import_corpus(source: StrPath, output: StrPath, **settings: Any) -> ImportResult:
-    """Make a manifest from another toolkit's layout. The audio is not moved.
+def import_corpus(
+    source: StrPath | Iterable[StrPath],
+    output: StrPath,
+    *,
+    model: StrPath | Recognizer = CUTTING_MODEL,
+    device: str = "auto",
+    threads: int = 0,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> ImportResult:
+    """Make a manifest from plait's transcripts or another toolkit's layout, or from several.
 
-    `output` is the manifest, or a folder for `manifest.tsv`. The result lists what is left out,
-    and inputs that failed are also logged. It is an error only if nothing can be imported.
+    `output` is the manifest, or a folder for `manifest.tsv`. The audio is not moved, but that of a
+    ZIP file is unpacked beside it. `model` finds where long recordings can be cut. The result lists
+    what is left out, and inputs that failed are also logged. It is an error only if nothing can be
+    imported.
     """
     options = validated(ImportSettings, settings)
-    source, output = as_path("source", source), as_path("output", output)
+    sources, output = as_paths("source", source), as_path("output", output)
+    _check_model(model)
     if output.is_dir() or not (output.suffix or is_stream(output)):
         output /= MANIFEST
-    check_outputs([output], [source], overwrite=options.overwrite)
-    read_transcripts = partial(transcripts.read, parse_transcript, as_utterances)
-    imported = layouts.read_layout(source, options, read_transcripts)
+    check_outputs([output], sources, overwrite=options.overwrite)
+
+    def as_clips(transcript: Transcript) -> list[Utterance]:
+        longest = options.max_seconds if options.cut else math.inf
+        return as_utterances(in_short_segments(transcript, longest))
+
+    reader = TranscriptReader(read_corrected, as_clips, folder_of(output) / AUDIO)
+    imported = layouts.read_layouts(sources, options, reader)
     check_outputs([output], {u.path for u in imported.utterances}, overwrite=options.overwrite)
+    if options.cut:
+        cutter = Cutter(model, (), options.max_seconds, device, threads)
+        try:
+            imported.cut(lambda whole_files: cutter.cut_all(whole_files, on_progress))
+        except ModelError as error:
+            if model != CUTTING_MODEL:  # the default must not stop an import with no network
+                raise
+            logger.warning("%s; long recordings are left whole", error)
+        imported.check_not_empty(sources[0])
     outputs.save_manifest(output, imported.utterances)
     for problem in imported.problems:
-        logger.warning("%s", problem)
+        problem_log.warning("%s", problem)
     return ImportResult(output, imported.utterances, imported.problems, dict(imported.skipped))
+
+
+@takes_settings(ReviewSettings)
+@command_scope()
+def review(
+    source: StrPath | Iterable[StrPath],
+    *,
+    model: StrPath | Recognizer = DEFAULT_MODEL,
+    languages: str | Iterable[str] | None = None,
+    device: str = "auto",
+    threads: int = 0,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> ReviewResult:
+    """List the clips that are most worth correcting next, by the errors that they likely hold.
+
+    `source` is transcripts, audio, manifests or folders. `model` transcribes what is no transcript.
+    The result lists the inputs that failed, which are also logged.
+    """
+    options, sources = validated(ReviewSettings, settings), as_paths("source", source)
+    written = [options.output] if options.output else []
+    check_outputs(written, sources, overwrite=options.overwrite)
+    transcriber = Transcriber(
+        model, on_progress=on_progress, languages=languages, device=device, threads=threads
+    )
+    collector = Collector(ImportSettings(languages=transcriber.options.languages))
+    unpacked = folder_of(options.output) / AUDIO if options.output else cache_folder() / "review"
+    reader = TranscriptReader(read_corrected, as_utterances, unpacked)
+    candidates: list[Clip] = []
+    recordings: list[Utterance] = []
+    for path in sources:
+        with collector.at(path):
+            if holds_transcripts(path):
+                for name, transcript in reader.transcripts(path, collector):
+                    candidates += clips_of_transcript(name, transcript)
+            else:
+                recordings += recordings_in(path, collector)
+    protect_inputs((row.path for row in [*recordings, *(c.utterance for c in candidates)]), written)
+    results = results_of(recordings, transcriber.quiet() if recordings else transcriber)
+    results_in_turn = tracked(results, len(recordings), "Transcribing", on_progress)
+    for recording, result in zip(recordings, results_in_turn, strict=True):
+        collector.problems += filter(None, [result.error])
+        if result.transcript:
+            candidates += clips_of_recording(recording, result.transcript)
+    if not candidates:
+        report_problems(sources[0], collector.problems)
+    chosen = choose(candidates, options.clips, options.minutes)
+    if options.output:
+        outputs.save_manifest(options.output, [clip.row for clip in chosen])
+    for problem in collector.problems:
+        problem_log.warning("%s", problem)
+    return ReviewResult(chosen, candidates, options.output, collector.problems)
 
 
 def cut_long(
@@ -185,8 +279,7 @@ def splice(
     `model` aligns their words. It is a name, a folder, or what `plait.load_model` returned.
     """
     options = validated(SpliceSettings, settings)
-    if not (isinstance(model, str | PathLike) or hasattr(model, "capabilities")):
-        raise SettingError(f"model: should be a name, a folder or a model, not {model!r:.80}")
+    _check_model(model)
     paths, output = (as_path("first", first), as_path("second", second)), as_path("output", output)
     corpora = [read_manifest(path, with_audio=True) for path in paths]
     codes = options.languages or tuple(map(splicer.source_language, paths, corpora))
@@ -240,3 +333,8 @@ def augment(
         copies = augmenting.augment(utterances, augmentation, draft, options.copies, options.seed)
         made = list(tracked(copies, len(utterances) * options.copies, "Augmenting", on_progress))
     return outputs.save_manifest(output / MANIFEST, outputs.with_final_paths(made, output))
+
+
+def _check_model(model: object) -> None:
+    if not (isinstance(model, str | PathLike) or hasattr(model, "capabilities")):
+        raise SettingError(f"model: should be a name, a folder or a model, not {model!r:.80}")

@@ -67,7 +67,7 @@ class _Boundary:
 
 
 class _Pair(NamedTuple):
-    """The indices of two word boundaries that are one place, and the letters by which it may err."""
+    """Two word boundaries that are one place, and the letters by which that may be off."""
 
     reference: int
     hypothesis: int

@@ -1,10 +1,13 @@
 """What the corpus functions return. `to_dict()` is fit for JSON, and counts the utterances."""
 
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from plait.types.utterance import Utterance
+
+problem_log = logging.getLogger(__name__)  # for what a result's `problems` also list
 
 
 @dataclass(frozen=True)

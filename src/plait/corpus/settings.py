@@ -15,6 +15,7 @@ from plait.settings import setting
 from plait.text.languages import language_codes
 
 CUTTING_MODEL = "base"  # a rough hypothesis is enough to find a text in
+MAX_SECONDS = 26.0  # training leaves out longer clips
 
 
 class Layout(StrEnum):
@@ -27,6 +28,14 @@ class Layout(StrEnum):
     ELAN = "elan"
     PRAAT = "praat"
     TRANSCRIPT = "transcript"
+
+
+class Level(StrEnum):
+    """Where a transcript's JSON has its text."""
+
+    WORDS = "words"
+    SEGMENTS = "segments"
+    TEXT = "text"
 
 
 class ExportLayout(StrEnum):
@@ -97,6 +106,14 @@ class ImportSettings:
     column: _Strings = setting(
         (), metavar="text=NAME", help="Read a manifest's column from this heading of the table."
     )
+    corrected_in: Level | None = setting(
+        None, help="Read only this copy of a transcript's text, as the others are out of date."
+    )
+    checked: bool = setting(False, help="A person has checked the text; none is model-labelled.")
+    cut: bool = setting(
+        True, flags=("--cut/--no-cut",), help="Cut long recordings into clips to train on."
+    )
+    max_seconds: float = setting(MAX_SECONDS, min=5, help="Cut what is longer than this.")
     overwrite: bool = setting(False, help=_OVERWRITE_HELP)
 
     def __post_init__(self) -> None:
@@ -114,6 +131,18 @@ class ImportSettings:
     @property
     def unclear_marks(self) -> tuple[str, ...]:
         return tuple(filter(None, self.unintelligible))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewSettings:
+    clips: int | None = setting(
+        None, min=1, flags=("--clips", "-n"), help="List this many; 20 unless --minutes is given."
+    )
+    minutes: float | None = setting(None, min=0, help="List at most this much speech.")
+    output: Path | None = setting(
+        None, flags=("--output", "-o"), help="Write the clips here, as a manifest to correct."
+    )
+    overwrite: bool = setting(False, help=_OVERWRITE_HELP)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,12 @@ _DECIMAL_MARK = re.compile(r"([.,])(?:\d{1,2}|\d{4,})\b")  # one that cannot be 
 _languages = cache(language_codes)
 
 PARTIAL = (("partial", "yes"),)  # the extra column of a row from a partial transcript
+MODEL_LABELLED = (("labels", "model-labelled"),)  # that of a row whose text nobody has corrected
+
+
+def is_model_labelled(column: tuple[str, str]) -> bool:
+    """Whether an extra column, as its heading and its cell, is that mark."""
+    return tuple(text.strip().lower() for text in column) == MODEL_LABELLED[0]
 
 
 class ClipIds:

@@ -1,7 +1,7 @@
 """Recognise long utterances roughly, so that `corpus/cutting.py` can cut them into clips."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from os import PathLike
@@ -19,6 +19,8 @@ from plait.text.tokens import scoring_tokens
 from plait.types.progress import OnProgress
 from plait.types.transcript import Word
 from plait.types.utterance import Utterance
+
+logger = logging.getLogger(__name__)
 
 _STAGE = "Cutting long recordings"
 # Whisper writes any speech in this language much as it sounds, also where it loops in its own.
@@ -48,9 +50,11 @@ class Cutter:
         for index, (utterance, seconds) in enumerate(zip(utterances, lengths, strict=True)):
             if seconds:
                 on_time(0)
-                with suppress(AudioError):
+                try:
                     audio = loader.open(utterance)
                     cuts[index] = self._cut(utterance, audio, seconds, recognizer, on_time)
+                except AudioError as error:
+                    logger.warning("%s; it is not cut into clips", error)
                 done += seconds
         on_progress(_STAGE, 1.0)
         return cuts

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from itertools import chain, groupby, pairwise, repeat
 
 import numpy as np
@@ -17,15 +18,25 @@ from plait.engines import Hints, Recognizer, Speech
 from plait.engines.word_times import skipped_stretches
 from plait.errors import AudioError, FileError, ModelError, PlaitError
 from plait.pipeline.chunks import OVERLAP, Chunk, pack
+from plait.pipeline.loading import name_of_loaded, public_name
 from plait.pipeline.longform import with_source
 from plait.pipeline.segments import place, sentences
+from plait.pipeline.utterances import ALIGNED
 from plait.scoring.alignment import GAP, align
 from plait.scoring.comparison import MAX_TOKENS
 from plait.text.events import without_event_marks
 from plait.text.tagger import Tag, tag_words
 from plait.text.tokens import scoring_tokens
 from plait.text.words import is_attached, word_bounds
-from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word, with_notice
+from plait.types.transcript import (
+    Notice,
+    NoticeKind,
+    Provenance,
+    Segment,
+    Transcript,
+    Word,
+    with_notice,
+)
 from plait.types.utterance import Utterance
 
 _MAX_CHUNK = 16.0  # seconds; Whisper has no room for the tokens of much more Hindi
@@ -119,7 +130,9 @@ def force(
     notices: tuple[Notice, ...] = ()
     for notice in sorted(misfits, key=lambda notice: notice.start):
         notices = with_notice(notices, notice)
-    transcript = Transcript(round(samples / SAMPLE_RATE, 3), tuple(segments), notices)
+    provenance = Provenance(public_name(name_of_loaded(recognizer)), ALIGNED, version("plait"))
+    seconds = round(samples / SAMPLE_RATE, 3)
+    transcript = Transcript(seconds, tuple(segments), notices, provenance=provenance)
     return with_source(transcript, audio, chosen_track)
 
 

@@ -1,13 +1,20 @@
 """From transcripts to the utterances of a manifest."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate
 
 from plait.corpus.manifest import NEUTRAL
-from plait.corpus.utterance import PARTIAL
+from plait.corpus.utterance import MODEL_LABELLED, PARTIAL
 from plait.pipeline.chunks import AROUND
 from plait.text.languages import UNDETERMINED
-from plait.types.transcript import Transcript
+from plait.text.words import ends_clause, ends_sentence
+from plait.types.transcript import Segment, Transcript, Word
 from plait.types.utterance import Utterance
+
+ALIGNED = {"task": "align"}  # the options in the provenance of a transcript whose words were given
+# Seconds of pause that the end of a sentence or a clause is worth, and the middle of a segment.
+_PUNCTUATION_BONUS, _MIDDLE_BONUS = 0.2, 0.3
 
 
 def as_hypothesis(name: str, transcript: Transcript) -> Utterance:
@@ -50,7 +57,44 @@ def as_utterances(transcript: Transcript) -> list[Utterance]:
                 end=max(min(ceiling, segment.end + AROUND), start + 0.01),
                 channel=segment.channel,
                 tags=tuple(map(_tag, tags)),
-                extra=PARTIAL if transcript.partial else (),
+                extra=PARTIAL * transcript.partial
+                + MODEL_LABELLED * is_by_model(segment, transcript),
             )
         )
     return utterances
+
+
+def is_by_model(segment: Segment, transcript: Transcript) -> bool:
+    """Whether nobody has corrected it. A word that a person wrote has a confidence of 1."""
+    is_aligned = transcript.provenance and transcript.provenance.options == ALIGNED
+    return not is_aligned and all(word.confidence < 1 for word in segment.words)
+
+
+def as_model_wrote(word: Word) -> Word:
+    """A model's confidence may have been rounded up to that of a person's word."""
+    return replace(word, confidence=min(word.confidence, 0.999))
+
+
+def in_short_segments(transcript: Transcript, max_seconds: float) -> Transcript:
+    """Cut segments at the gaps between their words, until their utterances are short enough."""
+    longest = max_seconds - 2 * AROUND - 0.01
+    pieces = (piece for segment in transcript.segments for piece in _pieces(segment, longest))
+    return replace(transcript, segments=tuple(pieces))
+
+
+def _pieces(segment: Segment, longest: float) -> Iterator[Segment]:
+    words, seconds = segment.words, segment.end - segment.start
+    if seconds <= longest or len(words) < 2:
+        yield segment
+        return
+
+    def merit(index: int) -> float:
+        before, after = words[index - 1], words[index]
+        has_punctuation = ends_sentence(before.text) or ends_clause(before.text)
+        evenness = 2 * min(before.end - segment.start, segment.end - after.start) / seconds
+        pause = after.start - before.end
+        return pause + _PUNCTUATION_BONUS * has_punctuation + _MIDDLE_BONUS * evenness
+
+    cut = max(range(1, len(words)), key=merit)
+    for part in (words[:cut], words[cut:]):
+        yield from _pieces(replace(segment, words=part), longest)

@@ -1,6 +1,7 @@
 """plait corpus"""
 
-import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +10,12 @@ import typer
 from plait import corpus
 from plait.cli import models
 from plait.cli import options as shared
+from plait.cli.corpus.ranking import print_review
 from plait.cli.corpus.statistics import print_statistics
 from plait.cli.settings import with_settings
 from plait.cli.terminal import complain, emit_json, messages, stage_bars
 from plait.corpus import settings as kinds
+from plait.corpus.results import problem_log
 from plait.errors import some
 from plait.options import ALIGNING_MODEL, RUNTIME, Options
 
@@ -23,25 +26,49 @@ Folder = Annotated[Path, typer.Option("--output", "-o", help="Write to this fold
 
 
 @app.command("import")
+@with_settings(Options, only=["model", *RUNTIME], model=kinds.CUTTING_MODEL)
 @with_settings(kinds.ImportSettings)
 def import_corpus(
-    source: Annotated[Path, typer.Argument(help="Read this folder, table or annotation file.")],
+    sources: Annotated[
+        list[Path], typer.Argument(help="Read these folders, tables, transcripts or ZIP files.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="Write the manifest here.")],
     **settings: Any,
 ) -> None:
-    """Make a manifest from another layout, and list what is left out. The audio is not moved."""
-    problem_log = logging.getLogger("plait.corpus.api")
-    problem_log.disabled = True  # they are shown below, as errors
-    try:
-        result = corpus.import_corpus(source, output, **settings)
-    finally:
-        problem_log.disabled = False
+    """Make a manifest from transcripts or another layout, and list what is left out."""
+    with _showing_problems_later(), models.running_models() as on_progress:
+        result = corpus.import_corpus(sources, output, on_progress=on_progress, **settings)
+    source = some(list(map(str, sources)))
     _report_written(result)
     complain("\n".join(result.problems))
     for reason, places in result.skipped.items():
         _warn(f"{source}: left out {len(places)} {reason} ({some(list(dict.fromkeys(places)))})")
     if result.problems:
         complain(f"{source}: the manifest is incomplete; problems listed: {len(result.problems)}")
+        raise typer.Exit(1)
+
+
+@app.command()
+@with_settings(Options, only=["model", "languages", *RUNTIME])
+@with_settings(kinds.ReviewSettings)
+def review(
+    sources: Annotated[
+        list[Path], typer.Argument(help="Read these transcripts, recordings, manifests or folders.")
+    ],
+    as_json: shared.Json = False,
+    **settings: Any,
+) -> None:
+    """List the clips that are most worth correcting next."""
+    with _showing_problems_later(), models.running_models() as on_progress:
+        result = corpus.review(sources, on_progress=on_progress, **settings)
+    if as_json:
+        emit_json(result.to_dict())
+    else:
+        print_review(result)
+    if result.path:
+        messages.print(f"Wrote {result.path}: {len(result.clips)} utterances")
+    if result.problems:
+        complain("\n".join(result.problems))
         raise typer.Exit(1)
 
 
@@ -108,6 +135,16 @@ def augment(manifest: Manifest, output: Folder, **settings: Any) -> None:
     with stage_bars() as on_progress:
         result = corpus.augment(manifest, output, on_progress=on_progress, **settings)
     _report_written(result)
+
+
+@contextmanager
+def _showing_problems_later() -> Iterator[None]:
+    """The library logs the problems that its result lists, and they are shown as errors."""
+    problem_log.disabled = True
+    try:
+        yield
+    finally:
+        problem_log.disabled = False
 
 
 def _warn(message: str) -> None:

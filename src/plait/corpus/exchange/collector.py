@@ -1,16 +1,18 @@
 """Gather the utterances of an import, and a list of what is left out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from plait.corpus.cutting import NOT_ALIGNED, Cut
 from plait.corpus.manifest import report_problems
 from plait.corpus.settings import ImportSettings
-from plait.corpus.utterance import PARTIAL, ClipIds
+from plait.corpus.utterance import PARTIAL, ClipIds, is_model_labelled
 from plait.errors import FileError, LanguageError
 from plait.files import is_stream, partial_path, read_text
 from plait.text.languages import language_codes
@@ -29,6 +31,7 @@ class Collector:
         self.skipped: dict[str, list[str]] = defaultdict(list)  # places, by the reason
         self.clip_id = ClipIds()
         self._places: dict[str, str] = {}
+        self._names: set[str] = set()
         self._place = ""
         self._last_read: tuple[Path, str] | None = None
 
@@ -67,7 +70,14 @@ class Collector:
             raise ValueError(f"the id {utterance.id!r} is also at {self._places[utterance.id]}")
         self._places[utterance.id] = self._place
         languages = self.settings.languages or utterance.languages
-        self.utterances.append(replace(utterance, languages=languages))
+        extra = (c for c in utterance.extra if not (self.settings.checked and is_model_labelled(c)))
+        self.utterances.append(replace(utterance, languages=languages, extra=tuple(extra)))
+
+    def name_for(self, name: str) -> str:
+        """What a recording's ids begin with. It is numbered if another has had that name."""
+        names = chain([name], (f"{name}-{number}" for number in count(2)))
+        self._names.add(name := next(name for name in names if name not in self._names))
+        return name
 
     def skip(self, reason: str, place: str = "") -> None:
         self.skipped[reason].append(place or self._place)
@@ -79,6 +89,24 @@ class Collector:
             return ()
         self.problems.append(f"{path}: is marked partial; the rest of its recording is left out")
         return PARTIAL
+
+    def cut(self, cut_all: Callable[[list[Utterance]], list[Cut]]) -> None:
+        """Put clips in the place of whole files. Times that the corpus gives are left alone."""
+        whole = [utterance for utterance in self.utterances if utterance.end is None]
+        cuts = {row.id: cut for row, cut in zip(whole, cut_all(whole), strict=True)}
+        rows, self.utterances, self._places = self.utterances, [], {}
+        for row in rows:
+            cut = cuts.get(row.id) or Cut([row], [])
+            with self.at(str(row.path)):
+                if not cut.clips:
+                    raise ValueError(
+                        "its text does not fit the sound, as far as the model can hear; give "
+                        "--languages or a better --model, or --no-cut to keep it whole"
+                    )
+                for place in cut.left_out:
+                    self.skip(NOT_ALIGNED, place)
+                for clip in cut.clips:
+                    self.add(clip)
 
     def check_not_empty(self, source: Path) -> None:
         if not self.utterances:

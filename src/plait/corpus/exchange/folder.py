@@ -18,6 +18,10 @@ def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return sorted(p for p in paths if not any(n[0] == "." for n in p.relative_to(folder).parts))
 
 
+def is_note(text: Path) -> bool:
+    return text.stem.casefold() in _NOTES
+
+
 def read(source: Path, collector: Collector) -> None:
     """The first level of subfolders names the speakers, as for the Montreal Forced Aligner."""
 
@@ -27,7 +31,7 @@ def read(source: Path, collector: Collector) -> None:
     texts = {key(path): path for path in reversed(files_in(source, TEXT_SUFFIXES))}
     recordings = files_in(source, AUDIO_SUFFIXES)
     for name in sorted(texts.keys() - set(map(key, recordings))):
-        if texts[name].stem.casefold() in _NOTES:
+        if is_note(texts[name]):
             collector.skip("notes on the corpus", str(texts[name]))
         else:
             collector.problems.append(f"{texts[name]}: found no audio of the same name")

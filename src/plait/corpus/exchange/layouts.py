@@ -1,15 +1,29 @@
 """Tell the layouts apart, and import or export by name."""
 
+import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
-from plait.corpus.exchange import annotations, folder, kaldi, lhotse, nemo, spreadsheet
+from plait.audio.decode import AUDIO_SUFFIXES
+from plait.corpus.exchange import (
+    annotations,
+    archive,
+    folder,
+    kaldi,
+    lhotse,
+    nemo,
+    spreadsheet,
+    transcripts,
+)
 from plait.corpus.exchange.collector import Collector
 from plait.corpus.settings import ExportLayout, ImportSettings, Layout
-from plait.errors import FileError, UsageError
+from plait.errors import FileError, UsageError, some
 from plait.files import is_stream
 from plait.types.progress import OnProgress
 from plait.types.utterance import Utterance
+
+logger = logging.getLogger(__name__)
 
 Reader = Callable[[Path, Collector], None]
 
@@ -37,25 +51,36 @@ _SIGNS = {
 }
 
 
-def read_layout(source: Path, settings: ImportSettings, read_transcripts: Reader) -> Collector:
+def read_layouts(
+    sources: Sequence[Path], settings: ImportSettings, read_transcripts: Reader
+) -> Collector:
     """Collect the good utterances, and list the rest. It is an error only if nothing is good.
 
     The reader of plait's transcripts is passed in, as their format is in a layer above.
     """
+    collector = Collector(settings)
+    for source in sources:
+        with collector.at(source) if len(sources) > 1 else nullcontext():
+            _read_layout(source, collector, read_transcripts)
+    collector.check_not_empty(sources[0])
+    return collector
+
+
+def _read_layout(source: Path, collector: Collector, read_transcripts: Reader) -> None:
     if not (source.exists() or is_stream(source)):
         raise FileError(f"{source}: no such file or folder")
     if source.name == "wav.scp":
         source = source.parent
-    collector = Collector(settings)
+    settings = collector.settings
     reader = _READERS.get(settings.format or _detect(source, collector), read_transcripts)
     is_for_tiers = settings.tier or settings.language_tier or settings.unclear_marks
     if (is_for_tiers or settings.shared_tiers) and reader != annotations.read:
         raise UsageError(f"{source}: the tier options and --unintelligible are for ELAN and Praat")
     if settings.column and reader != spreadsheet.read:
         raise UsageError(f"{source}: --column is for tables")
+    if settings.corrected_in and reader != read_transcripts:
+        raise UsageError(f"{source}: --corrected-in is for plait's transcripts")
     reader(source, collector)
-    collector.check_not_empty(source)
-    return collector
 
 
 def exported_files(layout: ExportLayout, output: Path) -> list[Path]:
@@ -77,10 +102,9 @@ def _detect(source: Path, collector: Collector) -> Layout:
         for pattern, layout in _SIGNS.items():
             if any(source.glob(pattern)):
                 return layout
-        if folder.files_in(source, annotations.SUFFIXES):
-            return Layout.ELAN
-        has_texts = folder.files_in(source, folder.TEXT_SUFFIXES)
-        return Layout.FOLDER if has_texts or not any(source.glob("*.json")) else Layout.TRANSCRIPT
+        return _detect_by_files(source)
+    if archive.is_archive(source):
+        return Layout.TRANSCRIPT
     if source.suffix.lower() in annotations.SUFFIXES:
         return Layout.ELAN
     text = collector.text(source).lstrip()
@@ -92,3 +116,23 @@ def _detect(source: Path, collector: Collector) -> Layout:
         return Layout.NEMO
     is_transcript = '"segments"' in text and '"recording_id"' not in text
     return Layout.TRANSCRIPT if is_transcript else Layout.LHOTSE
+
+
+def _detect_by_files(source: Path) -> Layout:
+    """`plait transcribe` may have written other formats beside its JSON."""
+    stored = folder.files_in(source, transcripts.SUFFIXES)
+    others = folder.files_in(source, annotations.SUFFIXES)
+    layout = Layout.ELAN if others else Layout.FOLDER
+    if not others and folder.files_in(source, AUDIO_SUFFIXES):
+        others = [p for p in folder.files_in(source, folder.TEXT_SUFFIXES) if not folder.is_note(p)]
+    if stored and not others:
+        return Layout.TRANSCRIPT
+    names = {path.with_suffix("") for path in others}
+    if unread := [str(path) for path in stored if path.with_suffix("") in names]:
+        logger.warning(
+            "%s: reading its %s files, and not %s; for corrections there, give --format transcript",
+            source,
+            others[0].suffix,
+            some(unread),
+        )
+    return layout
