@@ -126,6 +126,7 @@ def test_joined_clips_of_real_speech_are_cut_where_they_were_joined(data, tiny, 
     assert len(result.utterances) > 1
     assert " ".join(clip.text for clip in result.utterances) == " ".join(r.text for r in rows)
     for clip in result.utterances:
-        first, last = joins.searchsorted([clip.start + 0.3, clip.end - 0.3])
+        # The source clips begin and end with up to a second of silence and clicks.
+        first, last = joins.searchsorted([clip.start + 1, clip.end - 1])
         assert clip.text == " ".join(row.text for row in rows[first - 1 : last])
         assert (clip.speaker, clip.extra) == ("Ana", ())

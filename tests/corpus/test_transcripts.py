@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from builders import segment, silence, transcript, write_wav
+from builders import ROOT, Loudness, segment, silence, transcript, write_wav
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -65,13 +65,13 @@ def test_a_correction_in_any_one_place_is_kept(document, caplog, level, warning)
     assert warning in caplog.text if warning else not caplog.text
 
 
-@pytest.mark.parametrize(("other", "level"), [("words", "segments"), ("text", "segments")])
-def test_two_copies_against_one_is_said_and_can_be_settled(document, caplog, other, level):
+@pytest.mark.parametrize("other", ["words", "text"])
+def test_two_copies_against_one_is_said_and_can_be_settled(document, caplog, other):
     correct(document, "segments", other)
     imported(document)
     assert "--corrected-in segments" in caplog.text
     caplog.clear()
-    assert texts(imported(document, corrected_in=level)) == [FIXED, SECOND, THIRD]
+    assert texts(imported(document, corrected_in="segments")) == [FIXED, SECOND, THIRD]
     assert not caplog.text
 
 
@@ -104,6 +104,12 @@ def test_words_added_at_an_edge_take_time_from_the_pause_and_a_language_from_the
     second = imported(document).utterances[1]
     assert dict(zip(second.text.split(), second.tags, strict=True))["谢谢"] == "zh"
     assert 5.5 < second.end <= 7
+
+
+def test_a_language_may_be_typed_by_name_and_the_top_level_text_may_be_emptied(document):
+    document["segments"][1]["words"][0]["language"] = " Spanish"
+    result = imported(document | {"text": ""})
+    assert (texts(result), result.utterances[1].tags) == ([FIRST, SECOND, THIRD], ("es", "en"))
 
 
 def test_a_correction_inside_chinese(talk):
@@ -144,6 +150,24 @@ def test_a_long_segment_is_cut_at_its_pause(talk):
         ({"two"}, "talk/Ana"),
     ]
     assert len(imported(document.to_dict(), cut=False).utterances) == 1
+
+
+def test_a_long_segment_with_no_word_times_is_left_to_the_model(document, monkeypatch):
+    document["segments"].append({"start": 10, "end": 50, "text": "one two three four"})
+    document["duration"] = 50
+    monkeypatch.setattr(
+        "plait.pipeline.cutting._recognised",
+        lambda *_: segment("one two").words + segment("three four", 30).words,
+    )
+    write_wav(Path("talk.wav"), silence(50))
+    rows = imported(document, model=Loudness()).utterances[3:]
+    assert [(row.text, round(row.start)) for row in rows] == [("one two", 10), ("three four", 40)]
+
+
+def test_a_released_transcript(tmp_path):
+    source = ROOT / "tests/released/version-1/transcript.json"
+    first = corpus.import_corpus(source, tmp_path).utterances[0]
+    assert (first.text, first.tags) == ("Hola, proyectokuna.", ("es", "mixed"))
 
 
 @pytest.mark.parametrize("link", ["../gone/talk.wav", "C:\\calls\\TALK.wav", "other.mp3", None])

@@ -115,7 +115,7 @@ def import_corpus(
     if options.cut:
         cutter = Cutter(model, (), options.max_seconds, device, threads)
         try:
-            imported.cut(lambda whole_files: cutter.cut_all(whole_files, on_progress))
+            imported.cut(lambda rows: cutter.cut_all(rows, on_progress))
         except ModelError as error:
             if model != CUTTING_MODEL:  # the default must not stop an import with no network
                 raise

@@ -56,10 +56,11 @@ def merge(segments: Sequence[Copies], text: str, level: Level | None = None) -> 
     copies = [(_tokens(segment.words), _tokens(segment.segment)) for segment in segments]
     flat = " ".join(whole)
     guides = [s if s == w or (s and " ".join(s) in flat) or not w else w for w, s in copies]
-    shares = _divided(whole, guides)
+    # With no top-level text, the words are the record as usual, unless a segment has none.
+    shares = _divided(whole, guides) if whole else [s if w else w for w, s in copies]
     for index, (words, segment) in enumerate(copies):
         share, unplaced = shares[index], ""
-        if share is not None:
+        if share is not None and whole:
             share, unplaced = _without_sentences_beside(share, guides[index])
         if level:
             chosen = {Level.WORDS: words, Level.SEGMENTS: segment, Level.TEXT: share}[level]

@@ -8,11 +8,12 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import accumulate, compress, pairwise
+from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from plait.corpus.corrections import Copies, Merged, is_same, merge
 from plait.corpus.exchange.collector import Collector
@@ -20,7 +21,7 @@ from plait.corpus.settings import Level
 from plait.errors import some
 from plait.formats.json import parse
 from plait.pipeline.utterances import as_model_wrote
-from plait.text.languages import UNDETERMINED
+from plait.text.languages import UNDETERMINED, language_codes
 from plait.text.scripts import languages_by_script
 from plait.text.tagger import Tag, by_script, tag_words
 from plait.text.tokens import scoring_tokens
@@ -43,11 +44,20 @@ _Seconds = Annotated[float, Field(ge=0, le=1e7)]
 _Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 
 
+@lru_cache(maxsize=100)
+def _language(name: str) -> str:
+    """A person may have typed its name."""
+    if (name := name.strip().lower() or UNDETERMINED) in (MIXED, UNDETERMINED):
+        return name
+    code, *others = language_codes(name) or (UNDETERMINED,)
+    return MIXED if others else code
+
+
 class _EditedWord(BaseModel):
     text: _Text
     start: _Seconds
     end: _Seconds
-    language: _Text = UNDETERMINED
+    language: Annotated[str, AfterValidator(_language)] = UNDETERMINED
     confidence: Annotated[int | float, Field(ge=0, le=1)] = 1  # the page writes 1, and plait 1.0
     parts: tuple[Part, ...] = ()
     attached: bool = False
@@ -70,7 +80,7 @@ class _EditedSegment(BaseModel):
 class _Edited(BaseModel):
     """Less is asked of it than of what plait writes, as a person may have added to it."""
 
-    text: _Text
+    text: _Text = ""
     segments: list[_EditedSegment]
 
 
@@ -125,7 +135,7 @@ def _words(segment: _EditedSegment, is_from_model: bool) -> Iterator[Word]:
         if stored.end < stored.start:
             raise ValueError(f"the word at {stored.start:.1f} s ends before it starts")
         if text := " ".join(stored.text.split()):
-            word = Word(**dict(stored) | {"text": text})
+            word = replace(Word(**dict(stored)), text=text)
             yield as_model_wrote(word) if is_from_model and type(word.confidence) is float else word
 
 
@@ -135,6 +145,14 @@ def _report(path: Path, document: _Edited, merged: Sequence[Merged], level: Leve
         doubtful = (result.taken == taken and result.text is not None for result in merged)
         if times := list(compress(places, doubtful)):
             logger.warning("%s: %s", path, message.format(some(times)))
+    narrowed = (
+        any(word.start < segment.start or word.end > segment.end for word in segment.words)
+        for segment in document.segments
+    )
+    if times := list(compress(places, narrowed)):
+        logger.warning(
+            "%s: words lie outside their segment at %s; using their times", path, some(times)
+        )
     texts = [result.unplaced for result in merged] or [document.text.strip()]
     if unplaced := [repr(text[:40]) for text in texts if text]:
         logger.warning(
@@ -161,7 +179,10 @@ def _corrected(
     room: tuple[float, float],
     languages: Sequence[str],
 ) -> list[Word]:
-    """The words of `text`. Those that were there keep their times, and languages that still fit."""
+    """The words of `text`. Those that were there keep their times, and languages that still fit.
+
+    A run of new words all get the time of the whole run, so that it is never cut by a guess.
+    """
     if is_same(text, text_of(old)) and not any(" " in word.text for word in old):
         texts, attached = [word.text for word in old], [word.attached for word in old]
     else:
@@ -175,11 +196,10 @@ def _corrected(
         if change == "equal":
             times += [(word.start, word.end) for word in old[a:b]]
             evidence += [{word.language: _KEPT_ODDS} for word in old[a:b]]
-        elif lengths := [len(word) for word in texts[c:d]]:
-            start, end = _time_for(old, a, b, segment, room, _LETTER_SECONDS * sum(lengths))
-            shares = (letters / sum(lengths) for letters in accumulate(lengths, initial=0))
-            times += pairwise(round(start + share * (end - start), 3) for share in shares)
-            evidence += [{word.language: _REPLACED_ODDS for word in old[a:b]}] * len(lengths)
+        elif typed := texts[c:d]:
+            needed = _LETTER_SECONDS * sum(map(len, typed))
+            times += [_time_for(old, a, b, segment, room, needed)] * len(typed)
+            evidence += [{word.language: _REPLACED_ODDS for word in old[a:b]}] * len(typed)
     tags = _tags(texts, evidence, languages)
     return [
         Word(word, *time, tag.language, 1.0, tag.parts, is_joined)

@@ -9,6 +9,7 @@ from os import PathLike
 from plait.audio.decode import Audio
 from plait.corpus.audio_loader import AudioLoader, duration
 from plait.corpus.cutting import Cut, cut
+from plait.corpus.progress import tracked
 from plait.engines import Hints, Recognizer, Speech
 from plait.engines.word_times import MIN_SKIP
 from plait.errors import AudioError
@@ -39,7 +40,8 @@ class Cutter:
     def cut_all(self, utterances: Sequence[Utterance], on_progress: OnProgress) -> list[Cut]:
         """A result for each utterance. One that is short, or cannot be read, is its own clip."""
         cuts = [Cut([utterance], []) for utterance in utterances]
-        lengths = [self._seconds_to_cut(utterance) for utterance in utterances]
+        measured = map(self._seconds_to_cut, utterances)
+        lengths = list(tracked(measured, len(utterances), "Finding long recordings", on_progress))
         if not (total := sum(lengths)):
             return cuts
         recognizer, loader, done = self._load(on_progress), AudioLoader(), 0.0
@@ -75,6 +77,7 @@ class Cutter:
         cuts = []
         for codes in attempts:
             heard = _recognised(audio, codes, recognizer, on_time)
+            seconds = max([seconds, *(word.end for word in heard)])  # a header may be wrong
             cuts.append(cut(utterance, heard, seconds, self.max_seconds))
             if cuts[-1].characters >= _ENOUGH * len(utterance.text):
                 break

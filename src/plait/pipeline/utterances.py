@@ -84,7 +84,8 @@ def in_short_segments(transcript: Transcript, max_seconds: float) -> Transcript:
 
 def _pieces(segment: Segment, longest: float) -> Iterator[Segment]:
     words, seconds = segment.words, segment.end - segment.start
-    if seconds <= longest or len(words) < 2:
+    gaps = [i for i in range(1, len(words)) if words[i - 1].start < words[i].start]
+    if seconds <= longest or not gaps:
         yield segment
         return
 
@@ -95,6 +96,6 @@ def _pieces(segment: Segment, longest: float) -> Iterator[Segment]:
         pause = after.start - before.end
         return pause + _PUNCTUATION_BONUS * has_punctuation + _MIDDLE_BONUS * evenness
 
-    cut = max(range(1, len(words)), key=merit)
+    cut = max(gaps, key=merit)
     for part in (words[:cut], words[cut:]):
         yield from _pieces(replace(segment, words=part), longest)

@@ -31,6 +31,7 @@ class Collector:
         self.skipped: dict[str, list[str]] = defaultdict(list)  # places, by the reason
         self.clip_id = ClipIds()
         self._places: dict[str, str] = {}
+        self._cuttable: set[str] = set()
         self._names: set[str] = set()
         self._place = ""
         self._last_read: tuple[Path, str] | None = None
@@ -64,11 +65,14 @@ class Collector:
     def languages(self, names: str | list[str] | None) -> tuple[str, ...]:
         return self.settings.languages or language_codes(names)
 
-    def add(self, utterance: Utterance) -> None:
+    def add(self, utterance: Utterance, *, may_be_cut: bool = False) -> None:
+        """A whole file may always be cut. Times that a corpus gives are its makers' choice."""
         utterance.check()
         if utterance.id in self._places:
             raise ValueError(f"the id {utterance.id!r} is also at {self._places[utterance.id]}")
         self._places[utterance.id] = self._place
+        if may_be_cut or utterance.end is None:
+            self._cuttable.add(utterance.id)
         languages = self.settings.languages or utterance.languages
         extra = (c for c in utterance.extra if not (self.settings.checked and is_model_labelled(c)))
         self.utterances.append(replace(utterance, languages=languages, extra=tuple(extra)))
@@ -91,9 +95,9 @@ class Collector:
         return PARTIAL
 
     def cut(self, cut_all: Callable[[list[Utterance]], list[Cut]]) -> None:
-        """Put clips in the place of whole files. Times that the corpus gives are left alone."""
-        whole = [utterance for utterance in self.utterances if utterance.end is None]
-        cuts = {row.id: cut for row, cut in zip(whole, cut_all(whole), strict=True)}
+        """Put clips in the place of long utterances, and list what does not align."""
+        cuttable = [row for row in self.utterances if row.id in self._cuttable]
+        cuts = {row.id: cut for row, cut in zip(cuttable, cut_all(cuttable), strict=True)}
         rows, self.utterances, self._places = self.utterances, [], {}
         for row in rows:
             cut = cuts.get(row.id) or Cut([row], [])

@@ -1,6 +1,7 @@
 """Import plait's transcripts as a corpus, from their JSON or from the page's ZIP file."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -37,7 +38,7 @@ class TranscriptReader:
                 collector.skip(NO_TRANSCRIPT)
             with collector.at(source):
                 for utterance in named(self.as_utterances(transcript), name):
-                    collector.add(utterance)
+                    collector.add(utterance, may_be_cut=True)
 
     def transcripts(self, source: Path, collector: Collector) -> Iterator[tuple[str, Transcript]]:
         """Each one that has its audio, with a name that no other has."""
@@ -58,6 +59,8 @@ class TranscriptReader:
         audio = transcript.audio
         if not (audio and audio.is_file()):
             audio = _audio_beside(path, audio, filter(Path.is_file, folder_of(path).iterdir()))
+        if (plain := Path(os.path.normpath(audio))).resolve() == audio.resolve():
+            audio = plain  # without `..`, unless that follows a symbolic link
         yield audio.stem, replace(transcript, audio=audio)
 
     def _in_archive(self, path: Path, collector: Collector) -> Iterator[tuple[str, Transcript]]:
@@ -84,8 +87,8 @@ def named(utterances: Iterable[Utterance], name: str) -> Iterator[Utterance]:
 def _audio_beside(transcript: _Path, link: Path | None, files: Iterable[_Path]) -> _Path:
     """The file with the name that the transcript links to, or else with the transcript's own."""
     by_name = {file.name.casefold(): file for file in sorted(files) if file != transcript}
-    linked = [PurePosixPath(link.name.replace("\\", "/")).name] if link else []
-    stem = transcript.stem.removesuffix(".partial")
+    linked: list[str] = [PurePosixPath(link.name.replace("\\", "/")).name] if link else []
+    stem: str = transcript.stem.removesuffix(".partial")
     for name in [*linked, *(stem + suffix for suffix in AUDIO_SUFFIXES)]:
         if name.casefold() in by_name:
             return by_name[name.casefold()]
