@@ -19,12 +19,12 @@ from huggingface_hub import ModelCard
 
 from plait.audio.speech import FRAME, Frame
 from plait.corpus.manifest import read_manifest, write_manifest
+from plait.corpus.utterance import MODEL_LABELLED
 from plait.engines import Capabilities, Recognition
 from plait.errors import ModelError, PlaitError
 from plait.files import replacing_folder
 from plait.scoring.counts import Counts
 from plait.training import api
-from plait.training.clips import MODEL_LABELLED
 from plait.training.corpus import prepare
 from plait.training.model_card import write_model_card
 from plait.training.report import TrainingReport
@@ -222,7 +222,7 @@ def test_a_run_with_its_manifests_in_another_order_is_another_run(engine):
 
 @pytest.mark.parametrize("count", [1, 3])
 def test_model_labelled_rows_are_not_held_out(engine, count):
-    train(manifest("t.tsv", clips(range(count)) + clips(range(5, 25), extra=(MODEL_LABELLED,))))
+    train(manifest("t.tsv", clips(range(count)) + clips(range(5, 25), extra=MODEL_LABELLED)))
     assert [clip.is_model_labelled for clip in engine.corpus.dev] == [False]
     assert len(engine.corpus.main) == count + 19
 
@@ -286,7 +286,7 @@ def test_self_training_learns_from_the_confident_labels(engine, self_train):
 
     labels = read_manifest("m.labels.tsv", with_audio=True)
     assert sorted(texts(labels)) == CONFIDENT
-    assert all(MODEL_LABELLED in row.extra for row in labels)
+    assert all(MODEL_LABELLED[0] in row.extra for row in labels)
     [row] = [row for row in labels if row.text == sentence(53)]
     assert (row.start, row.end) == pytest.approx((12, 14), abs=0.5)
 
@@ -429,7 +429,7 @@ def test_the_guards_hold_however_confident_a_model_is():
 
 def test_the_model_card(engine):
     engine.origin = {"base_model": {"name": "turbo", "revision": "41f01f3", "checksum": "0"}}
-    rows = clips(range(6), speaker="Ana") + clips(range(6, 9), speaker="B", extra=(MODEL_LABELLED,))
+    rows = clips(range(6), speaker="Ana") + clips(range(6, 9), speaker="B", extra=MODEL_LABELLED)
     given = Path(manifest("t.tsv", rows)).absolute()
     train(given, dev=manifest("dev.tsv", clips(range(10, 13))), languages="en,no")
     card = ModelCard.load("m/README.md")

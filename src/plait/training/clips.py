@@ -14,6 +14,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.corpus.audio_loader import AudioLoader, duration
+from plait.corpus.utterance import is_model_labelled
 from plait.errors import AudioError
 from plait.files import read_text, replacing, write_bytes
 from plait.text.tokens import Tokenizer
@@ -21,10 +22,10 @@ from plait.training.cutting import cut_recordings, read_pieces
 from plait.training.settings import TrainingSettings
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
-from plait.types.utterance import Utterance, folded
+from plait.types.utterance import Utterance
 
 MAX_SECONDS = 26  # slowed down and padded, that still fits Whisper's window
-MODEL_LABELLED = ("labels", "model-labelled")  # the column and the cell of a model's transcript
+
 _FULL_SCALE = 32767
 
 # An engine's test of whether it can learn a transcript from audio of that many samples.
@@ -65,8 +66,7 @@ class Clip:
 
     @property
     def is_model_labelled(self) -> bool:
-        cells = ((folded(heading), folded(cell)) for heading, cell in self.utterance.extra)
-        return any(cell in (MODEL_LABELLED, ("labels", "model-labeled")) for cell in cells)
+        return any(map(is_model_labelled, self.utterance.extra))
 
 
 _RECORDS = TypeAdapter(list[_ClipRecord])

@@ -46,12 +46,12 @@ def features(samples: Samples, card: CtcCard, length: int = 0) -> Samples:
 
 
 def encoder_features(samples: Samples, encoder: Encoder, depths: Sequence[int]) -> Samples:
-    """A frozen encoder's normalised frames at half its rate, as [depths * width, time]."""
+    """A frozen encoder's normalised frames, as [depths * width, time]."""
     length = padded_length(len(samples))
     encodings = encoder.hidden_states(np.pad(samples, (0, length - len(samples))), depths)
     states = np.stack([encoding.states[: length // FRAME] for encoding in encodings], axis=1)
     states = (states - states.mean(axis=2, keepdims=True)) / states.std(axis=2, keepdims=True)
-    return np.asarray((states[0::2] + states[1::2]) / 2).reshape(len(states) // 2, -1).T
+    return np.asarray(states).reshape(len(states), -1).T
 
 
 class CtcAcousticModel:

@@ -20,12 +20,11 @@ from plait.training.ctc.networks import CtcModel, CtcNetwork
 from plait.training.frames import Example, FrameCache, Frames
 from plait.training.network_settings import Augment, NetworkSettings
 
-_STRIDE = 2  # frames of 20 ms, in each that is cached
 _WIDTH, _BLOCKS, _KERNEL = 256, 3, 7
 _LEARNING_RATE, _DROPOUT = 2e-3, 0.1
 _CHANNEL_DROPOUT, _FRAME_DROPOUT = 0.2, 0.1
-_SAMPLED_EXAMPLES = 100  # for the mean and variance of each channel
-_LENGTH_STEP = 8  # frames; each new shape of a batch costs the matrix library a new kernel
+_SAMPLED_EXAMPLES = 50  # for the mean and variance of each channel
+_LENGTH_STEP = 16  # frames; each new shape of a batch costs the matrix library a new kernel
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class UpperFrames:
         return {"features": np.ascontiguousarray(features.T, np.float16)}
 
     def size(self, seconds: float) -> float:
-        return 2 * len(self.depths) * self.model.size.width * (seconds * FRAME_RATE / _STRIDE + 3)
+        return 2 * len(self.depths) * self.model.size.width * (seconds * FRAME_RATE + 6)
 
 
 class _Block(nn.Module):
@@ -127,5 +126,5 @@ def initialise(
         languages=settings.languages,
     )
     dropout = _DROPOUT if settings.dropout is None else settings.dropout
-    network = CtcNetwork(_Head(torch.from_numpy(inputs.sample), dropout), _WIDTH, _STRIDE, card)
+    network = CtcNetwork(_Head(torch.from_numpy(inputs.sample), dropout), _WIDTH, 1, card)
     return CtcModel(network, card, [(network, settings.learning_rate or _LEARNING_RATE)])

@@ -9,11 +9,12 @@ from pathlib import Path
 from plait.batch.inputs import Inputs
 from plait.corpus.audio_loader import duration
 from plait.corpus.manifest import report_problems
+from plait.corpus.utterance import MODEL_LABELLED
 from plait.errors import AudioError, FileError, UsageError
 from plait.files import is_stream
 from plait.pipeline.utterances import as_utterances
 from plait.scoring.summary import percent
-from plait.training.clips import MAX_SECONDS, MODEL_LABELLED
+from plait.training.clips import MAX_SECONDS
 from plait.training.corpus import TrainingCorpus, first_few
 from plait.training.coverage import AudioCoverage
 from plait.training.self_training.selection import HeldOutTexts, LabelFilter, PseudoLabel
@@ -51,7 +52,7 @@ class Recording:
 
     def row(self, label: PseudoLabel, number: int) -> Utterance:
         """Make a manifest's row of the label with that number, from 1."""
-        whole, extra = self.utterance, (MODEL_LABELLED, ("confidence", f"{label.confidence:.3f}"))
+        whole, extra = self.utterance, (*MODEL_LABELLED, ("confidence", f"{label.confidence:.3f}"))
         row = replace(whole, text=label.text, extra=extra)
         if not self.is_long:
             return row
