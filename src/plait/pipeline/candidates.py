@@ -10,7 +10,8 @@ import numpy as np
 from plait.corpus.exchange.transcripts import named
 from plait.corpus.selection import Clip, is_about_missing_words
 from plait.corpus.settings import MAX_SECONDS
-from plait.pipeline.utterances import as_model_wrote, as_utterances, in_short_segments, is_by_model
+from plait.pipeline.segments import as_model_wrote
+from plait.pipeline.utterances import as_utterances, in_short_segments, is_by_model
 from plait.types.transcript import Transcript
 from plait.types.utterance import Utterance
 

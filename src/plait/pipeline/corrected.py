@@ -20,7 +20,7 @@ from plait.corpus.exchange.collector import Collector
 from plait.corpus.settings import Level
 from plait.errors import some
 from plait.formats.json import parse
-from plait.pipeline.utterances import as_model_wrote
+from plait.pipeline.segments import as_model_wrote
 from plait.text.languages import UNDETERMINED, language_codes
 from plait.text.scripts import languages_by_script
 from plait.text.tagger import Tag, by_script, tag_words

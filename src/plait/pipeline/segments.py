@@ -105,3 +105,8 @@ def _is_break(before: Word, after: Word) -> bool:
     switches = before.language != after.language and not (before.text + after.text).islower()
     longest = _SWITCH_PAUSE if switches else _SENTENCE_PAUSE
     return ends_sentence(before.text) or after.start - before.end >= longest
+
+
+def as_model_wrote(word: Word) -> Word:
+    """Keep a model's confidence below 1, which marks a word that a person wrote."""
+    return replace(word, confidence=min(word.confidence, 0.999))

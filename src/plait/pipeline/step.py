@@ -7,7 +7,7 @@ from plait.audio.speech import FRAME_SECONDS
 from plait.engines import Recognition
 from plait.pipeline.chunks import Chunk
 from plait.pipeline.notices import chunk_notices
-from plait.pipeline.segments import in_one_script, place, retagged, sentences
+from plait.pipeline.segments import as_model_wrote, in_one_script, place, retagged, sentences
 from plait.types.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, with_notice
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ def advance(
     channel: int | None = None,
 ) -> Progress:
     previous = next((s.words[-1] for s in reversed(done.segments) if s.channel == channel), None)
-    words = list(in_one_script(place(result.words, chunk, previous), transcriber.options.chinese))
+    placed = place([*map(as_model_wrote, result.words)], chunk, previous)
+    words = list(in_one_script(placed, transcriber.options.chinese))
     if transcriber.tagger:
         words = retagged(words, transcriber.tagger)
 

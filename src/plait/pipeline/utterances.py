@@ -9,7 +9,7 @@ from plait.corpus.utterance import MODEL_LABELLED, PARTIAL
 from plait.pipeline.chunks import AROUND
 from plait.text.languages import UNDETERMINED
 from plait.text.words import ends_clause, ends_sentence
-from plait.types.transcript import Segment, Transcript, Word
+from plait.types.transcript import Segment, Transcript
 from plait.types.utterance import Utterance
 
 ALIGNED = {"task": "align"}  # the options in the provenance of a transcript whose words were given
@@ -68,11 +68,6 @@ def is_by_model(segment: Segment, transcript: Transcript) -> bool:
     """Whether nobody has corrected it. A word that a person wrote has a confidence of 1."""
     is_aligned = transcript.provenance and transcript.provenance.options == ALIGNED
     return not is_aligned and all(word.confidence < 1 for word in segment.words)
-
-
-def as_model_wrote(word: Word) -> Word:
-    """A model's confidence may have been rounded up to that of a person's word."""
-    return replace(word, confidence=min(word.confidence, 0.999))
 
 
 def in_short_segments(transcript: Transcript, max_seconds: float) -> Transcript:

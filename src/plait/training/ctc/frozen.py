@@ -20,7 +20,7 @@ from plait.training.ctc.networks import CtcModel, CtcNetwork
 from plait.training.frames import Example, FrameCache, Frames
 from plait.training.network_settings import Augment, NetworkSettings
 
-_WIDTH, _BLOCKS, _KERNEL = 256, 3, 7
+_WIDTH, _BLOCKS, _KERNEL = 256, 5, 7
 _LEARNING_RATE, _DROPOUT = 2e-3, 0.1
 _CHANNEL_DROPOUT, _FRAME_DROPOUT = 0.2, 0.1
 _SAMPLED_EXAMPLES = 50  # for the mean and variance of each channel
@@ -44,7 +44,7 @@ class UpperFrames:
 
 
 class _Block(nn.Module):
-    """A conformer's convolution block. The frozen layers have done the attending."""
+    """A conformer's convolution and feed-forward modules. The frozen layers have attended."""
 
     def __init__(self, dropout: float) -> None:
         super().__init__()
@@ -53,10 +53,18 @@ class _Block(nn.Module):
         self.after = nn.Sequential(
             nn.LayerNorm(_WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH), nn.Dropout(dropout)
         )
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(_WIDTH),
+            nn.Linear(_WIDTH, 2 * _WIDTH),
+            nn.SiLU(),
+            nn.Linear(2 * _WIDTH, _WIDTH),
+            nn.Dropout(dropout),
+        )
 
     def forward(self, hidden: Tensor) -> Tensor:
         mixed = self.across(self.before(hidden).transpose(1, 2)).transpose(1, 2)
-        return hidden + torch.as_tensor(self.after(mixed))
+        hidden = hidden + self.after(mixed)
+        return hidden + torch.as_tensor(self.feed_forward(hidden))
 
 
 class _Head(nn.Module):
