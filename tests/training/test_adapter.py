@@ -39,6 +39,7 @@ def nepali(data, tmp_path_factory):
         "train": bare[:120],
         "few": bare[:6],
         "dev": dev[:12],
+        "three": dev[:3],
         "one": dev[:1],
     }.items():
         write_manifest(folder / f"{name}.tsv", part)
@@ -190,8 +191,13 @@ def test_a_language_that_whisper_lacks_borrows_a_token(train, cli):
     assert set(transcript["languages"]) <= {"bho", "en"}
 
 
-def test_a_run_that_does_not_beat_the_stock_model_says_so(train):
-    assert "does not beat tiny" in train("--learning-rate=1e-9", "--epochs=0.1", "-l", "en").err
+def test_a_run_that_does_not_beat_the_stock_model_says_so(train, folder, nepali, monkeypatch):
+    monkeypatch.setattr("plait.training.whisper.run.STOCK_MODEL", str(folder))
+    assert "does not beat moved" in train("--epochs=0.1", "--dev", nepali / "three.tsv").err
+
+
+def test_text_in_another_script_is_refused(train):
+    assert "is in no script of en" in " ".join(train("-l", "en").err.split())
 
 
 def test_a_lack_of_disk_is_said_before_any_work(train, monkeypatch):

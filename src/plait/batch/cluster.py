@@ -21,7 +21,7 @@ from plait.engines.loading import ENGINES
 from plait.errors import ClusterError, PlaitError, UsageError
 from plait.files import is_stream
 from plait.options import Device, Options
-from plait.pipeline.loading import folder_named, load_model
+from plait.pipeline.loading import absolute_name, folder_named, load_model
 from plait.pipeline.transcriber import Transcriber
 from plait.translation.tags import language_tag
 from plait.types.utterance import Utterance
@@ -132,7 +132,7 @@ def _for_workers(options: Options) -> Options:
             announce_google()
     return replace(
         options,
-        model=str(folder_named(options.model) or options.model),
+        model=absolute_name(options.model),
         translator=translator and str(folder_named(translator) or translator),
         tagger=options.tagger and options.tagger.absolute(),
         lm=options.lm and options.lm.absolute(),

@@ -89,6 +89,14 @@ def files_of(name: str | None) -> list[Path]:
     return sorted(path for folder in folders for path in folder.iterdir() if path.is_file())
 
 
+def absolute_name(name: str) -> str:
+    """A model's name as a process in another working directory would find it."""
+    from plait.models.mms import split_suffix
+
+    model, _ = split_suffix(name)
+    return f"{folder_named(model) or model}{name.removeprefix(model)}"
+
+
 def public_name(name: str) -> str:
     """A model's name for others to read, who have no business knowing where a folder is."""
     from plait.models.mms import split_suffix

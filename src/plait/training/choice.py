@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 _RECORD = "choice.json"  # in the workspace
 _MIN_BUDGET = 180.0  # seconds; the large model takes half a minute only to be loaded and compared
 _ENCODING_SPEED = 4.0  # of the large model: seconds of speech a second, on each of up to four cores
-_ENCODING_SHARE = 0.5  # of the time limit, at most
+_ENCODING_SHARE, _SHARE_WITH_UNLABELLED = 0.5, 0.15  # of the time limit, at most
 _SAMPLE_SECONDS = 40.0
 _MAX_STOCK_CER = 0.45  # above this, Whisper's decoder has little to build on
 
@@ -108,10 +108,8 @@ def _best(settings: NetworkSettings, on_progress: OnProgress) -> _Choice:
         can_adapt, reason = _is_adaptable(settings, rows, on_progress)
         if can_adapt:
             return _Choice(engine=TrainingEngine.WHISPER, base=DEFAULT_MODEL, reason=reason)
-    if (
-        settings.max_minutes
-        and _encoding_seconds(rows, settings) > _ENCODING_SHARE * settings.budget
-    ):
+    allowed = settings.budget * (_SHARE_WITH_UNLABELLED if settings.unlabelled else _ENCODING_SHARE)
+    if settings.max_minutes and _encoding_seconds(rows, settings) > allowed:
         return ctc(FAST_BASE, f"there is too little time for {DEFAULT_MODEL} to encode the speech")
     return ctc(DEFAULT_MODEL, reason)
 

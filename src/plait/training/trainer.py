@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 SAVE_INTERVAL = 60.0  # seconds
 _WARM_UP, _DECAY_FROM = 0.03, 0.3  # shares of the schedule
 _CURVE_POINTS = 8
-_CURVE_SECONDS = 90.0  # of development speech for each point, at most
+CURVE_SECONDS = 90.0  # of development speech for each point, at most
 _MAX_BAD_STEPS = 10
 
 _Batch = TypeVar("_Batch")
@@ -180,7 +180,7 @@ class Trainer(Generic[_Batch]):
             return
         self._task.network.eval()
         with torch.no_grad():
-            cer = self._task.dev_cer(min(_CURVE_SECONDS, self._schedule.budget / 20))
+            cer = self._task.dev_cer(min(CURVE_SECONDS, self._schedule.budget / 20))
         loss = state.loss / state.tokens if state.tokens else math.inf
         minutes, epochs = state.seconds / 60, state.speech_seconds / self._epoch_seconds
         point = CurvePoint(minutes=minutes, epochs=epochs, loss=min(loss, 99), dev_cer=cer)

@@ -86,8 +86,9 @@ class _Head(nn.Module):
 
 
 class CachedInputs:
-    def __init__(self, cache: FrameCache, augment: Sequence[Augment]) -> None:
-        self._cache, self._is_masked = cache, Augment.SPECAUGMENT in augment
+    def __init__(self, cache: FrameCache, encoder: UpperFrames, augment: Sequence[Augment]) -> None:
+        self._cache, self._encoder = cache, encoder
+        self._is_masked = Augment.SPECAUGMENT in augment
         self._dev = {example.clips[0]: example for example in cache.dev}
         self.sample = np.concatenate([*map(self._read, cache.examples[:_SAMPLED_EXAMPLES])])
         self._mean = self.sample.mean(axis=0)
@@ -114,7 +115,10 @@ class CachedInputs:
         return np.asarray(inputs + self._mean).swapaxes(1, 2)
 
     def dev(self, clip: Clip) -> Samples:
-        return self._read(self._dev[clip]).T
+        if example := self._dev.get(clip):
+            return self._read(example).T
+        # A run that is resumed with more time tunes on more clips.
+        return self._encoder(clip.samples)["features"].T.astype(np.float32)
 
     def _read(self, example: Example) -> Samples:
         return torch.from_numpy(self._cache.read(example)["features"]).float().numpy()

@@ -62,7 +62,7 @@ def train(settings: NetworkSettings, on_progress: OnProgress, started: float) ->
         inputs: CtcInputs[Any]
         if encoder:
             cache = run.encoded(encoder, row_fits, len(finisher.dev.clips))
-            inputs = frozen.CachedInputs(cache, settings.augmentations)
+            inputs = frozen.CachedInputs(cache, encoder, settings.augmentations)
             model = frozen.initialise(encoder, inputs, data.alphabet, settings)
         else:
             model = _fine_tuned(base, earlier, data, settings, has_gpu=has_gpu)
@@ -80,16 +80,14 @@ def train(settings: NetworkSettings, on_progress: OnProgress, started: float) ->
             on_progress("Exporting", 0)
             save_trained(model, folder)
             export(model.network, inputs.dev(finisher.dev.clips[0]), folder)
-            acoustic = CtcAcousticModel(
-                folder, model.card, settings.threads, encoder.model.encode if encoder else None
-            )
+            encode = encoder.model.encode if encoder else None
+            acoustic = CtcAcousticModel(folder, model.card, settings.threads, encode)
             frames = [acoustic.scores(inputs.dev(clip)) for clip in finisher.dev.clips]
+            earlier_lm = _language_model(earlier, settings)
             report = CtcReport(
                 base=model.card.base,
                 curve=state.curve,
-                decoding=finisher.add_decoder(
-                    model.card, folder, frames, _language_model(earlier, settings)
-                ),
+                decoding=finisher.add_decoder(model.card, folder, frames, earlier_lm),
                 comparison=finisher.compare(base, folder),
                 left_out=run.corpus.left_out,
                 minutes=run.minutes,

@@ -7,12 +7,10 @@ from functools import partial
 from pydantic import BaseModel, ValidationError
 
 from plait.corpus.manifest import read_manifest, write_manifest
-from plait.engines.folder import ModelCard
 from plait.errors import FileError
 from plait.files import check_outputs, command_scope, read_text, write_text
-from plait.models.cache import MANIFEST
-from plait.pipeline.loading import folder_named
 from plait.scoring.summary import percent
+from plait.training.choice import trained_folder
 from plait.training.corpus import TrainingCorpus, prepare
 from plait.training.engines import EngineRun
 from plait.training.finishing import DevSample
@@ -230,6 +228,4 @@ class _Loop:
 def _trained_base(settings: TrainingSettings) -> str | None:
     """Return the base model if plait trained it, as it then knows the speech and can label it."""
     base = settings.base if isinstance(settings, NetworkSettings) else None
-    folder = folder_named(base)
-    is_trained = folder and (folder / MANIFEST).exists() and ModelCard.load(folder).languages
-    return base if is_trained else None
+    return base if trained_folder(base) else None

@@ -16,14 +16,14 @@ from plait.training.model_card import write_model_card
 from plait.training.network_report import NetworkReport
 from plait.training.network_run import NetworkRun, start_accelerator
 from plait.training.network_settings import NetworkSettings
+from plait.training.trainer import CURVE_SECONDS
 from plait.training.whisper.network import AdaptedWhisper, cached_depth
-from plait.training.whisper.targets import TokenLimit, target_texts
+from plait.training.whisper.targets import TokenLimit, check_scripts, target_texts
 from plait.training.whisper.task import LowerLayers, WhisperTask
 from plait.types.progress import OnProgress
 
 STOCK_MODEL = DEFAULT_MODEL  # what the adapter has to beat
 _EPOCHS = 12
-_CURVE_SECONDS = 90.0  # of development speech
 _RESTORING_SHARE = 0.1  # of the time limit
 # The time for the comparison: for loading the models, and a share of the limit for the speech.
 _FIXED_SECONDS, _SHARE, _MAX_SECONDS = 20.0, 0.07, 300.0
@@ -47,17 +47,13 @@ def train(
     with NetworkRun.prepared(
         settings, accelerator, limit.text_fits, encoder, on_progress, started
     ) as run:
-        corpus = run.corpus
-        cache = run.encoded(
-            encoder,
-            limit.row_fits,
-            len(corpus.dev_clips(min(_CURVE_SECONDS, settings.budget / 20))),
-        )
+        corpus, device = run.corpus, accelerator.device
+        check_scripts(corpus, settings.manifest_names)
+        curve_clips = corpus.dev_clips(min(CURVE_SECONDS, settings.budget / 20))
+        cache = run.encoded(encoder, limit.row_fits, len(curve_clips))
         torch.manual_seed(settings.seed)
-        network = AdaptedWhisper(
-            base, frozen, start, settings.dropout or 0.0, str(accelerator.device)
-        )
-        network.to(accelerator.device).eval()
+        network = AdaptedWhisper(base, frozen, start, settings.dropout or 0.0, str(device))
+        network.to(device).eval()
         stock = base.with_stand_ins(stand_ins)
         task = WhisperTask(network, stock.with_decoder(network.runtime), corpus, cache, settings)
         with accelerator.main_process_first():
@@ -79,17 +75,16 @@ def train(
                 tokenizer=corpus.tokenizer,
             ).save(folder)
             dev = DevSample.of(corpus, 3 * allowed)
+            compared = compare(STOCK_MODEL, folder, dev, allowed / 2, settings.threads, on_progress)
             report = NetworkReport(
                 base=public_name(reference.name),
                 curve=state.curve,
-                comparison=compare(
-                    STOCK_MODEL, folder, dev, allowed / 2, settings.threads, on_progress
-                ),
+                comparison=compared,
                 left_out=corpus.left_out,
                 minutes=run.minutes,
             )
             report.save(folder)
-            write_model_card(folder, report, run.corpus)
+            write_model_card(folder, report, corpus)
     return report
 
 

@@ -15,10 +15,12 @@ from plait.engines.whisper.processors.coverage import LoopGuard
 from plait.engines.whisper.processors.suppression import Suppression
 from plait.engines.whisper.prompts import token_budget
 from plait.engines.whisper.vocabulary import Vocabulary
+from plait.errors import FileError
 from plait.files import write_bytes
 from plait.models.cards import read_json
 from plait.text.events import BLANK, without_event_marks
 from plait.text.languages import find_language, matrix_languages
+from plait.text.scripts import foreign_characters
 from plait.text.tokens import Tokenizer
 from plait.training.batching import Row, row_seconds
 from plait.training.clips import Clip
@@ -33,10 +35,22 @@ MAX_PROMPT = 40  # tokens, of the text that sometimes comes before a target
 _MAX_TOKENS = CONTEXT - MAX_PROMPT - 40  # with room for control tokens and restored punctuation
 _MAX_JOINED = 18.0  # seconds
 _DECODED_AT_ONCE = 32
+_MAX_FOREIGN = 0.1  # of the characters
 
 
 def written(text: str) -> str:
     return " ".join(without_event_marks(text).replace(BLANK, "").split())
+
+
+def check_scripts(corpus: TrainingCorpus, manifests: str) -> None:
+    """Whisper is kept to the scripts of the languages, so it could never write any other."""
+    text = "".join(clip.utterance.text for clip in corpus.main)
+    foreign = foreign_characters(corpus.languages).findall(text)
+    if sum(map(len, foreign)) > _MAX_FOREIGN * len(text):
+        raise FileError(
+            f"{manifests}: much of the text, such as {foreign[0]!r}, is in no script of "
+            f"{', '.join(corpus.languages)}; add its language, or give --engine ctc"
+        )
 
 
 class TokenLimit:
@@ -92,22 +106,17 @@ def target_texts(
     bare = [example for example in plain if any(is_bare(texts[clip]) for clip in example.clips)]
     if count := sum(map(is_bare, texts.values())):
         logger.info("Restoring the case or punctuation of %d transcripts", count)
-    language, deadline = (
-        find_language(matrix_languages(corpus.languages)[0]),
-        time.monotonic() + seconds,
-    )
+    language = find_language(matrix_languages(corpus.languages)[0])
+    deadline, full_stop = time.monotonic() + seconds, language.punctuation["."]
     for first in range(0, len(bare), _DECODED_AT_ONCE):
         on_progress("Restoring punctuation", first / len(bare))
         examples = bare[first : first + _DECODED_AT_ONCE]
         hypotheses = [""] * len(examples)
         if time.monotonic() < deadline:
-            hypotheses = greedy(
-                model, map(encoding_of, examples), corpus.languages, language.mixed_example
-            )
+            encodings = map(encoding_of, examples)
+            hypotheses = greedy(model, encodings, corpus.languages, language.mixed_example)
         for example, hypothesis in zip(examples, hypotheses, strict=True):
-            row = [texts[clip] for clip in example.clips]
-            texts |= zip(
-                example.clips, restored(row, hypothesis, language.punctuation["."]), strict=True
-            )
+            row = restored([texts[clip] for clip in example.clips], hypothesis, full_stop)
+            texts |= zip(example.clips, row, strict=True)
     write_bytes(path, stored.dump_json([texts[clip] for clip in clips]))
     return texts

@@ -26,8 +26,8 @@ from plait.training.trainer import BatchLoss
 from plait.training.whisper.network import HIDDEN, AdaptedWhisper
 from plait.training.whisper.targets import MAX_PROMPT, greedy
 
-LEARNING_RATE = 1e-3
-BATCH_SECONDS = 24.0
+_LEARNING_RATE = 1e-3
+_BATCH_SECONDS = 24.0
 _PADDING_FRAMES = 90  # about as many as the encoder adds to a clip
 _FRAME_DROPOUT, _TOKEN_DROPOUT = 0.1, 0.15
 _PROMPT_CHANCE = 0.15  # so that it goes on following prompts and keywords
@@ -43,9 +43,9 @@ class LowerLayers:
 
     def __call__(self, samples: Samples) -> Frames:
         [encoding] = self.model.encode.hidden_states(levelled(samples), [self.depth])
-        arrays = {"states": encoding.states, "bias": encoding.bias}
-        return {name: array.astype(np.float16) for name, array in arrays.items()} | {
-            "frames": np.array([encoding.frames], np.float16)
+        # Half precision holds every whole number up to 2,048, and so the count of frames.
+        return {
+            name: np.array(value, np.float16, ndmin=1) for name, value in vars(encoding).items()
         }
 
     def size(self, seconds: float) -> float:
@@ -67,10 +67,10 @@ class WhisperTask:
         self.texts: Mapping[Clip, str] = {}
 
     def learning_rates(self) -> list[tuple[nn.Module, float]]:
-        return [(self.network, self._settings.learning_rate or LEARNING_RATE)]
+        return [(self.network, self._settings.learning_rate or _LEARNING_RATE)]
 
     def batches(self, random: np.random.Generator, *, pooled: bool) -> list[list[Example]]:
-        seconds = self._settings.batch_seconds or BATCH_SECONDS
+        seconds = self._settings.batch_seconds or _BATCH_SECONDS
         return self._cache.batches(seconds, random, pooled=pooled)
 
     def seconds(self, batch: list[Example]) -> float:
