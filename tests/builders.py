@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 import wave
 from pathlib import Path
 
@@ -103,3 +104,9 @@ class Loudness:
             for a, b in speech.regions
         ]
         return Recognition.of(tuple(words), ("en",))
+
+
+def without_pytorch(*arguments):
+    """The standard output of a command of plait's, in a process that cannot import PyTorch."""
+    program = "import sys; sys.modules['torch'] = None; from plait.cli import main; main()"
+    return subprocess.check_output([sys.executable, "-c", program, *arguments])

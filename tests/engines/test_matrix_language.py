@@ -7,12 +7,15 @@ from builders import error_rate
 
 import plait
 from plait.corpus.manifest import read_manifest
+from plait.engines import Speech
 from plait.engines.whisper.language_id import with_lookalikes
 from plait.engines.whisper.posteriors import Posteriors
+from plait.engines.whisper.spans import joined_within_phrases
 from plait.engines.whisper.words import timed_words
 from plait.text.languages import find_language
 from plait.text.mixed_examples import MIXED_EXAMPLES
 from plait.text.scripts import foreign_characters
+from plait.types.spans import Span
 
 
 @pytest.mark.parametrize("code", MIXED_EXAMPLES)
@@ -98,3 +101,11 @@ def test_english_with_an_accent_stays_english(small, data):
     hardest = [clip for clip in clips[:40] if regex.search("submit your|roll number", clip.text)]
     results = [plait.transcribe(clip.path, model=small, languages="ne,en") for clip in hardest]
     assert {result.languages for result in results} == {("en",)}
+
+
+def test_languages_that_an_adapter_mixes_are_cut_only_at_pauses():
+    speech = Speech(np.zeros(1, np.float32), ((0, 4), (4.4, 9)))
+    spans = [Span(0, 2, "en"), Span(2, 4.2, "ne"), Span(4.2, 6, "en"), Span(6, 9, "hi")]
+    joined = joined_within_phrases(spans, speech, ("ne", "en"))
+    assert [(span.start, span.end) for span in joined] == [(0, 4.2), (4.2, 6), (6, 9)]
+    assert joined_within_phrases(spans, speech, ()) == spans

@@ -2,14 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import EXAMPLE, samples_of
+from builders import EXAMPLE, samples_of, without_pytorch
 
 import plait
 from plait.corpus.manifest import read_manifest, write_manifest
@@ -79,18 +77,7 @@ def test_it_learns_and_runs_without_pytorch(folder, nepali):
         for side in (report["comparison"][side].values() for side in ("before", "after"))
     )
     assert after < 0.75 * before
-    program = "import sys; sys.modules['torch'] = None; from plait.cli import main; main()"
-    command = [
-        sys.executable,
-        "-c",
-        program,
-        "evaluate",
-        nepali / "dev.tsv",
-        "-m",
-        folder,
-        "--json",
-    ]
-    result = json.loads(subprocess.check_output(command))
+    result = json.loads(without_pytorch("evaluate", nepali / "dev.tsv", "-m", folder, "--json"))
     assert (result["engine"], result["cer"] < 0.45) == ("whisper", True)
 
 
@@ -120,6 +107,17 @@ def test_other_languages_are_unchanged(language, model, tiny, data):
         for m in (model, tiny)
     )
     assert adapted == stock != []
+
+
+def test_undeclared_speech_goes_to_the_model_that_knows_it(model, tiny, nepali):
+    """Tiny takes Nepali for other languages, and the example is in Spanish and English."""
+    rows = [row for row in read_manifest(nepali / "train.tsv")[:10] if not row.text.isascii()]
+    adapted, stock = (
+        sum("ne" in plait.transcribe(row.path, model=m).languages for row in rows)
+        for m in (model, tiny)
+    )
+    assert stock < len(rows) / 2 < adapted
+    assert "ne" not in plait.transcribe(EXAMPLE, model=model).languages
 
 
 def test_a_killed_run_resumes_in_encoding_and_in_training(train, monkeypatch):

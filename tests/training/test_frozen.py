@@ -1,14 +1,13 @@
 """CTC on a frozen encoder, and training further from a folder of either kind of CTC model."""
 
 import json
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import ROOT, samples_of
+from builders import ROOT, samples_of, without_pytorch
 
 import plait
 from plait.corpus.manifest import read_manifest, write_manifest
@@ -37,18 +36,7 @@ def folder(train_extra, quickly, kichwa, tmp_path_factory):
 def test_it_learns_and_runs_without_pytorch(folder, kichwa):
     card = json.loads((folder / "plait-model.json").read_bytes())
     assert (card["version"], card["base_model"]["name"]) == (2, "openai/whisper-tiny")
-    program = "import sys; sys.modules['torch'] = None; from plait.cli import main; main()"
-    command = [
-        sys.executable,
-        "-c",
-        program,
-        "evaluate",
-        kichwa / "dev.tsv",
-        "-m",
-        folder,
-        "--json",
-    ]
-    result = json.loads(subprocess.check_output(command))
+    result = json.loads(without_pytorch("evaluate", kichwa / "dev.tsv", "-m", folder, "--json"))
     assert (result["engine"], result["cer"] < 0.35) == ("ctc", True)
     assert not folder.with_name("model.training").exists()
 

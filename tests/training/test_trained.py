@@ -2,13 +2,11 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import error_rate, pcm_of, samples_of, silence, write_wav
+from builders import error_rate, pcm_of, samples_of, silence, without_pytorch, write_wav
 
 import plait
 from plait.cli import main
@@ -51,18 +49,7 @@ def test_it_learns_and_reports(folder):
 
 
 def test_it_runs_without_pytorch(folder, kichwa):
-    program = "import sys; sys.modules['torch'] = None; from plait.cli import main; main()"
-    command = [
-        sys.executable,
-        "-c",
-        program,
-        "evaluate",
-        kichwa / "dev.tsv",
-        "-m",
-        folder,
-        "--json",
-    ]
-    result = json.loads(subprocess.check_output(command))
+    result = json.loads(without_pytorch("evaluate", kichwa / "dev.tsv", "-m", folder, "--json"))
     assert (result["engine"], result["cer"] < 0.35) == ("ctc", True)
 
 

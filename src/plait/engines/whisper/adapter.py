@@ -9,6 +9,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
+from plait.engines import Hints
 from plait.engines.folder import ModelCard, read_tagger
 from plait.engines.whisper.backend.weights import ModelFile, Updates
 from plait.engines.whisper.base_model import BaseReference
@@ -22,6 +23,8 @@ from plait.text.languages import matrix_languages
 from plait.text.tagger import Tagger
 
 ADAPTER = "adapter.safetensors"  # for a linear layer NAME of model.bin, NAME/up and NAME/down
+
+_MAX_DEFICIT = 3.0  # nats; an undeclared language that is further behind the best is not tried
 
 
 class AdapterCard(ModelCard):
@@ -68,17 +71,36 @@ class Adapter:
         """An embedded language alone, such as English, is not the adapter's kind of speech."""
         return not set(matrix_languages(self.languages)).isdisjoint(languages)
 
-    def applied(self, spans: Sequence[EncodedSpan], expected: Sequence[str]) -> list[EncodedSpan]:
-        """Take over the spans of a chunk that are in the adapter's languages."""
-        if not self.is_for(expected) and not self.is_for(span.language for span in spans):
-            return list(spans)
-        return [self._adapted(s) if s.language in self.languages else s for s in spans]
+    def applied(self, spans: Sequence[EncodedSpan], hints: Hints) -> list[EncodedSpan]:
+        """Have the adapter decode a chunk's spans in those candidate languages that are its own."""
+        if not hints.languages:
+            spans = [self._with_matrix_candidate(span) for span in spans]
+        is_expected = self.is_for(hints.languages or [*hints.heard, *(s.language for s in spans)])
+        languages = self.languages if is_expected else matrix_languages(self.languages)
+        return [self._adapted(span, languages) for span in spans]
 
-    def _adapted(self, span: EncodedSpan) -> EncodedSpan:
+    def _with_matrix_candidate(self, span: EncodedSpan) -> EncodedSpan:
+        """Language ID takes a language for its better known neighbour, so let the texts compete."""
+        best, matrix = span.language, matrix_languages(self.languages)[0]
+        if self.is_for([best]):
+            return span
+        odds = span.all_posteriors.among((best, matrix)).mean_odds()
+        if (lead := odds[matrix] - odds[best]) < -_MAX_DEFICIT:
+            return span
+        candidates = span.candidates | {matrix: span.candidates[best] + lead}
+        return replace(span, candidates=dict(sorted(candidates.items(), key=lambda item: -item[1])))
+
+    def _adapted(self, span: EncodedSpan, languages: Sequence[str]) -> EncodedSpan:
+        if not (codes := [code for code in span.candidates if code in languages]):
+            return span
         is_encoded = self.model.encode is span.model.encode
-        encoding = span.encoding if is_encoded else self.model.encode(span.speech.samples)
-        # It has learned to write the same under the token of any of its languages.
-        candidates = span.candidates if span.undeclared else {span.language: 0.0}
-        return replace(
-            span, model=self.model, encoding=encoding, candidates=candidates, tagger=self.tagger
+        adapted = replace(
+            span,
+            model=self.model,
+            encoding=span.encoding if is_encoded else self.model.encode(span.speech.samples),
+            posteriors=span.all_posteriors.among(span.hints.languages or self.languages),
+            tagger=self.tagger,
         )
+        # It has learned to write the same under the token of any of its languages.
+        candidates = {c: odds for c, odds in span.candidates.items() if c not in codes[1:]}
+        return replace(span, candidates=candidates, adapted={codes[0]: adapted})

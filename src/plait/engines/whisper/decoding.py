@@ -41,12 +41,12 @@ def decode_all(utterances: Sequence[EncodedSpan], disabled: Collection[str]) -> 
     """`disabled` names logit processors to leave out."""
     requests: dict[WhisperModel, list[Request]] = defaultdict(list)
     for utterance in utterances:
-        requests[utterance.model] += [
-            _request(utterance, language, disabled) for language in utterance.candidates
-        ]
+        for language in utterance.candidates:
+            span = utterance.for_language(language)
+            requests[span.model].append(_request(span, language, disabled))
     n_best = {model: iter(model.search(batch)) for model, batch in requests.items()}
     return [
-        _recognition(u, {language: next(n_best[u.model]) for language in u.candidates})
+        _recognition(u, {code: next(n_best[u.for_language(code).model]) for code in u.candidates})
         for u in utterances
     ]
 
@@ -76,9 +76,13 @@ def _recognition(utterance: EncodedSpan, n_best: dict[str, list[BeamHypothesis]]
         notices.append(Notice(0, speech.duration, message, NoticeKind.UNDECLARED_LANGUAGE))
         if is_left_out:
             return DecodedSpan(Recognition.of((), notices=tuple(notices)))
+    elif (
+        surest := max(hypotheses, key=lambda c: hypotheses[c].mean_log_probability)
+    ) in utterance.adapted:
+        language = surest  # an adapter is surer than its base only of the speech that it knows
     else:
         language = _likeliest(utterance.candidates, hypotheses)
-    hypothesis, *others = n_best[language]
+    utterance, [hypothesis, *others] = utterance.for_language(language), n_best[language]
     if is_noise(utterance, language, hypothesis):
         return DecodedSpan(Recognition.of(()))
     words = _words(utterance, language, hypothesis, refine=not utterance.hints.is_partial)

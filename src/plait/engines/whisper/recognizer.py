@@ -133,7 +133,7 @@ class WhisperRecognizer:
         return text
 
     def _utterances(self, speech: Speech, hints: Hints) -> list[EncodedSpan]:
-        """Where no language is declared, those that the model was trained for are expected."""
+        """A language that Whisper was not pretrained on is expected, unless others are declared."""
         model, adapter, added = self.model, self.adapter, self.model.vocabulary.added_languages
         trained_for = adapter.languages if adapter else added and (*added, LINGUA_FRANCA)
         languages = hints.languages or trained_for
@@ -144,9 +144,8 @@ class WhisperRecognizer:
             return [replace(whole, tagger=adapter.tagger if adapter else None)]
         if not adapter:
             return utterances_of(model, self.language_id, speech, hints)
-        heard = () if hints.languages else tuple(dict.fromkeys([*hints.heard, *trained_for]))
-        spans = utterances_of(model, self.language_id, speech, replace(hints, heard=heard))
-        return adapter.applied(spans, hints.languages or hints.heard)
+        mixed = adapter.languages if adapter.is_for(hints.languages or hints.heard) else ()
+        return adapter.applied(utterances_of(model, self.language_id, speech, hints, mixed), hints)
 
     def _parts(
         self, utterance: EncodedSpan, decoded: DecodedSpan

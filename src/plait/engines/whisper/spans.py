@@ -1,7 +1,8 @@
 """Cut speech into spans of one matrix language, by a Viterbi search over language posteriors."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 
 import numpy as np
@@ -50,6 +51,20 @@ def language_spans(posteriors: Posteriors, speech: Speech) -> list[Span]:
     ]
 
 
+def joined_within_phrases(
+    spans: Sequence[Span], speech: Speech, languages: Collection[str]
+) -> list[Span]:
+    """Undo each cut between those languages that is not in a pause."""
+    joined = [spans[0]]
+    for span in spans[1:]:
+        is_pause = not any(start < span.start < end for start, end in speech.regions)
+        if is_pause or not {joined[-1].language, span.language} <= set(languages):
+            joined.append(span)
+        else:
+            joined[-1] = replace(joined[-1], end=span.end)
+    return joined
+
+
 def _span_starts(path: list[int], posteriors: Posteriors) -> Iterator[int]:
     """The windows where the language changes, or where it might have changed to a relative.
 
@@ -71,7 +86,7 @@ def _span_starts(path: list[int], posteriors: Posteriors) -> Iterator[int]:
 def _without_embedded(path: list[int], posteriors: Posteriors) -> list[int]:
     """Give a few words of an embedded language, such as English, to the sentence beside them.
 
-    That sentence is their context, and its decode can keep them as they were spoken. DecodedSpan in
+    That sentence is their context, and its decode can keep them as they were spoken. Decoded in
     the embedded language, speech that was not in it would be translated.
     """
     runs = [list(windows) for _, windows in groupby(range(len(path)), path.__getitem__)]

@@ -1,6 +1,7 @@
 """Cut speech into utterances of one matrix language, encode each, and rank its languages."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from plait.engines.whisper.language_id import (
 from plait.engines.whisper.model import WhisperModel
 from plait.engines.whisper.posteriors import Posteriors
 from plait.engines.whisper.prompts import prompt_text
-from plait.engines.whisper.spans import language_spans
+from plait.engines.whisper.spans import joined_within_phrases, language_spans
 from plait.engines.whisper.vocabulary import Vocabulary
 from plait.text.languages import LINGUA_FRANCA, find_language
 from plait.text.tagger import Tagger
@@ -51,16 +52,23 @@ class EncodedSpan:
     certainty: float  # the mean probability of each phrase's likeliest language
     is_beside_english: bool  # the same chunk has a span of English
     tagger: Tagger | None = None  # one that was trained with the model
+    # The span as an adapted model has it, for each candidate language that this model decodes.
+    adapted: Mapping[str, "EncodedSpan"] = field(default_factory=dict)
+
+    def for_language(self, language: str) -> "EncodedSpan":
+        return self.adapted.get(language, self)
 
     @property
     def language(self) -> str:
         """The likeliest of the languages that may be written."""
-        return next(code for code in self.candidates if code != self.undeclared)
+        first, *others = self.candidates
+        return others[0] if first == self.undeclared else first
 
     @property
     def undeclared(self) -> str | None:
         """The language that it sounds like, if that may not be written."""
-        return next((c for c in self.candidates if c not in self.posteriors.languages), None)
+        writable = (*self.posteriors.languages, *self.adapted)
+        return next((code for code in self.candidates if code not in writable), None)
 
     def prompt_text(self, vocabulary: Vocabulary, language: str) -> str:
         return prompt_text(
@@ -78,13 +86,19 @@ class EncodedSpan:
 
 
 def utterances_of(
-    model: WhisperModel, language_id: WhisperModel, speech: Speech, hints: Hints
+    model: WhisperModel,
+    language_id: WhisperModel,
+    speech: Speech,
+    hints: Hints,
+    mixed: Collection[str] = (),
 ) -> list[EncodedSpan]:
+    """`mixed` has languages that a model was trained to mix, and that are cut only at pauses."""
     speech = replace(speech, samples=levelled(speech.samples))
     whole = EncodedSpeech(language_id, speech.samples, hints)
     posteriors = posteriors_of(whole, speech, hints).over(model.languages)
     cost = _NEW_LANGUAGE_COST if hints.languages else _NEW_SPAN_COST
     spans = language_spans(posteriors.among(languages_present(posteriors, hints, cost)), speech)
+    spans = joined_within_phrases(spans, speech, mixed)
 
     # Each span is encoded alone, because in a shared pass one language colours the other. The
     # model then has half the vote on which language it is.
