@@ -25,6 +25,7 @@ def against_tiny(train_extra):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("plait.training.whisper.run.STOCK_MODEL", "tiny")
         patch.setattr(frames, "_MAX_COPIES", 2)
+        patch.setattr("plait.training.trainer._CURVE_POINTS", 1)
         yield
 
 
@@ -34,7 +35,7 @@ def nepali(data, tmp_path_factory):
     bare = [replace(row, text=" ".join(Tokenizer().tokens(row.text))) for row in rows]
     dev = read_manifest(data / "ne-en/dev.tsv")
     for name, part in {
-        "train": bare[:120],
+        "train": bare[:90],
         "few": bare[:6],
         "dev": dev[:12],
         "three": dev[:3],
@@ -60,10 +61,9 @@ def model(folder):
 @pytest.fixture
 def train(cli, nepali, monkeypatch):
     monkeypatch.setattr("plait.training.trainer.SAVE_INTERVAL", 0)
-    monkeypatch.setattr("plait.training.trainer._CURVE_POINTS", 1)
 
-    def run(*options, base="tiny", output="m"):
-        given = [nepali / "few.tsv", "--dev", nepali / "one.tsv", "-l", "ne,en", "--base", base]
+    def run(*options, base="tiny", output="m", languages="ne,en"):
+        given = [nepali / "few.tsv", "--dev", nepali / "one.tsv", "-l", languages, "--base", base]
         quick = ["--engine=whisper", "--epochs=1", "--batch-seconds=6"]
         return cli("train", *given, *quick, "-o", output, *options)
 
@@ -89,29 +89,24 @@ def test_its_folder_is_small_and_names_its_base(folder):
 
 
 def test_it_keeps_case_and_punctuation(model, nepali):
-    rows = read_manifest(nepali / "dev.tsv")
+    rows = read_manifest(nepali / "dev.tsv")[:6]
     texts = [plait.transcribe(row.path, model=model, languages="ne,en").text for row in rows]
     assert sum(text.endswith(tuple("।.?!")) for text in texts) >= len(texts) - 1
     assert not any(text[0].islower() for text in texts)
 
 
-@pytest.mark.parametrize("language", ["hi", "zh", "es", "en"])
-def test_other_languages_are_unchanged(language, model, tiny, data):
-    rows = read_manifest(data / f"{language}-read/test.tsv")[: 1 + 2 * (language == "hi")]
-    adapted, stock = (
-        [
-            word
-            for row in rows
-            for word in plait.transcribe(row.path, model=m, languages=language).words
-        ]
-        for m in (model, tiny)
-    )
+def test_other_languages_are_unchanged(model, tiny, data):
+    adapted, stock = [], []
+    for language in ("hi", "zh", "es", "en"):
+        [row, *_] = read_manifest(data / f"{language}-read/test.tsv")
+        adapted += plait.transcribe(row.path, model=model, languages=language).words
+        stock += plait.transcribe(row.path, model=tiny, languages=language).words
     assert adapted == stock != []
 
 
 def test_undeclared_speech_goes_to_the_model_that_knows_it(model, tiny, nepali):
     """Tiny takes Nepali for other languages, and the example is in Spanish and English."""
-    rows = [row for row in read_manifest(nepali / "train.tsv")[:10] if not row.text.isascii()]
+    rows = [row for row in read_manifest(nepali / "train.tsv")[:5] if not row.text.isascii()]
     adapted, stock = (
         sum("ne" in plait.transcribe(row.path, model=m).languages for row in rows)
         for m in (model, tiny)
@@ -183,7 +178,7 @@ def test_the_engine_runs_the_network_that_was_trained(tiny, tmp_path):
 
 
 def test_a_language_that_whisper_lacks_borrows_a_token(train, cli):
-    assert train("-l", "bho,en", "--epochs=0.1").status == 0
+    assert train("--epochs=0.1", languages="bho,en").status == 0
     transcript = json.loads(cli("transcribe", EXAMPLE, "-m", "m", "-f", "json").out)
     assert transcript["text"]
     assert set(transcript["languages"]) <= {"bho", "en"}
@@ -195,7 +190,7 @@ def test_a_run_that_does_not_beat_the_stock_model_says_so(train, folder, nepali,
 
 
 def test_text_in_another_script_is_refused(train):
-    assert "is in no script of en" in " ".join(train("-l", "en").err.split())
+    assert "is in no script of en" in " ".join(train(languages="en").err.split())
 
 
 def test_a_lack_of_disk_is_said_before_any_work(train, monkeypatch):

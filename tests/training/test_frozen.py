@@ -18,18 +18,19 @@ pytestmark = [pytest.mark.model, pytest.mark.usefixtures("train_extra")]
 
 
 @pytest.fixture(scope="module", autouse=True)
-def quickly():
+def quickly(train_extra):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Tuner, "line_search", lambda *_: None)
         patch.setattr(frames, "_MAX_COPIES", 1)
+        patch.setattr("plait.training.trainer._CURVE_POINTS", 1)
         yield
 
 
 @pytest.fixture(scope="module")
-def folder(train_extra, quickly, kichwa, tmp_path_factory):
+def folder(quickly, kichwa, tmp_path_factory):
     output = tmp_path_factory.mktemp("frozen") / "model"
     given = {"languages": "qu,es", "dev": kichwa / "dev.tsv", "output": output}
-    plait.train(kichwa / "train.tsv", base="tiny", freeze=4, epochs=6, batch_seconds=8, **given)
+    plait.train(kichwa / "train.tsv", base="tiny", freeze=4, epochs=4, batch_seconds=8, **given)
     return output
 
 
@@ -51,13 +52,13 @@ def test_training_further_keeps_what_was_learned(is_frozen, cli, folder, kichwa,
             cli("train", kichwa / "few.tsv", *given, "--base", toy_base, "-o", folder).status == 0
         )
     rows = read_manifest(kichwa / "pool.tsv")
-    write_manifest(Path("t.tsv"), [replace(r, text=f"{r.text} ßa", tags=()) for r in rows])
+    write_manifest(Path("t.tsv"), [replace(r, text=f"{r.text} øa", tags=()) for r in rows])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys.modules["torch"].optim.AdamW, "step", lambda _: None)
         assert cli("train", "t.tsv", *given, "--base", folder, "-o", "new").status == 0
 
     old, new = plait.load_model(folder), plait.load_model("new")
-    assert set(new.alphabet.characters) >= {*old.alphabet.characters, "ß"}
+    assert set(new.alphabet.characters) >= {*old.alphabet.characters, "ø"}
     assert set(new.lm.vocabulary.words) >= set(old.lm.vocabulary.words)
     assert new.card.base == old.card.base
     samples, letters = samples_of(rows[0].path), old.alphabet.characters

@@ -76,9 +76,7 @@ def _recognition(utterance: EncodedSpan, n_best: dict[str, list[BeamHypothesis]]
         notices.append(Notice(0, speech.duration, message, NoticeKind.UNDECLARED_LANGUAGE))
         if is_left_out:
             return DecodedSpan(Recognition.of((), notices=tuple(notices)))
-    elif (
-        surest := max(hypotheses, key=lambda c: hypotheses[c].mean_log_probability)
-    ) in utterance.adapted:
+    elif (surest := _surest(hypotheses)) in utterance.adapted:
         language = surest  # an adapter is surer than its base only of the speech that it knows
     else:
         language = _likeliest(utterance.candidates, hypotheses)
@@ -99,6 +97,10 @@ def _recognition(utterance: EncodedSpan, n_best: dict[str, list[BeamHypothesis]]
     languages = (language,) if is_detected else ()
     recognition = Recognition(distinct(ranked, utterance.hints.n_best), languages, tuple(notices))
     return DecodedSpan(recognition, is_cut_off=not hypothesis.has_ended)
+
+
+def _surest(hypotheses: dict[str, BeamHypothesis]) -> str:
+    return max(hypotheses, key=lambda language: hypotheses[language].mean_log_probability)
 
 
 def _likeliest(odds: dict[str, float], hypotheses: dict[str, BeamHypothesis]) -> str:
