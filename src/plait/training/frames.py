@@ -45,7 +45,7 @@ _MAX_PAUSE = 0.5  # seconds between joined clips
 _WANTED_SECONDS, _MAX_COPIES = 7200, 5
 _AUGMENTATION_INTENSITY = 2.0  # as the first copy is plain
 # The shares of the time limit after which encoding stops: of the speech, and of more copies.
-_ENCODING_SHARE, _COPYING_SHARE = 0.65, 0.45
+_ENCODING_SHARE, _COPYING_SHARE = 0.6, 0.45
 _SPARE_BYTES = 500e6  # for the checkpoint and the model
 _AUDIO_BYTES = 2 * SAMPLE_RATE  # a second, as `clips.py` keeps it
 

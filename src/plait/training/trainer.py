@@ -115,7 +115,7 @@ class Trainer(Generic[_Batch]):
         earlier, last = state.seconds, time.monotonic()
         self._saved = last
         # However long the preparation took, training gets some of the time.
-        least = schedule.budget * max(1e-3, 1 - state.done) / 3
+        least = schedule.budget * max(1e-3, 1 - state.done) / 5
         pace = (1 - state.done) / max(schedule.budget - earlier - (last - schedule.started), least)
         for batches in self._steps():
             self._step(batches[accelerator.process_index])
