@@ -5,7 +5,7 @@ import re
 from plait.cli.reports import print_report
 from plait.engines.hybrid.folder import HybridWeights
 from plait.scoring.counts import Counts
-from plait.training.ctc import report as ctc
+from plait.training import network_report as ctc
 from plait.training.hybrid import report as hybrid
 
 COUNTS = {"qu": Counts(50, 49), "es": Counts(4, 3), "und": Counts(insertions=20)}

@@ -122,7 +122,12 @@ class Engine:
                 comparison={"utterances": 5, **scores},
             )
             with replacing_folder(settings.output) as folder:
-                fields = {"engine": "ctc", "languages": ["en"], "run": settings.output.name}
+                fields = {
+                    "version": 1,
+                    "engine": "ctc",
+                    "languages": ["en"],
+                    "run": settings.output.name,
+                }
                 (folder / "plait-model.json").write_text(json.dumps(fields | self.origin))
                 report.save(folder)
                 write_model_card(folder, report, corpus)
@@ -384,7 +389,7 @@ def test_self_training_resumes_without_doing_anything_twice(engine, self_train, 
         ({"unlabelled": "empty"}, "empty: holds no audio"),
         ({"unlabelled": "audio"}, "has transcripts in the manifests"),
         ({"unlabelled": (), "teacher": "small"}, "--teacher needs audio"),
-        ({"engine": "hybrid", "keep_stages": True}, "--keep-stages does not work"),
+        ({"version": 1, "engine": "hybrid", "keep_stages": True}, "--keep-stages does not work"),
         ({"output": "old"}, "old.labels.tsv: exists, and may hold corrections"),
         ({"output": "old", "pool": "old.labels.tsv", "overwrite": True}, "would replace the input"),
     ],
