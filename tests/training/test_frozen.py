@@ -30,7 +30,7 @@ def quickly(train_extra):
 def folder(quickly, kichwa, tmp_path_factory):
     output = tmp_path_factory.mktemp("frozen") / "model"
     given = {"languages": "qu,es", "dev": kichwa / "dev.tsv", "output": output}
-    plait.train(kichwa / "train.tsv", base="tiny", freeze=4, epochs=4, batch_seconds=8, **given)
+    plait.train(kichwa / "train.tsv", base="tiny", freeze=4, epochs=6, batch_seconds=8, **given)
     return output
 
 
