@@ -124,7 +124,7 @@ def _is_adaptable(
     transcriber, sample = Transcriber(model, languages=settings.languages), _sample(rows, settings)
     if not sample:
         return True, "Whisper knows the languages"
-    hypotheses = []
+    hypotheses: list[str] = []
     for _, samples in sample:
         on_progress("Choosing an engine", len(hypotheses) / len(sample))
         hypotheses.append(transcriber.start(AudioArray(samples[None], SAMPLE_RATE)).finish().text)

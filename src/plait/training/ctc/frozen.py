@@ -63,7 +63,7 @@ class _Block(nn.Module):
 
     def forward(self, hidden: Tensor) -> Tensor:
         mixed = self.across(self.before(hidden).transpose(1, 2)).transpose(1, 2)
-        hidden = hidden + self.after(mixed)
+        hidden = hidden + torch.as_tensor(self.after(mixed))
         return hidden + torch.as_tensor(self.feed_forward(hidden))
 
 
