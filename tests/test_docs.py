@@ -24,8 +24,9 @@ from plait.engines.whisper.names import SHORT_NAMES
 PAGES = {
     path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
-# These run until they are stopped, or need a cluster. They are parsed here, and run by other tests.
-ONLY_PARSED = re.compile(r"^serve\b|--ray|^live (-l|--languages)")
+# These run until they are stopped, or need a cluster or a model that has really learned.
+# They are parsed here, and run by other tests.
+ONLY_PARSED = re.compile(r"^serve\b|--ray|^live (-l|--languages)|drafts|--base v1|--unlabelled")
 NEEDS_SPEECH = re.compile(r"^train\b|kichwa|splice")
 # Added to a command that has the key, to make it quick.
 SMALLER = {
@@ -133,6 +134,7 @@ def test_commands_that_need_speech(cli, data, kichwa, with_kaldi, page):
     pytest.importorskip("torch")
     clips = [replace(own, languages=()) for own in read_manifest(kichwa / "untagged.tsv")]
     manifests = {"train": clips[:9], "dev": clips[9:], "test": clips[9:]}
+    manifests |= {"january": clips[:5], "february": clips[5:], "corrected": clips[:2]}
     for names, source in ((("spanish", "hindi"), "es-read"), (("english", "marathi"), "en-read")):
         manifests |= dict.fromkeys(names, read_manifest(data / source / "test.tsv")[:8])
     for name, rows in manifests.items():
@@ -142,7 +144,7 @@ def test_commands_that_need_speech(cli, data, kichwa, with_kaldi, page):
     for line in MADE_ELSEWHERE.get(page, ()):
         run(cli, line.split())
     for words in commands(PAGES[page]):
-        if NEEDS_SPEECH.search(" ".join(words)):
+        if NEEDS_SPEECH.search(line := " ".join(words)) and not ONLY_PARSED.search(line):
             run(cli, words)
 
 

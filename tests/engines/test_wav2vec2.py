@@ -26,5 +26,5 @@ def test_the_processor_of_transformers_5_decides_on_normalizing(tmp_path):
     for normalizes, front_end in ((True, FrontEnd.WAVEFORM), (False, FrontEnd.RAW_WAVEFORM)):
         extractor = transformers.Wav2Vec2FeatureExtractor(do_normalize=normalizes)
         transformers.Wav2Vec2Processor(extractor, tokenizer).save_pretrained(tmp_path)
-        start = networks.initialise("base", tmp_path, Alphabet(" ab"), settings, has_gpu=False)
+        start = networks.initialise(str(tmp_path), Alphabet(" ab"), settings, has_gpu=False)
         assert plait.load_model(tmp_path).card.front_end == start.card.front_end == front_end
