@@ -49,9 +49,9 @@ def read_texts(path: Path) -> list[Utterance]:
     return _parse_corpus(path, header, list(lines)) if header else list(_prose(lines, False))
 
 
-def stream_texts(path: Path, *, keep_empty: bool = False) -> Iterator[Utterance]:
+def stream_texts(path: Path) -> Iterator[Utterance]:
     """Like `read_texts`, for text of any size, and with no regard to audio."""
-    yield from open_texts(path, keep_empty=keep_empty)[1]
+    yield from open_texts(path)[1]
 
 
 def open_texts(path: Path, *, keep_empty: bool = False) -> tuple[bool, Iterator[Utterance]]:
