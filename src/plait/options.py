@@ -25,6 +25,10 @@ RUNTIME = ("device", "threads")  # they do not change the result
 MODELS = ("model", "tagger", "lm", "lm_weight", "translator")  # a server's client cannot choose
 FOR_FILES = ("channels", "track")
 TRANSLATION = ("translate_to", "translator")
+SPEAKERS = ("speakers", "speaker_names")
+
+AUTO = "auto"  # as the number of speakers
+MAX_SPEAKERS = 50
 
 
 class Channels(StrEnum):
@@ -48,6 +52,16 @@ def _strings(value: object) -> list[str]:
 def _keywords(value: object) -> tuple[str, ...]:
     pieces = (piece for text in _strings(value) for piece in re.split("[,，、\n]", text))
     return tuple(dict.fromkeys(filter(None, (" ".join(piece.split()) for piece in pieces))))
+
+
+def _speakers(value: object) -> str | None:
+    if value is None:
+        return None
+    if (count := str(value).strip().lower()) == AUTO:
+        return AUTO
+    if not (count.isdecimal() and 1 <= int(count) <= MAX_SPEAKERS):
+        raise ValueError(f"should be auto, or a number from 1 to {MAX_SPEAKERS}")
+    return str(int(count))
 
 
 _LANGUAGES = BeforeValidator(lambda value: language_codes(_strings(value)))
@@ -76,6 +90,14 @@ class Options:
     )
     prompt: str = setting("", help="Text in the style of the speech, or what was said before it.")
     verbatim: bool = setting(False, help="Keep fillers and repetitions, as they were said.")
+    speakers: Annotated[str | None, BeforeValidator(_speakers)] = setting(
+        None, metavar="auto|N", help="Say who spoke: auto, or the number of speakers."
+    )
+    speaker_names: Annotated[tuple[str, ...], BeforeValidator(_keywords)] = setting(
+        (),
+        metavar="A,B",
+        help="Names for the speakers in the order in which they first speak, or for the channels.",
+    )
     tagger: Annotated[Path | None, _FILE] = setting(
         None, help="A word-language tagger from `plait tag --train`."
     )
