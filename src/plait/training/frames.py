@@ -65,6 +65,7 @@ class Example:
     clips: Row
     copy: int = 0  # all but the first are augmented
     pool_weight: float | None = None  # none for the main manifest
+    position: int = 0  # in that copy of its manifest
 
     @property
     def seconds(self) -> float:
@@ -162,19 +163,21 @@ class FrameCache:
         return bucketed(drawn, lambda example: example.seconds, seconds, random)
 
     def _plan(self, corpus: TrainingCorpus, fits: Callable[[Row], bool]) -> Iterator[Example]:
-        random, count = np.random.default_rng([self._settings.seed, 2]), self._progress.dev
+        """Each manifest has its own random numbers, so adding a pool changes no other's rows."""
+        count = self._progress.dev
         yield from (Example(number, [clip]) for number, clip in enumerate(corpus.dev[:count]))
         copies = min(_MAX_COPIES, math.ceil(_WANTED_SECONDS / row_seconds(corpus.training)))
         sets: list[tuple[Sequence[Clip], float | None]] = [(corpus.main, None), *corpus.pools]
         is_augmented = set(self._settings.augmentations) - {Augment.SPECAUGMENT}
         for copy in range(copies if is_augmented else 1):
             for clips, weight in sets:
-                for row in concatenated(clips, _JOIN_CHANCE, fits, random):
-                    yield Example(count, row, copy, weight)
+                random = np.random.default_rng([self._settings.seed, copy, 2])
+                for position, row in enumerate(concatenated(clips, _JOIN_CHANCE, fits, random)):
+                    yield Example(count, row, copy, weight, position)
                     count += 1
 
     def _audio(self, example: Example) -> Samples:
-        random = np.random.default_rng([self._settings.seed, example.number, 3])
+        random = np.random.default_rng([self._settings.seed, example.copy, example.position, 3])
         first, *others = (clip.samples for clip in example.clips)
         pauses = random.integers(round(_MAX_PAUSE * SAMPLE_RATE), size=len(others))
         samples = np.concatenate([first, *map(np.pad, others, [(n, 0) for n in pauses])])
