@@ -419,7 +419,7 @@ def test_the_threshold_follows_the_development_errors():
 
     assert threshold(wrong=[]) == 0
     assert threshold(wrong=[0, 1]) == 0.1
-    assert threshold(wrong=[8, 9]) == 0.5  # the confidence tells nothing
+    assert threshold(wrong=[8, 9]) == 0.2  # the confidence tells nothing
 
 
 def test_the_guards_hold_however_confident_a_model_is():

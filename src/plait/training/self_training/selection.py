@@ -1,5 +1,6 @@
 """Choose the pseudo-labels to train on, by limits that are calibrated on the development set."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from plait.text.tokens import scoring_tokens
 from plait.types.transcript import Notice, NoticeKind, Segment, Transcript
 
 _ERROR_SHARE = 0.8  # of the whole development set's CER, that its confident clips may have
+_LEAST_KEPT = 0.75  # of the development clips; confidence tells little but of the worst labels
 _CLEAN_CER = 0.02  # labels as good as this need no further selection
 _USELESS_CER = 0.5
 _PACE_MARGIN = 1.5
@@ -65,7 +67,7 @@ class LabelFilter:
 
     @classmethod
     def calibrated(cls, labels: Sequence[PseudoLabel], references: Sequence[str]) -> "LabelFilter":
-        """Take the lowest threshold that clearly lowers the CER, but keep half of the clips."""
+        """Take the lowest threshold that clearly lowers the CER, but keep most of the clips."""
         pairs = sorted(
             zip(labels, map(_plain, references), strict=True), key=lambda pair: -pair[0].confidence
         )
@@ -76,8 +78,8 @@ class LabelFilter:
             for (label, _), count, size in zip(pairs, errors, sizes, strict=True)
         }
         allowed = max(_ERROR_SHARE * rates[min(rates)], _CLEAN_CER)
-        median = pairs[(len(pairs) - 1) // 2][0].confidence
-        threshold = min([median, *(least for least, rate in rates.items() if rate <= allowed)])
+        highest = pairs[math.ceil(_LEAST_KEPT * len(pairs)) - 1][0].confidence
+        threshold = min([highest, *(least for least, rate in rates.items() if rate <= allowed)])
         paces = [len(text) / label.seconds for label, text in pairs if label.seconds]
         return cls(
             threshold=threshold,
