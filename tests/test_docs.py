@@ -1,6 +1,7 @@
 """The examples in the docs, with whisper-tiny for every model and small files of the same names."""
 
 import gzip
+import json
 import re
 import shlex
 import shutil
@@ -24,9 +25,10 @@ from plait.engines.whisper.names import SHORT_NAMES
 PAGES = {
     path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
+TUTORIAL = "tutorial.md"  # its commands build on each other, so it has a test of its own
 # These run until they are stopped, or need a cluster or a model that has really learned.
 # They are parsed here, and run by other tests.
-ONLY_PARSED = re.compile(r"^serve\b|--ray|^live (-l|--languages)|drafts|--base v1|--unlabelled")
+ONLY_PARSED = re.compile(r"^serve\b|--ray|^live (-l|--languages)|--unlabelled")
 NEEDS_SPEECH = re.compile(r"^train\b|kichwa|splice")
 # Added to a command that has the key, to make it quick.
 SMALLER = {
@@ -71,7 +73,7 @@ def pages_with(pattern):
     return [
         name
         for name, text in PAGES.items()
-        if any(re.search(pattern, " ".join(words)) for words in commands(text))
+        if name != TUTORIAL and any(re.search(pattern, " ".join(words)) for words in commands(text))
     ]
 
 
@@ -146,6 +148,30 @@ def test_commands_that_need_speech(cli, data, kichwa, with_kaldi, page):
     for words in commands(PAGES[page]):
         if NEEDS_SPEECH.search(line := " ".join(words)) and not ONLY_PARSED.search(line):
             run(cli, words)
+
+
+@pytest.mark.model
+def test_tutorial(cli, data):
+    pytest.importorskip("torch")
+    clips = read_manifest(data / "ne-en/train.tsv")[:9]
+    for folder, some in (("recordings", clips[:7]), ("new-recordings", clips[7:])):
+        for name, clip in zip(["first", *range(6)], some, strict=False):
+            write_wav(Path(f"{folder}/{name}.wav"), samples_of(clip.path))
+    for words in commands(PAGES[TUTORIAL]):
+        if words[:2] == ["corpus", "import"]:
+            type_in(words[2], clips[:7] if words[2] == "drafts" else clips[7:])
+        run(cli, words)
+    assert json.loads(Path("v2/report.json").read_text("utf-8"))["base"]
+    assert len(read_manifest(Path("after.tsv"))) == len(read_manifest(Path("corpus/test.tsv"))) > 0
+
+
+def type_in(folder, clips):
+    """Correct each draft as a user would, by putting the true text in its one segment."""
+    for name, clip in zip(["first", *range(6)], clips, strict=False):
+        path = Path(folder, f"{name}.json")
+        draft = json.loads(path.read_text("utf-8"))
+        draft["segments"] = [{"start": 0, "end": draft["duration"], "text": clip.text}]
+        path.write_text(json.dumps(draft | {"text": clip.text}), "utf-8")
 
 
 def test_python(cli, files, tiny, capsys):
