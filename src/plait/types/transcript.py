@@ -29,6 +29,12 @@ class Word:
     confidence: float
     parts: tuple[Part, ...] = ()
     attached: bool = False  # no space comes before it, as inside a phrase of Thai
+    native: str | None = None  # the spelling in its language's script, where `text` is romanised
+
+    @property
+    def native_text(self) -> str:
+        """The word in its language's own script, which is what models read."""
+        return self.native or self.text
 
     def to_dict(self) -> dict[str, Any]:
         """The word as a transcript's JSON holds it."""
@@ -41,6 +47,7 @@ class Word:
             confidence=float(self.confidence),
             parts=parts or None,
             attached=bool(self.attached) or None,
+            native=self.native and _one_line(self.native),
         )
 
 
@@ -61,6 +68,11 @@ class Segment:
         object.__setattr__(self, "start", self.words[0].start if self.words else 0.0)
         object.__setattr__(self, "end", self.words[-1].end if self.words else 0.0)
         object.__setattr__(self, "text", text_of(self.words))
+
+    @property
+    def native_text(self) -> str:
+        """The text with each romanised word in its language's own script."""
+        return text_of([replace(word, text=word.native_text) for word in self.words])
 
     @property
     def gloss(self) -> str | None:
