@@ -3,40 +3,59 @@
 Both programs reject intervals that overlap or have no length, as edited times may.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from plait.errors import FileError
 from plait.types.transcript import Segment, Transcript, Word
 
-
-class TierEntry(NamedTuple):
-    start: int  # milliseconds
-    end: int
-    label: str
+TierEntry = tuple[int, int, str]  # the start and end in milliseconds, and the label
 
 
-def tiers(transcript: Transcript) -> dict[str, list[TierEntry]]:
+class Tier(NamedTuple):
+    kind: str  # segments, words, languages or translation
+    suffix: str  # which the tiers that describe the same segments share
+    voice: str | None
+    entries: list[TierEntry]
+
+    @property
+    def name(self) -> str:
+        return self.kind + self.suffix
+
+
+def tiers(transcript: Transcript) -> Iterator[Tier]:
     """Tiers of segments, words, the words' languages and any translation, for each voice."""
-    by_name = {}
-    for voice in dict.fromkeys(segment.voice for segment in transcript.segments) or [None]:
-        spoken = [segment for segment in transcript.segments if segment.voice == voice]
+    by_voice: dict[str | None, list[Segment]] = {} if transcript.segments else {None: []}
+    for segment in transcript.segments:
+        by_voice.setdefault(segment.voice, []).append(segment)
+    for voice, spoken in by_voice.items():
         for number, segments in enumerate(_layers(spoken), start=1):
-            words = [word for segment in segments for word in segment.words]
             suffix = (f"-{number}" if number > 1 else "") + (f"@{voice}" if voice else "")
-            by_name[f"segments{suffix}"] = _tier((s.start, s.end, s.text) for s in segments)
-            by_name[f"words{suffix}"] = _tier((w.start, w.end, w.text) for w in words)
-            by_name[f"languages{suffix}"] = _tier((w.start, w.end, w.language) for w in words)
-            if translated := [(s.start, s.end, s.translation) for s in segments if s.translation]:
-                by_name[f"translation{suffix}"] = _tier(translated)
-    return by_name
+            for kind, entries in _entries(segments).items():
+                yield Tier(kind, suffix, voice, entries)
+
+
+def _entries(segments: Sequence[Segment]) -> dict[str, list[TierEntry]]:
+    """A segment takes its times from its words' intervals, so that it always contains them."""
+    words = [word for segment in segments for word in segment.words]
+    starts, ends = _intervals(words)
+    edges = pairwise(accumulate((len(segment.words) for segment in segments), initial=0))
+    timed = [(starts[a], ends[b - 1], s) for (a, b), s in zip(edges, segments, strict=True)]
+    entries = {
+        "segments": [(start, end, segment.text) for start, end, segment in timed],
+        "words": list(zip(starts, ends, (word.text for word in words), strict=True)),
+        "languages": list(zip(starts, ends, (word.language for word in words), strict=True)),
+    }
+    if translated := [(start, end, s.translation) for start, end, s in timed if s.translation]:
+        entries["translation"] = translated
+    return entries
 
 
 def _layers(segments: Sequence[Segment]) -> list[list[Segment]]:
     """A segment that starts before the last word of another goes to a further set of tiers."""
     layers: list[list[Segment]] = [[]]
-    for segment in sorted(segments, key=lambda segment: segment.start):
+    for segment in sorted((s for s in segments if s.words), key=lambda segment: segment.start):
         _check_order(segment.words)
         fitting = (row for row in layers if not row or row[-1].words[-1].start <= segment.start)
         if (layer := next(fitting, None)) is None:
@@ -54,14 +73,15 @@ def _check_order(words: Sequence[Word]) -> None:
             )
 
 
-def _tier(stretches: Iterable[tuple[float, float, str]]) -> list[TierEntry]:
-    """An interval that runs into the next one ends where that starts."""
-    intervals: list[TierEntry] = []
-    for start, end, label in stretches:
-        first = round(start * 1000)
-        if intervals:
-            last = intervals[-1]
-            first = max(first, last.start + 1)
-            intervals[-1] = last._replace(end=min(last.end, first))
-        intervals.append(TierEntry(first, max(round(end * 1000), first + 1), label))
-    return intervals
+def _intervals(words: Sequence[Word]) -> tuple[list[int], list[int]]:
+    """The starts and the ends. A word that runs into the next one ends where that starts."""
+    starts: list[int] = []
+    ends: list[int] = []
+    for word in words:
+        start = round(word.start * 1000)
+        if starts:
+            start = max(start, starts[-1] + 1)
+            ends[-1] = min(ends[-1], start)
+        starts.append(start)
+        ends.append(max(round(word.end * 1000), start + 1))
+    return starts, ends
