@@ -3,14 +3,21 @@
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from plait.errors import UsageError
-from plait.files import partial_path, protect_inputs, read_text, write_text
+from plait.files import encoded, partial_path, protect_inputs, read_text, write_bytes
+from plait.formats.settings import DEFAULT_LIMITS, SubtitleLimits
+from plait.settings import takes_settings
 from plait.types.transcript import Transcript
 
 
 class Format(StrEnum):
-    """Each has a module of its name, with `render(transcript, folder) -> str`."""
+    """Each has a module of its name, with `render(transcript, folder)`.
+
+    That returns text, or bytes if the format is binary. For subtitles it takes their limits in
+    the place of the folder.
+    """
 
     TXT = "txt"
     JSON = "json"
@@ -27,7 +34,7 @@ class Format(StrEnum):
         """Look up a name or an extension, in any letter case."""
         key = name.strip().lstrip(".").lower()
         try:
-            return cls({"elan": "eaf", "text": "txt", "htm": "html"}.get(key, key))
+            return cls(_ALIASES.get(key, key))
         except ValueError:
             raise UsageError(f"unknown format {name!r}; choose from {', '.join(cls)}") from None
 
@@ -36,17 +43,66 @@ class Format(StrEnum):
         return ".TextGrid" if self is Format.TEXTGRID else f".{self}"
 
     @property
+    def media_type(self) -> str:
+        return _MEDIA_TYPES.get(self, "text/plain") + "; charset=utf-8" * (not self.is_binary)
+
+    @property
+    def is_binary(self) -> bool:
+        return self == "docx"
+
+    @property
+    def is_subtitles(self) -> bool:
+        return self in (Format.SRT, Format.VTT)
+
+    @property
     def marks_partial(self) -> bool:
         """Whether a reader can see from the file that a transcript is not whole."""
         return self in (Format.JSON, Format.HTML)
 
 
-def render(transcript: Transcript, format: str, folder: Path = Path()) -> str:
+_ALIASES = {"elan": "eaf", "text": "txt", "htm": "html", "word": "docx", "markdown": "md"}
+_MEDIA_TYPES = {
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "eaf": "application/xml",
+    "html": "text/html",
+    "json": "application/json",
+    "md": "text/markdown",
+    "seglst": "application/json",
+    "srt": "application/x-subrip",
+    "tsv": "text/tab-separated-values",
+    "vtt": "text/vtt",
+}
+
+
+class RenderedFile(NamedTuple):
+    content: bytes
+    media_type: str
+
+
+@takes_settings(SubtitleLimits)
+def render(transcript: Transcript, format: str, folder: Path = Path(), **limits: Any) -> str:
     """The transcript as text. Links to its audio are relative to `folder`."""
-    return str(import_module(f"{__name__}.{Format.named(format)}").render(transcript, folder))
+    if (kind := Format.named(format)).is_binary:
+        raise UsageError(f"{kind} is not text; save it to a file")
+    return str(_rendered(transcript, kind, folder, SubtitleLimits.of(limits)))
 
 
-def save(transcript: Transcript, path: str | Path, format: str | None = None) -> Path:
+def render_file(
+    transcript: Transcript,
+    format: str,
+    folder: Path = Path(),
+    limits: SubtitleLimits = DEFAULT_LIMITS,
+) -> RenderedFile:
+    """The bytes of the transcript's file in any format, binary or not, and their media type."""
+    kind = Format.named(format)
+    content = _rendered(transcript, kind, folder, limits)
+    return RenderedFile(encoded(content) if isinstance(content, str) else content, kind.media_type)
+
+
+@takes_settings(SubtitleLimits)
+def save(
+    transcript: Transcript, path: str | Path, format: str | None = None, **limits: Any
+) -> Path:
     """Write atomically, in the format that the extension names unless one is given.
 
     Returns the path written. For a partial transcript, in a format that cannot say so, that is
@@ -57,7 +113,7 @@ def save(transcript: Transcript, path: str | Path, format: str | None = None) ->
     if transcript.partial and not kind.marks_partial:
         path = partial_path(path)
     protect_inputs([transcript.audio], [path])
-    write_text(path, render(transcript, kind, path.parent))
+    write_bytes(path, render_file(transcript, kind, path.parent, SubtitleLimits.of(limits)).content)
     return path
 
 
@@ -66,3 +122,11 @@ def load(path: str | Path) -> Transcript:
     from plait.formats.json import parse
 
     return parse(read_text(Path(path)), Path(path))
+
+
+def _rendered(
+    transcript: Transcript, kind: Format, folder: Path, limits: SubtitleLimits
+) -> str | bytes:
+    writer = import_module(f"{__name__}.{kind}")
+    content: str | bytes = writer.render(transcript, limits if kind.is_subtitles else folder)
+    return content

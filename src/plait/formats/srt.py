@@ -1,14 +1,13 @@
 """SubRip subtitles."""
 
-from pathlib import Path
-
 import regex
 
 from plait.formats.cues import cues, timestamp
+from plait.formats.settings import SubtitleLimits
 from plait.types.transcript import Transcript
 
 
-def render(transcript: Transcript, folder: Path) -> str:
+def render(transcript: Transcript, limits: SubtitleLimits) -> str:
     return "".join(
         f"{number}\n{timestamp(cue.start, ',')} --> {timestamp(cue.end, ',')}\n"
         + "".join(f"{_defuse(line)}\n" for line in cue.lines)
