@@ -18,6 +18,7 @@ from plait.corpus.arguments import StrPath
 from plait.errors import SettingError, UsageError
 from plait.files import protect_inputs
 from plait.formats import Format
+from plait.formats.settings import DEFAULT_LIMITS, SubtitleLimits
 from plait.options import DEFAULT_MODEL, Options
 from plait.pipeline.checkpoint import discard_old_checkpoints
 from plait.pipeline.loading import Model
@@ -27,6 +28,7 @@ from plait.settings import takes_settings
 from plait.types.progress import OnProgress, ignore_progress
 
 
+@takes_settings(SubtitleLimits)
 @takes_settings(Options, without=["model"])
 def transcribe_many(
     recordings: Iterable[AudioInput],
@@ -56,6 +58,8 @@ def transcribe_many(
     if not (output_dir or ray or workers):
         if formats or resume:
             raise UsageError("formats and resume need an output_dir")
+        if SubtitleLimits.taken_from(settings) != DEFAULT_LIMITS:
+            raise UsageError("the limits of subtitles need an output_dir")
         transcriber = Transcriber(model, on_progress=on_progress, **settings)
         return results_in_memory(recordings, transcriber, sample_rate)
     run = prepare_run(
@@ -86,8 +90,9 @@ def prepare_run(
     **settings: Any,
 ) -> BatchRun:
     """A run over files, once all that can be refused beforehand has been checked."""
+    limits = SubtitleLimits.taken_from(settings)
     transcriber = Transcriber(**settings)
-    destination, inputs = Destination.of(formats, output, output_dir), Inputs.find(sources)
+    destination, inputs = Destination.of(formats, output, output_dir, limits), Inputs.find(sources)
     discard_old_checkpoints()
     options, recordings = transcriber.options, inputs.recordings
     paths = [recording.path for recording in recordings if recording.path]
@@ -95,7 +100,7 @@ def prepare_run(
     if len(recordings) > 1:
         if destination.files:
             raise UsageError("--output takes one recording; for several use --output-dir")
-        if destination.printed not in (None, Format.TXT, Format.JSON, Format.CTM):
+        if destination.printed not in (None, Format.TXT, Format.JSON, Format.CTM, Format.RTTM):
             raise UsageError(f"several {destination.printed} transcripts need --output-dir")
     protect_inputs(
         [*inputs.given, *input_files(options), *paths],

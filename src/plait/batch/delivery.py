@@ -10,13 +10,19 @@ from pydantic import TypeAdapter
 
 from plait.batch.identity import Identities
 from plait.errors import FileError
-from plait.files import check_writable, encoded, is_occupied, numbered
-from plait.formats import render
+from plait.files import check_writable, is_occupied, numbered
+from plait.formats import Format, render_file
 from plait.options import Options
 from plait.pipeline import ledger
 from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.ledger import State
-from plait.pipeline.outputs import Destination, Targets, write_partial, write_transcript
+from plait.pipeline.outputs import (
+    Destination,
+    Targets,
+    output_identity,
+    write_partial,
+    write_transcript,
+)
 from plait.pipeline.step import Progress
 from plait.pipeline.translate import is_failure
 from plait.types.transcript import Transcript, clock
@@ -60,14 +66,14 @@ class Delivery:
     def wanted(self, job: Job) -> Targets:
         """The outputs that are still to be written. Raises if one of them cannot be."""
         targets = self._targets(job)
-        wanted = {path: kind for path, kind in targets.items() if self._is_wanted(path, job)}
+        wanted = {path: kind for path, kind in targets.items() if self._is_wanted(path, kind, job)}
         for path in wanted:
             check_writable(path)
         return wanted
 
     def is_vouched_for(self, job: Job) -> bool:
         """Whether the outputs are known to come from this audio and these settings."""
-        return all(ledger.state(p, job.identity) == State.FINISHED for p in self._targets(job))
+        return all(self._state(p, k, job) == State.FINISHED for p, k in self._targets(job).items())
 
     def write(self, job: Job, transcript: Transcript) -> list[Path]:
         """Returns the paths written, with those of any earlier transcripts that were kept."""
@@ -77,14 +83,14 @@ class Delivery:
         )
         kept = [_keep_copy(path) for path in replaced if self._would_be_lost(path, job)]
         identity = job.identity if self.is_whole(transcript) else ledger.UNFINISHED
-        written = write_transcript(transcript, targets, identity)
+        written = write_transcript(transcript, targets, identity, limits=self.destination.limits)
         job.checkpoint.discard()
         return kept + written
 
     def write_interrupted(self, job: Job, transcript: Transcript) -> None:
         """Every format gets a partial name, so that nothing that is there is replaced."""
         for path, kind in self._targets(job).items():
-            content = encoded(render(transcript, kind, path.parent))
+            content = render_file(transcript, kind, path.parent, self.destination.limits).content
             logger.info("Wrote %s", write_partial(path, content, job.audio))
 
     def is_whole(self, transcript: Transcript) -> bool:
@@ -98,10 +104,13 @@ class Delivery:
     def _targets(self, job: Job) -> Targets:
         return self.destination.targets(job.recording.id, job.audio)
 
-    def _is_wanted(self, path: Path, job: Job) -> bool:
+    def _state(self, path: Path, kind: Format, job: Job) -> State:
+        return ledger.state(path, output_identity(job.identity, kind, self.destination.limits))
+
+    def _is_wanted(self, path: Path, kind: Format, job: Job) -> bool:
         if not is_occupied(path):
             return True
-        state = ledger.state(path, job.identity) if self.resume else None
+        state = self._state(path, kind, job) if self.resume else None
         if state == State.FINISHED or (state == State.UNKNOWN and not self.overwrite):
             return False
         if self.overwrite or state == State.OUTDATED:

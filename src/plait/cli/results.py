@@ -10,7 +10,8 @@ from plait.batch.delivery import Job
 from plait.batch.summary import Summary
 from plait.batch.transcribing import BatchRun, Observer
 from plait.cli.palette import NoticeReport, Palette
-from plait.cli.terminal import complain, console, emit, messages
+from plait.cli.printing import check_printable, print_transcript
+from plait.cli.terminal import complain, console, emit_json, messages
 from plait.formats import Format, render
 from plait.pipeline.stages import stage_options
 from plait.types.transcript import NoticeKind, Segment, Transcript, clock
@@ -24,6 +25,7 @@ _ABOUT_SPEECH = (
 
 class ResultPrinter(Observer):
     def __init__(self, run: BatchRun) -> None:
+        check_printable(run.delivery.destination)
         options = run.transcriber.options
         self._run = run
         self._summary = Summary()
@@ -94,11 +96,10 @@ class ResultPrinter(Observer):
 
     def _print(self, transcript: Transcript) -> None:
         """Several JSON transcripts take a line each."""
-        if self._printed and not self._streams:
-            text = render(transcript, self._printed)
-            if self._printed == Format.JSON and self._has_several:
-                text = json.dumps(json.loads(text), ensure_ascii=False) + "\n"
-            emit(text, end="")
+        if self._printed == Format.JSON and self._has_several:
+            emit_json(json.loads(render(transcript, Format.JSON)))
+        elif not self._streams:
+            print_transcript(transcript, self._run.delivery.destination)
 
 
 def _print_summary(summary: Summary, passed_over: Counter[str]) -> None:

@@ -75,6 +75,12 @@ def emit_all(pieces: Iterable[str]) -> None:
         sys.stdout.flush()
 
 
+def emit_bytes(content: bytes) -> None:
+    with _writing_results():
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+
+
 def show(*sections: object) -> None:
     """Write tables and sentences to standard output, each on lines of its own."""
     console(stderr=False).print(*sections, sep="\n")

@@ -10,11 +10,13 @@ from plait.cli.models import running_models
 from plait.cli.options import Output
 from plait.cli.results import ResultPrinter
 from plait.cli.settings import with_keywords, with_settings
+from plait.formats.settings import SubtitleLimits
 from plait.options import Options
 
 _AUDIO = "Audio or video files, folders or manifests; - is standard input."
 
 
+@with_settings(SubtitleLimits)
 @with_settings(Options)
 @with_keywords(prepare_run, output=Output)
 def transcribe(

@@ -28,6 +28,10 @@ class Format(StrEnum):
     TEXTGRID = "textgrid"
     EAF = "eaf"
     HTML = "html"
+    DOCX = "docx"
+    MD = "md"
+    RTTM = "rttm"
+    SEGLST = "seglst"
 
     @classmethod
     def named(cls, name: str) -> "Format":
@@ -37,6 +41,11 @@ class Format(StrEnum):
             return cls(_ALIASES.get(key, key))
         except ValueError:
             raise UsageError(f"unknown format {name!r}; choose from {', '.join(cls)}") from None
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Format":
+        """The format that a file's name ends in. MeetEval's own files end in `.seglst.json`."""
+        return cls.SEGLST if path.name.lower().endswith(".seglst.json") else cls.named(path.suffix)
 
     @property
     def extension(self) -> str:
@@ -48,7 +57,7 @@ class Format(StrEnum):
 
     @property
     def is_binary(self) -> bool:
-        return self == "docx"
+        return self is Format.DOCX
 
     @property
     def is_subtitles(self) -> bool:
@@ -57,20 +66,20 @@ class Format(StrEnum):
     @property
     def marks_partial(self) -> bool:
         """Whether a reader can see from the file that a transcript is not whole."""
-        return self in (Format.JSON, Format.HTML)
+        return self in (Format.JSON, Format.HTML, Format.DOCX, Format.MD)
 
 
 _ALIASES = {"elan": "eaf", "text": "txt", "htm": "html", "word": "docx", "markdown": "md"}
 _MEDIA_TYPES = {
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-    "eaf": "application/xml",
-    "html": "text/html",
-    "json": "application/json",
-    "md": "text/markdown",
-    "seglst": "application/json",
-    "srt": "application/x-subrip",
-    "tsv": "text/tab-separated-values",
-    "vtt": "text/vtt",
+    Format.DOCX: "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    Format.EAF: "application/xml",
+    Format.HTML: "text/html",
+    Format.JSON: "application/json",
+    Format.MD: "text/markdown",
+    Format.SEGLST: "application/json",
+    Format.SRT: "application/x-subrip",
+    Format.TSV: "text/tab-separated-values",
+    Format.VTT: "text/vtt",
 }
 
 
@@ -109,7 +118,7 @@ def save(
     `talk.partial.srt` in the place of `talk.srt`.
     """
     path = Path(path)
-    kind = Format.named(format or path.suffix)
+    kind = Format.named(format) if format else Format.of_file(path)
     if transcript.partial and not kind.marks_partial:
         path = partial_path(path)
     protect_inputs([transcript.audio], [path])

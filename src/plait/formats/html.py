@@ -4,18 +4,17 @@ import base64
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 
 import jinja2
 
-from plait.audio.channels import readable_mono
-from plait.audio.decode import AudioFile
-from plait.audio.encode import to_mp3
 from plait.errors import AudioError
 from plait.text.languages import language_name
 from plait.types.spans import Span
 from plait.types.transcript import Transcript, clock, space_between
+from plait.types.writing import direction, language_tag
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +23,12 @@ def render(transcript: Transcript, folder: Path) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("plait.formats", "page"), autoescape=True, trim_blocks=True
     )
-    environment.filters.update(clock=clock, language_name=language_name)
+    environment.filters.update(
+        clock=clock,
+        direction=direction,
+        language_name=cache(language_name),
+        language_tag=language_tag,
+    )
     counts = Counter(word.language for word in transcript.words).most_common()
     return environment.get_template("page.html").render(
         transcript=transcript,
@@ -48,6 +52,10 @@ def _embedded_audio(path: Path | None, track: int | None) -> str | None:
     """Embedded, since a link breaks when the page is moved, and browsers play few formats."""
     if path is None:
         return None
+    from plait.audio.channels import readable_mono
+    from plait.audio.decode import AudioFile
+    from plait.audio.encode import to_mp3
+
     try:
         blocks = readable_mono(AudioFile.open(path, track=track))
         return base64.b64encode(to_mp3(blocks)).decode()

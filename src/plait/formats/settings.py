@@ -1,7 +1,7 @@
 """The settings of the writers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from plait.settings import setting, validated
@@ -28,6 +28,11 @@ class SubtitleLimits:
     def of(cls, given: Mapping[str, Any]) -> Self:
         """From a caller's keyword arguments. With none, the validator need not be loaded."""
         return validated(cls, given) if given else cls()
+
+    @classmethod
+    def taken_from(cls, settings: dict[str, Any]) -> Self:
+        """Remove the limits from keyword arguments that hold other settings too."""
+        return cls.of({f.name: settings.pop(f.name) for f in fields(cls) if f.name in settings})
 
 
 DEFAULT_LIMITS = SubtitleLimits()

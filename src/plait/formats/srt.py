@@ -12,7 +12,7 @@ def render(transcript: Transcript, limits: SubtitleLimits) -> str:
         f"{number}\n{timestamp(cue.start, ',')} --> {timestamp(cue.end, ',')}\n"
         + "".join(f"{_defuse(line)}\n" for line in cue.lines)
         + "\n"
-        for number, cue in enumerate(cues(transcript), start=1)
+        for number, cue in enumerate(cues(transcript, limits), start=1)
     )
 
 

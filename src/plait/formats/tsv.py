@@ -9,7 +9,8 @@ from plait.types.transcript import Transcript
 
 def render(transcript: Transcript, folder: Path) -> str:
     writer = csv.writer(buffer := io.StringIO(), delimiter="\t", lineterminator="\n")
-    extra = ["translation"] if transcript.translated_to else []
+    has_speakers = any(segment.speaker for segment in transcript.segments)
+    extra = ["speaker"] * has_speakers + ["translation"] * bool(transcript.translated_to)
     writer.writerow(
         ["start", "end", "text", "language", "confidence", "segment", "channel", *extra]
     )
@@ -22,7 +23,7 @@ def render(transcript: Transcript, folder: Path) -> str:
             f"{word.confidence:.3f}",
             number,
             segment.channel,
-            *(_as_text(segment.translation or "") for _ in extra),
+            *(_as_text(getattr(segment, name) or "") for name in extra),
         ]
         for number, segment in enumerate(transcript.segments, start=1)
         for word in segment.words

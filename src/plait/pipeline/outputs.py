@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import chain, count, takewhile
 from os import PathLike
 from pathlib import Path
@@ -12,14 +12,14 @@ from plait.errors import UsageError
 from plait.files import (
     STDIN,
     check_outputs,
-    encoded,
     is_occupied,
     is_stream,
     numbered,
     partial_path,
     write_bytes,
 )
-from plait.formats import Format, render
+from plait.formats import Format, render_file
+from plait.formats.settings import DEFAULT_LIMITS, SubtitleLimits
 from plait.pipeline import ledger
 from plait.types.transcript import Transcript
 
@@ -36,10 +36,15 @@ class Destination:
     formats: tuple[Format, ...] = ()
     files: tuple[Path, ...] = ()
     folder: Path | None = None
+    limits: SubtitleLimits = DEFAULT_LIMITS
 
     @classmethod
     def of(
-        cls, formats: str | Iterable[str] | None, files: Paths, folder: str | PathLike[str] | None
+        cls,
+        formats: str | Iterable[str] | None,
+        files: Paths,
+        folder: str | PathLike[str] | None,
+        limits: SubtitleLimits = DEFAULT_LIMITS,
     ) -> "Destination":
         """From the values of `--format`, `--output` and `--output-dir`."""
         listed = formats if isinstance(formats, str) else ",".join(formats or ())
@@ -50,7 +55,12 @@ class Destination:
         if len(chosen) > 1 and not folder:
             raise UsageError("several formats need --output-dir, or an --output for each")
         paths = [files] if isinstance(files, str | PathLike) else files or ()
-        return cls(chosen, tuple(map(Path, paths)), Path(folder) if folder else None)
+        destination = cls(chosen, tuple(map(Path, paths)), Path(folder) if folder else None, limits)
+        if limits != DEFAULT_LIMITS:
+            kinds = chosen or map(destination._format_of, destination.files)
+            if not any(kind.is_subtitles for kind in kinds):
+                raise UsageError("the limits of subtitles need the format srt or vtt")
+        return destination
 
     @property
     def format(self) -> Format:
@@ -86,7 +96,7 @@ class Destination:
     def _format_of(self, file: Path) -> Format:
         if file.is_dir() or not (file.suffix or self.formats or is_stream(file)):
             raise UsageError(f"{file}: give a file such as talk.srt, or use --output-dir")
-        return Format.named(file.suffix) if file.suffix and not self.formats else self.format
+        return Format.of_file(file) if file.suffix and not self.formats else self.format
 
 
 def name_of(source: Path) -> str:
@@ -99,21 +109,30 @@ def write_transcript(
     targets: Targets,
     identity: str = ledger.UNFINISHED,
     *,
+    limits: SubtitleLimits = DEFAULT_LIMITS,
     quietly: bool = False,
 ) -> list[Path]:
     """Returns the paths written. A partial transcript's say so, unless its format can."""
     written = []
     for target, kind in targets.items():
-        content = encoded(render(transcript, kind, target.parent))
+        content = render_file(transcript, kind, target.parent, limits).content
         if transcript.partial and not kind.marks_partial:
             written.append(write_partial(target, content, transcript.audio))
         else:
-            written.append(_write(target, content, identity, transcript.audio))
+            made_with = output_identity(identity, kind, limits)
+            written.append(_write(target, content, made_with, transcript.audio))
             if not transcript.partial:
                 remove_partials(target, transcript.audio)
         if not quietly:
             logger.info("Wrote %s", written[-1])
     return written
+
+
+def output_identity(identity: str, kind: Format, limits: SubtitleLimits) -> str:
+    """The identity of a transcript's file. Other limits outdate only its subtitles."""
+    if identity == ledger.UNFINISHED or not kind.is_subtitles or limits == DEFAULT_LIMITS:
+        return identity
+    return f"{identity} {astuple(limits)}"
 
 
 def write_partial(target: Path, content: bytes, audio: Path | None) -> Path:

@@ -6,6 +6,7 @@ from html import escape
 from itertools import groupby, pairwise
 
 from plait.types.transcript import Segment, Transcript, clock, counted, space_between
+from plait.types.writing import direction, language_tag
 
 _MAX_WORDS = 500
 _MAX_NOTICES = 5
@@ -56,21 +57,21 @@ def _segment(segment: Segment, room: int, styles: Mapping[str, str]) -> str:
     words = segment.words[:room]
     spaces = ["", *(space_between(*pair) for pair in pairwise(words))]
     text = ""
-    for language, pairs in groupby(zip(spaces, words, strict=False), lambda pair: pair[1].language):
+    for tag, pairs in groupby(zip(spaces, words, strict=False), lambda pair: language_tag(pair[1])):
         (space, first), *rest = pairs
         run = _shown(first.text) + "".join(gap + _shown(word.text) for gap, word in rest)
-        code = _shown(language)
-        text += f'{space}<span lang="{code}" title="{code}" style="{styles[language]}">{run}</span>'
-    label = " ".join(filter(None, [clock(segment.start), segment.voice]))
+        code, style = _shown(tag), styles[first.language]
+        text += f'{space}<span lang="{code}" title="{code}" style="{style}">{run}</span>'
+    label, gloss = " ".join(filter(None, [clock(segment.start), segment.voice])), segment.gloss
     return (
         f'<div style="display:flex;gap:1em">{_faint(label)}<div style="flex:1">'
-        f'<div dir="auto" style="text-align:start">{text}</div>'
-        f"{_faint(segment.gloss) if segment.gloss else ''}</div></div>"
+        f'<div dir="{direction(segment.text)}" style="text-align:start">{text}</div>'
+        f"{_faint(gloss, direction(gloss)) if gloss else ''}</div></div>"
     )
 
 
-def _faint(text: str) -> str:
-    return f'<div dir="auto" style="opacity:.65">{_shown(text)}</div>'
+def _faint(text: str, base_direction: str = "auto") -> str:
+    return f'<div dir="{base_direction}" style="opacity:.65">{_shown(text)}</div>'
 
 
 def _shown(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import regex
 
-from plait.types.spans import Part
 from plait.types.transcript import Word
 
 # Character classes, for patterns with the flag V1.
@@ -38,6 +37,6 @@ def direction(text: str) -> str:
     return "rtl" if is_right_to_left(text) else "ltr"
 
 
-def language_tag(word: Word, part: Part | None = None) -> str:
-    """The language of a word or of a part of it, with the script if it is romanised: `hi-Latn`."""
-    return f"{word.language}-Latn" if word.native and not part else (part or word).language
+def language_tag(word: Word) -> str:
+    """A word's language, with the script if it is romanised: `hi-Latn`."""
+    return f"{word.language}-Latn" if word.native else word.language
