@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from pipes import piped
 
+import docx
 import numpy as np
 import pytest
 from builders import EXAMPLE, RATE, Loudness, ffmpeg, samples_of, segment, transcript, write_wav
@@ -266,7 +267,10 @@ def test_a_second_track_is_noticed_and_can_be_chosen(cli, days):
 def test_a_name_that_is_not_utf8_gives_files_that_open(cli, speech):
     audio = write_wav(Path(os.fsdecode(b"caf\xe9.wav")), speech[: 2 * RATE])
     assert cli("transcribe", audio, "-f", "all", "-d", "out").status == 0
-    assert len(texts("out")) == len(plait.formats.Format)
+    [document] = Path("out").glob("*.docx")
+    assert docx.Document(io.BytesIO(document.read_bytes())).paragraphs[0].text.startswith("caf")
+    document.unlink()
+    assert len(texts("out")) == len(plait.formats.Format) - 1
     assert plait.load(Path("out", audio.with_suffix(".json"))).audio.samefile(audio)
     write_manifest(Path("list.tsv"), [Utterance("1", "text", audio)])
     assert read_manifest(Path("list.tsv"))[0].path == audio

@@ -40,3 +40,16 @@ def test_text_stays_text(page):
     assert page.locator("section p").all_inner_texts() == ["我想book a room", SCRIPT]
     assert page.title() == EXAMPLE.name
     assert not page.locator("b").count()
+
+
+def test_a_line_has_the_direction_of_its_matrix_language(page):
+    arabic = segment("Firefox رأيت فتاة واقفة.", languages=("ar", "en"))
+    english = segment("شكرا is all that she said.", start=3, languages=("ar", "en"))
+    result = transcript(replace(arabic, speaker="Ana"), replace(english, speaker="علي"))
+    other = page.context.browser.new_page()
+    for html in (plait.render(result, "html"), result._repr_html_()):
+        other.set_content(html)
+        words = ["Firefox", "رأيت", "شكرا", "said"]
+        left = [other.get_by_text(word).last.bounding_box()["x"] for word in words]
+        assert left[0] > left[1]
+        assert left[2] < left[3]

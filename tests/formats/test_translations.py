@@ -27,8 +27,8 @@ def test_json_keeps_it(tmp_path):
     assert plait.load(tmp_path / "a.json") == BOTH
 
 
-@pytest.mark.parametrize("kind", [kind for kind in Format if kind != Format.CTM])
-def test_every_format_but_ctm_shows_it(kind):
+@pytest.mark.parametrize("kind", sorted(set(Format) - {"ctm", "rttm", "seglst", "docx"}))
+def test_every_text_format_but_those_for_scoring_shows_it(kind):
     assert "afternoon" in plait.render(BOTH, kind)
 
 

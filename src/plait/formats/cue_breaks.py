@@ -50,9 +50,7 @@ class CueBreaker:
 
     def cues(self) -> Iterator[CueText]:
         for start, end in pairwise(self._bounds()):
-            translation = self._translation.lines(
-                *map(self._counterparts.__getitem__, (start, end))
-            )
+            translation = self._translation.lines(*self._translated(start, end))
             times = self._starts[start], self._tokens[end - 1].end
             cue = CueText(*times, self._speech.lines(start, end), translation)
             yield from _continued(cue, self._translation.max_lines, self._starts[end])
@@ -92,20 +90,29 @@ class CueBreaker:
         cost = self._speech.layout(start, end)[0]
         if self._translation.tokens:
             below = self._translation.layout(*self._translated(start, end))[0]
-            cost += min(below, INSIDE_PHRASE)  # one word's share may be more than fits
+            cost += min(below, INSIDE_PHRASE)  # one phrase's share may be more than fits
         return cost
 
     def _earliest_starts(self) -> list[int]:
-        """For each end, the start of the longest cue within the limits, or of its one token."""
+        """For each end, the start of the longest cue within the limits, or of its one token.
+
+        A phrase is not broken to make room for its translation.
+        """
         tokens, counterparts = self._tokens, self._counterparts
-        earliest, start = [0], 0
+        reach, reach_below = self._speech.reach[-1], self._translation.reach[-1]
+        earliest, start, phrase_start = [0], 0, 0
         for last, token in enumerate(tokens):
             if last and token.start - tokens[last - 1].end > MAX_PAUSE:
                 start = last
+            if token.break_cost < INSIDE_PHRASE:
+                phrase_start = last
             while start < last and (
-                self._speech.reach[start] <= last
+                reach[start] <= last
                 or token.end - tokens[start].start > self._max_seconds
-                or self._translation.reach[counterparts[start]] < counterparts[last + 1]
+                or (
+                    start < phrase_start
+                    and reach_below[counterparts[start]] < counterparts[last + 1]
+                )
             ):
                 start += 1
             earliest.append(start)
@@ -135,7 +142,7 @@ def _proportional_bounds(sentence: Sentence) -> list[int]:
 
 
 def _continued(cue: CueText, max_lines: int, until: float) -> Iterator[CueText]:
-    """Where one word's share of the translation does not fit, further cues hold the rest."""
+    """Where one phrase's share of the translation does not fit, further cues hold the rest."""
     count = math.ceil(len(cue.translation) / max_lines)
     if count <= 1:
         yield cue

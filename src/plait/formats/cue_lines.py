@@ -1,7 +1,7 @@
 """Break a run of tokens into balanced subtitle lines."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from plait.formats.cue_tokens import INSIDE_PHRASE, Token
@@ -9,6 +9,7 @@ from plait.formats.cue_tokens import INSIDE_PHRASE, Token
 _FURTHER_LINE_COST = 0.3
 
 Layout = tuple[float, tuple[int, ...]]  # its cost, and the indices of the tokens that bound lines
+_NO_LAYOUT: Layout = math.inf, ()
 
 
 class LineBreaker:
@@ -21,10 +22,10 @@ class LineBreaker:
         self._line_lengths = [token.line_length for token in tokens]
         self._line_ends = self._longest_lines()
         self._layouts: dict[tuple[int, int, int], Layout] = {}
-        # For each start, the end of the most that the lines can hold.
-        self.reach = self._line_ends
+        # For one line, two lines and so on: from each start, the end of the most that they hold.
+        self.reach = [self._line_ends]
         for _ in range(max_lines - 1):
-            self.reach = [self._line_ends[end] for end in self.reach]
+            self.reach.append([self._line_ends[end] for end in self.reach[-1]])
 
     def layout(self, start: int, end: int, lines: int = 0) -> Layout:
         """The cheapest lines, by their number, their balance and their breaks.
@@ -34,9 +35,9 @@ class LineBreaker:
         if end <= self._line_ends[start]:
             return 0.0, (start, end)
         if (lines := lines or self.max_lines) == 1:
-            return math.inf, ()
+            return _NO_LAYOUT
         if (key := (start, end, lines)) not in self._layouts:
-            self._layouts[key] = min(self._with_first_line(*key), default=(math.inf, ()))
+            self._layouts[key] = self._cheapest_layout(*key)
         return self._layouts[key]
 
     def lines(self, start: int, end: int) -> list[str]:
@@ -44,14 +45,17 @@ class LineBreaker:
         bounds = self.layout(start, end)[1] or self._greedy_bounds(start, end)
         return [self._text(first, last) for first, last in pairwise(bounds) if first < last]
 
-    def _with_first_line(self, start: int, end: int, lines: int) -> Iterator[Layout]:
+    def _cheapest_layout(self, start: int, end: int, lines: int) -> Layout:
+        best, reach = _NO_LAYOUT, self.reach[lines - 2]
         for middle in range(self._line_ends[start], start, -1):
-            cost, bounds = self.layout(middle, end, lines - 1)
-            if not bounds:  # nor will the rest fit after a shorter first line
+            if reach[middle] < end:  # nor will the rest fit after a shorter first line
                 break
-            imbalance = abs(self._fill(start, middle) - self._fill(middle, bounds[1]))
-            cost += _FURTHER_LINE_COST + imbalance + self.break_costs[middle] / 2
-            yield cost, (start, *bounds)
+            cost = _FURTHER_LINE_COST + self.break_costs[middle] / 2
+            if cost < best[0]:
+                rest, bounds = self.layout(middle, end, lines - 1)
+                cost += rest + abs(self._fill(start, middle) - self._fill(middle, bounds[1]))
+                best = min(best, (cost, (start, *bounds)))
+        return best
 
     def _greedy_bounds(self, start: int, end: int) -> tuple[int, ...]:
         bounds = [start]

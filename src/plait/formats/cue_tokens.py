@@ -9,10 +9,11 @@ from typing import NamedTuple
 import regex
 
 from plait.errors import LanguageError
-from plait.text.languages import UNDETERMINED, Language, find_language
+from plait.text.languages import LINGUA_FRANCA, UNDETERMINED, Language, find_language
 from plait.text.words import ends_clause, ends_sentence
 from plait.types.spacing import UNSPACED
 from plait.types.transcript import Word, space_between
+from plait.types.writing import ROMANISED, language_tag
 
 INSIDE_PHRASE = 100.0  # the cost of a break that is made only where there is no other way
 _AFTER_LABEL = 3.0
@@ -54,7 +55,7 @@ def tokenize(words: Sequence[Word], line_length: int | None, label: str = "") ->
     words = [word for word in words if word.text.strip()]
     if not words:
         return []
-    spellings = [_spelling(word.text, word.language, line_length) for word in words]
+    spellings = [_spelling(word.text, language_tag(word), line_length) for word in words]
     spaces = [" ", *(space_between(*pair) for pair in pairwise(words))]
     costs = [0.0, *map(_break_cost, words, words[1:], spellings)]
     for first, last in _phrases(spellings):
@@ -124,17 +125,18 @@ def _pieces(token: Token) -> Iterator[Token]:
 
 
 @lru_cache(maxsize=1 << 15)
-def _spelling(text: str, code: str, line_length: int | None) -> _Spelling:
-    text, language = " ".join(text.split()), _language(code)
+def _spelling(text: str, tag: str, line_length: int | None) -> _Spelling:
+    text, code = " ".join(text.split()), tag.removesuffix(ROMANISED)
+    language = _language(code)
     # A mixed word, or one labelled by hand, may hold Han under another language's name.
     usual_length = (_language("zh") if _UNSPACED.search(text) else language).line_width
     # All the words of a translation have one language, so only their letters tell the borrowed.
-    is_borrowed = "Latn" not in language.scripts and _LATIN.match(text)
+    is_borrowed = tag == code and "Latn" not in language.scripts and _LATIN.match(text)
     return _Spelling(
         text,
         _length(text),
         line_length or usual_length,
-        f"{code}-Latn" if is_borrowed else code,
+        LINGUA_FRANCA if is_borrowed else code,
         bool(_CAPITALISED.match(text)),
         _AT_SENTENCE_END if ends_sentence(text) else _AT_CLAUSE_END if ends_clause(text) else None,
     )

@@ -21,7 +21,7 @@ from plait.formats.paragraphs import Outline, outline
 from plait.formats.xml import legal
 from plait.text.languages import UNDETERMINED, find_language
 from plait.types.transcript import Transcript, clock
-from plait.types.writing import LRM, RLM, has_right_to_left, is_right_to_left
+from plait.types.writing import LRM, RLM, ROMANISED, has_right_to_left, is_right_to_left
 
 _OWN_LOCALE = "en-US"  # of the words that plait adds
 _GREY = RGBColor(0x5F, 0x66, 0x73)
@@ -109,13 +109,13 @@ def _locale(tag: str, text: str) -> str | None:
 
     A romanised language keeps its script in the place of one, so that no dictionary applies.
     """
-    code = tag.removesuffix("-Latn")
+    code = tag.removesuffix(ROMANISED)
     try:
         language = find_language(code)
     except LanguageError:
         return None
     if tag != code:
-        return f"{language.code}-Latn"
+        return language.code + ROMANISED
     likeliest, base = langcodes.get(language.code), language.code
     if language.scripts == ("Hani",):  # Word knows Cantonese only as the Chinese of Hong Kong
         base = language.family

@@ -3,8 +3,8 @@
 import base64
 import logging
 from collections import Counter
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
 from itertools import groupby
 from pathlib import Path
 
@@ -13,7 +13,7 @@ import jinja2
 from plait.errors import AudioError
 from plait.text.languages import language_name
 from plait.types.spans import Span
-from plait.types.transcript import Transcript, clock, space_between
+from plait.types.transcript import Transcript, Word, clock, space_between
 from plait.types.writing import direction, language_tag
 
 logger = logging.getLogger(__name__)
@@ -23,22 +23,37 @@ def render(transcript: Transcript, folder: Path) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("plait.formats", "page"), autoescape=True, trim_blocks=True
     )
+    counts = Counter(word.language for word in transcript.words).most_common()
+    styles = {code: f"l{rank % 6}" for rank, (code, _) in enumerate(counts)}
+    names = {code: escape(language_name(code)) for code in styles}
     environment.filters.update(
         clock=clock,
         direction=direction,
-        language_name=cache(language_name),
-        language_tag=language_tag,
+        language_name=language_name,
+        word_elements=lambda words: "".join(_word_elements(words, styles, names)),
     )
-    counts = Counter(word.language for word in transcript.words).most_common()
     return environment.get_template("page.html").render(
         transcript=transcript,
         title=transcript.audio.name if transcript.audio else "Transcript",
         counts=counts,
-        styles={code: f"l{rank % 6}" for rank, (code, _) in enumerate(counts)},
+        styles=styles,
         spans=_spans(transcript),
         audio=_embedded_audio(transcript.audio, transcript.track),
-        space_between=space_between,
     )
+
+
+def _word_elements(
+    words: Sequence[Word], styles: Mapping[str, str], names: Mapping[str, str]
+) -> Iterator[str]:
+    """These are written here, as the template's escaping would take most of the page's time."""
+    for index, word in enumerate(words):
+        yield (
+            f"{space_between(words[index - 1], word) if index else ''}"
+            f'<span class="word {styles[word.language]}" lang="{escape(language_tag(word))}"'
+            f' data-start="{word.start}" data-end="{word.end}"'
+            f' title="{names[word.language]}, confidence {word.confidence:.2f}">'
+            f"{escape(word.text)}</span>"
+        )
 
 
 def _spans(transcript: Transcript) -> Iterator[Span]:

@@ -3,6 +3,7 @@
 Words in another language than the commonest are in italics, and doubtful ones in HTML's `mark`.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -14,8 +15,8 @@ from plait.types.transcript import Transcript, clock
 from plait.types.writing import LRM, RLM, has_right_to_left, is_right_to_left
 
 # With what the common dialects add: strikethrough, tables, formulas, superscripts and highlights.
-_SPECIAL = regex.compile(r"[\\`*_\[\]<>&#~|$^]|=(?==)")
-_LINE_BREAK = regex.compile(r"[\p{Cc}\p{Zl}\p{Zp}]")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&#~|$^]|=(?==)")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _LETTERS = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?")
 
 
@@ -69,4 +70,4 @@ def _italic(text: str, note: str) -> str:
 
 def _escaped(text: str) -> str:
     """No block starts with a user's text, so only inline markup needs escapes."""
-    return _SPECIAL.sub(r"\\\g<0>", _LINE_BREAK.sub(" ", text))
+    return _SPECIAL.sub(lambda special: f"\\{special[0]}", _CONTROL.sub(" ", text))

@@ -8,6 +8,7 @@ from plait.types.transcript import Word
 RTL_LETTER = r"[[\p{Bidi_Class=R}\p{Bidi_Class=AL}]&&\p{L}]"
 LTR_LETTER = r"[\p{Bidi_Class=L}&&\p{L}]"
 LRM, RLM = "\u200e", "\u200f"  # invisible, but with the direction of a letter
+ROMANISED = "-Latn"  # ends the tag of a language that is written in Latin letters
 
 _RTL = regex.compile(RTL_LETTER, regex.V1)
 _LTR = regex.compile(LTR_LETTER, regex.V1)
@@ -39,4 +40,4 @@ def direction(text: str) -> str:
 
 def language_tag(word: Word) -> str:
     """A word's language, with the script if it is romanised: `hi-Latn`."""
-    return f"{word.language}-Latn" if word.native else word.language
+    return word.language + ROMANISED if word.native else word.language
