@@ -149,19 +149,21 @@ SEGMENTS = st.builds(
 
 @settings(max_examples=200)
 @given(SEGMENTS, TEXTS)
-def test_text_stays_text_in_markdown(said, name):
+def test_text_stays_text_in_markdown(sentence, name):
     audio = Path(f"{name.replace('/', '')}.wav")
-    shown = Markdown(transcript(said, audio=audio)).texts
+    shown = Markdown(transcript(sentence, audio=audio)).texts
     assert shown.keys() <= {"h1", "p", "strong", "em", "sub", "div", "blockquote"}
     assert shown["h1"] == [audio.name]
-    assert shown["p"][1] == f"[0:00] {said.speaker}: {said.text}"
-    assert shown["p"][2][2:] == said.translation
+    assert shown["p"][1] == f"[0:00] {sentence.speaker}: {sentence.text}"
+    assert shown["p"][2][2:] == sentence.translation
 
 
 @settings(max_examples=10)
 @given(SEGMENTS)
-def test_text_stays_text_in_word(said):
-    assert [paragraph.text for paragraph in word_paragraphs(transcript(said))] == [said.text]
+def test_text_stays_text_in_word(sentence):
+    assert [paragraph.text for paragraph in word_paragraphs(transcript(sentence))] == [
+        sentence.text
+    ]
 
 
 def test_characters_that_xml_cannot_hold_are_left_out():

@@ -23,7 +23,7 @@ from plait.text.languages import UNDETERMINED, find_language
 from plait.types.transcript import Transcript, clock
 from plait.types.writing import LRM, RLM, ROMANISED, has_right_to_left, is_right_to_left
 
-_OWN_LOCALE = "en-US"  # of the words that plait adds
+_LABEL_LOCALE = "en-US"  # of the words that plait adds
 _GREY = RGBColor(0x5F, 0x66, 0x73)
 # For the languages after the commonest. The underlines still tell them apart in black and white.
 _LANGUAGE_LOOKS = (
@@ -57,14 +57,16 @@ def render(transcript: Transcript, folder: Path) -> bytes:
 
 def _heading(content: Outline, styles: Mapping[str, str]) -> Iterator[str]:
     yield paragraph_xml("Title", [StyledText(content.title)])
-    legend = [StyledText(name, _OWN_LOCALE, styles.get(c)) for c, name in content.languages.items()]
+    legend = [
+        StyledText(name, _LABEL_LOCALE, styles.get(c)) for c, name in content.languages.items()
+    ]
     if content.has_doubtful_words:
-        legend.append(StyledText("Doubtful words", _OWN_LOCALE, is_highlighted=True))
-    separated = (text for entry in legend for text in (StyledText(" · ", _OWN_LOCALE), entry))
-    duration = StyledText(f"Duration {content.duration}", _OWN_LOCALE)
+        legend.append(StyledText("Doubtful words", _LABEL_LOCALE, is_highlighted=True))
+    separated = (text for entry in legend for text in (StyledText(" · ", _LABEL_LOCALE), entry))
+    duration = StyledText(f"Duration {content.duration}", _LABEL_LOCALE)
     yield paragraph_xml("Normal", [duration, *separated])
     for remark in content.remarks:
-        yield paragraph_xml("Notice", [StyledText(remark, _OWN_LOCALE)])
+        yield paragraph_xml("Notice", [StyledText(remark, _LABEL_LOCALE)])
 
 
 def _body(
@@ -75,12 +77,12 @@ def _body(
 ) -> Iterator[str]:
     for paragraph in content.paragraphs:
         is_rtl = paragraph.is_right_to_left
-        label = [StyledText(clock(paragraph.start), _OWN_LOCALE, "Time")]
+        label = [StyledText(clock(paragraph.start), _LABEL_LOCALE, "Time")]
         if paragraph.voice:
             label.insert(0, StyledText(paragraph.voice, style="Speaker"))
             # The mark keeps the time from running on with a name of the other direction.
             mark = RLM if is_rtl else LRM * has_right_to_left(paragraph.voice)
-            label.insert(1, StyledText(f"{mark}  ", _OWN_LOCALE))
+            label.insert(1, StyledText(f"{mark}  ", _LABEL_LOCALE))
         yield paragraph_xml("Turn", label, is_rtl)
         texts = [
             StyledText(text, locales[marks.tag], styles.get(marks.language), marks.is_doubtful)
