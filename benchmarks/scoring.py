@@ -34,17 +34,17 @@ def main(text: Path, languages: str, pairs: int = 100_000, join: int = 1) -> Non
     heard = [spoil(tokens, words, generator) for tokens in said]
     hypotheses = [join_words(tokens) for tokens in heard]
 
-    started = time.perf_counter()
+    started = time.process_time()
     score = plait.score(references, hypotheses, languages=languages)
-    ours = time.perf_counter() - started
+    ours = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kilobytes
     print(f"plait: {ours:.2f} s, {score.total.tokens} tokens, MER {score.mer:.2%}, {peak:.2f} GB")
 
     sides = [[" ".join(tokens) for tokens in side] for side in (said, heard)]
     for name, measure in (("WER", jiwer.process_words), ("CER", jiwer.process_characters)):
-        started = time.perf_counter()
+        started = time.process_time()
         measure(*sides)
-        print(f"jiwer, {name} alone: {time.perf_counter() - started:.2f} s")
+        print(f"jiwer, {name} alone: {time.process_time() - started:.2f} s")
 
 
 if __name__ == "__main__":

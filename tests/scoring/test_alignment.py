@@ -3,9 +3,10 @@ import re
 import subprocess
 
 import numpy as np
+import pytest
 from builders import program
 
-from plait.scoring import alignment
+from plait.scoring import alignment, bit_parallel
 from plait.scoring.comparison import Comparison
 from plait.types.utterance import Utterance
 
@@ -29,7 +30,7 @@ def compare(pairs):
 
 
 def test_counts_equal_sclites(tmp_path):
-    pairs = random_pairs(1500, 14) + random_pairs(30, 150)
+    pairs = [*random_pairs(1500, 14), *random_pairs(30, 150), *edited_pairs(6, 1400)]
     for name, side in (("ref", 0), ("hyp", 1)):
         (tmp_path / name).write_text(
             "".join(f"{p[side]} (s_{n:04})\n" for n, p in enumerate(pairs))
@@ -47,8 +48,29 @@ def test_counts_equal_sclites(tmp_path):
     assert ours.tolist() == np.array(expected, int).tolist()
 
 
-def test_a_pair_too_long_for_memory_aligns_the_same_in_blocks(monkeypatch):
-    pairs = random_pairs(40, 60)
-    whole = compare(pairs).alignment.of_reference
-    monkeypatch.setattr(alignment, "_BLOCK_CELLS", 300)
-    assert compare(pairs).alignment.of_reference.tolist() == whole.tolist()
+def edited_pairs(count, length):
+    """Texts with a copy that has few errors or many, and now and then a long gap."""
+    generator = random.Random(1)
+    for _ in range(count):
+        words, rate = "abcdefghij"[: generator.randint(2, 10)], generator.random()
+        reference = generator.choices(words, k=generator.randint(1, length))
+        hypothesis = []
+        for word in reference:
+            is_wrong = generator.random() < rate**2
+            hypothesis += (
+                generator.choices(words, k=generator.randint(0, 2)) if is_wrong else [word]
+            )
+        start = generator.randint(0, len(hypothesis))
+        del hypothesis[start : start + generator.choice([0, length // 3])]
+        yield generator.sample([" ".join(reference), " ".join(hypothesis)], 2)
+
+
+@pytest.mark.parametrize("block_rows", [3, 16, 512])
+def test_the_aligner_of_long_pairs_finds_the_same_alignment(monkeypatch, block_rows):
+    pairs = [*random_pairs(100, 40), *edited_pairs(100, 120)]
+    in_batches = compare(pairs).alignment
+    monkeypatch.setattr(alignment, "_LONG", 0)
+    monkeypatch.setattr(bit_parallel, "_BLOCK_ROWS", block_rows)
+    alone = compare(pairs).alignment
+    assert alone.of_reference.tolist() == in_batches.of_reference.tolist()
+    assert alone.of_hypothesis.tolist() == in_batches.of_hypothesis.tolist()

@@ -9,6 +9,7 @@ from rapidfuzz.process import cpdist
 from plait.corpus.tokens import Flags, Indices, Tokens
 from plait.scoring import bootstrap
 from plait.scoring.alignment import GAP
+from plait.scoring.bit_parallel import FIRST_BAND
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import AfterSwitch, Confusion, Counts, Rate, Score
 from plait.text.languages import UNDETERMINED
@@ -43,13 +44,11 @@ def measure(
     languages = _by_language(comparison)
     spoken = [code for code, counts in languages.items() if counts.tokens]
     embedded = embedded or tuple(c for c in spoken if c not in (MIXED, UNDETERMINED))[1:]
-    texts = reference.texts()
-    distances = cpdist(
-        texts, comparison.hypothesis.texts(), scorer=Levenshtein.distance, dtype=np.int64
-    )
+    texts = reference.texts(), comparison.hypothesis.texts()
+    distances = cpdist(*texts, scorer=Levenshtein.distance, score_hint=FIRST_BAND, dtype=np.int64)
     samples = {
         "mer": (comparison.errors, reference.lengths),
-        "cer": (distances, np.fromiter(map(len, texts), np.intp, len(texts))),
+        "cer": (distances, np.fromiter(map(len, texts[0]), np.intp)),
         "pier": _points_of_interest(comparison, embedded),
     }
     rates = {
