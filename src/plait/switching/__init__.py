@@ -1,7 +1,5 @@
 """Viterbi smoothing of language scores, over time or over words."""
 
-from functools import reduce
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -36,20 +34,21 @@ def best_paths(
     `scores` is [steps, labels], and `transitions` [from, to].
     """
     lengths = np.diff(offsets)
-    starts = offsets[:-1][np.argsort(-lengths, kind="stable")]
-    # Longest first, so that the sequences that reach a step are the first so many.
+    ranks = np.argsort(np.argsort(-lengths, kind="stable"))
+    # Laid out step by step, longest first, the sequences that reach a step are one slice.
     reaching = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
-    steps = [starts[:count] + step for step, count in enumerate(reaching)]
-    totals = scores.copy()
-    for here in steps[1:]:
-        before = totals[here - 1]
-        totals[here] += reduce(
-            np.maximum, (before[:, [i]] + row for i, row in enumerate(transitions))
-        )
-    path = np.zeros(len(scores), np.intp)
-    after = np.zeros(0, np.intp)
-    for here in reversed(steps):
-        options = totals[here]
-        options[: len(after)] += transitions.T[after]
-        path[here] = after = options.argmax(axis=1)
-    return path
+    firsts = np.cumsum(reaching) - reaching
+    steps = np.arange(len(scores)) - np.repeat(offsets[:-1], lengths)
+    places = firsts[steps] + np.repeat(ranks, lengths)
+    links = list(zip(firsts.tolist(), firsts[1:].tolist(), reaching[1:].tolist(), strict=False))
+
+    totals, moves = np.empty(scores.shape[::-1]), transitions[:, :, None]
+    totals[:, places] = scores.T
+    for before, here, count in links:
+        options = totals[:, None, before : before + count] + moves
+        totals[:, here : here + count] += np.maximum.reduce(options)
+    path = totals.argmax(axis=0)  # which stands only at the end of each sequence
+    for before, here, count in reversed(links):
+        onward = transitions.take(path[here : here + count], axis=1)
+        path[before : before + count] = (totals[:, before : before + count] + onward).argmax(axis=0)
+    return np.asarray(path[places])
