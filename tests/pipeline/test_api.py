@@ -16,7 +16,7 @@ from servers import Gated, Interpreting, serving
 
 import plait
 from plait.cli.app import application
-from plait.options import FOR_FILES, TRANSLATION
+from plait.options import FOR_FILES, SPEAKERS, TRANSLATION
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def clips(tmp_path, monkeypatch):
     [
         ("transcribe", ()),
         ("evaluate", TRANSLATION),
-        ("live", FOR_FILES),
+        ("live", (*FOR_FILES, *SPEAKERS)),
         ("serve", (*FOR_FILES, "translate_to")),
     ],
 )

@@ -15,7 +15,8 @@ from plait.cli.settings import with_settings
 from plait.cli.signals import handling_stop_signals
 from plait.cli.terminal import emit, messages
 from plait.formats import Format, render
-from plait.options import FOR_FILES, LIVE_MODEL, Options, RawFormat
+from plait.options import LIVE_MODEL, Options, RawFormat
+from plait.pipeline.api import NOT_LIVE
 from plait.pipeline.live.partials import warm_up
 from plait.pipeline.live.saving import follow, live_targets, save
 from plait.pipeline.live.transcription import LiveTranscription
@@ -25,7 +26,7 @@ from plait.pipeline.translate import is_failure
 
 
 @with_settings(RawFormat)
-@with_settings(Options, without=FOR_FILES, model=LIVE_MODEL)
+@with_settings(Options, without=NOT_LIVE, model=LIVE_MODEL)
 def live(
     formats: shared.Formats = None,
     output: shared.Output = None,

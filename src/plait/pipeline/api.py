@@ -1,27 +1,39 @@
-"""The functions that transcribe, translate, align and convert one recording."""
+"""The functions that transcribe, translate and align one recording, and find its speakers."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from plait.audio import SAMPLE_RATE
+from plait.audio.decode import Audio
 from plait.audio.inputs import AudioInput, open_audio
 from plait.errors import FileError, SettingError, UsageError
 from plait.files import read_text
-from plait.options import ALIGNING_MODEL, DEFAULT_MODEL, FOR_FILES, LIVE_MODEL, Options
+from plait.options import (
+    ALIGNING_MODEL,
+    AUTO,
+    DEFAULT_MODEL,
+    FOR_FILES,
+    LIVE_MODEL,
+    SPEAKERS,
+    Options,
+)
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.loading import Model
 from plait.pipeline.longform import Transcription
+from plait.pipeline.speakers import is_speaker_failure, with_names
 from plait.pipeline.transcriber import Transcriber
 from plait.pipeline.translate import is_failure
-from plait.settings import refuse_settings, takes_settings
+from plait.settings import refuse_settings, takes_settings, validated
 from plait.text.scripts import languages_by_script
 from plait.types.progress import OnProgress, ignore_progress
 from plait.types.transcript import Transcript
 
 logger = logging.getLogger(__name__)
+
+NOT_LIVE = (*FOR_FILES, *SPEAKERS)  # the options that need a whole recording
 
 
 @takes_settings(Options, without=["model"])
@@ -61,7 +73,7 @@ def stream(
     return transcriber.stream(audio, sample_rate=sample_rate)
 
 
-@takes_settings(Options, without=["model", *FOR_FILES])
+@takes_settings(Options, without=["model", *NOT_LIVE])
 def live(
     *,
     model: Model = LIVE_MODEL,
@@ -75,7 +87,7 @@ def live(
     sample_rate: The rate of the audio that will be fed.
     encoding: That of audio that is fed as bytes: s16le, f32le, mulaw or alaw.
     """
-    refuse_settings(settings, FOR_FILES)
+    refuse_settings(settings, NOT_LIVE)
     return Transcriber(model, **settings).live(sample_rate=sample_rate, encoding=encoding)
 
 
@@ -94,22 +106,62 @@ def translate(
 
     To English, `model` translates from the sound: `audio`, or else the transcript's own.
     """
-    if not isinstance(transcript, Transcript):
-        raise SettingError(f"transcript: should be a Transcript, not {transcript!r:.80}")
+    _check_transcript(transcript)
     transcriber = Transcriber(
         model, on_progress=on_progress, translate_to=to, translator=translator, chinese=chinese
     )
     if not (stages := transcriber.stages):
         raise UsageError("name the language to translate to")
-    if audio is None and transcript.audio and transcript.audio.exists():
-        audio = transcript.audio
-    track = transcript.track
-    source = None if audio is None else open_audio(audio, sample_rate=sample_rate, track=track)
+    source = _recording_of(transcript, audio, sample_rate)
     for stage in stages:
         transcript = stage(transcript, source)
     for notice in filter(is_failure, transcript.notices):
         logger.warning("%s", notice.message)
     return transcript
+
+
+def diarize(
+    transcript: Transcript,
+    speakers: str | int = AUTO,
+    *,
+    speaker_names: str | Iterable[str] = (),
+    audio: AudioInput | None = None,
+    sample_rate: int | None = None,
+    threads: int = 0,
+    on_progress: OnProgress = ignore_progress,
+) -> Transcript:
+    """Give each segment its speaker, cutting it where that changes. A failure gets a notice.
+
+    `speakers` is "auto" or their number. The sound is `audio`, or else the transcript's own.
+    """
+    _check_transcript(transcript)
+    transcriber = Transcriber(
+        on_progress=on_progress,
+        speakers=AUTO if speakers is None else speakers,
+        speaker_names=speaker_names,
+        threads=threads,
+    )
+    source = _recording_of(transcript, audio, sample_rate)
+    for stage in transcriber.stages:
+        transcript = stage(transcript, source)
+    for notice in filter(is_speaker_failure, transcript.notices):
+        logger.warning("%s", notice.message)
+    return transcript
+
+
+def name_speakers(
+    transcript: Transcript, names: str | Iterable[str] | Mapping[str, str]
+) -> Transcript:
+    """Name the speakers in the order in which they first speak, or else the channels.
+
+    A mapping such as `{"Speaker 2": "Asha"}` renames only those, and may give two the same name.
+    """
+    _check_transcript(transcript)
+    if not isinstance(names, Mapping):
+        return with_names(transcript, validated(Options, {"speaker_names": names}).speaker_names)
+    if not all(isinstance(name, str) and name.strip() for name in names.values()):
+        raise SettingError(f"names: each should be some text, not {names!r:.80}")
+    return with_names(transcript, {old: " ".join(new.split()) for old, new in names.items()})
 
 
 def align(
@@ -151,3 +203,18 @@ def align(
     recognizer = transcriber.recognizer
     on_progress("Aligning", 0)
     return force(source, words, recognizer, track)
+
+
+def _check_transcript(transcript: object) -> None:
+    if not isinstance(transcript, Transcript):
+        raise SettingError(f"transcript: should be a Transcript, not {transcript!r:.80}")
+
+
+def _recording_of(
+    transcript: Transcript, audio: AudioInput | None, sample_rate: int | None
+) -> Audio | None:
+    if audio is None and transcript.audio and transcript.audio.exists():
+        audio = transcript.audio
+    if audio is None:
+        return None
+    return open_audio(audio, sample_rate=sample_rate, track=transcript.track)

@@ -15,7 +15,7 @@ from plait.audio.inputs import AudioInput, open_audio
 from plait.audio.pcm import PcmDecoder
 from plait.engines import Hints, Recognizer
 from plait.errors import ModelError, SettingError, UsageError
-from plait.options import Options, RawFormat
+from plait.options import Channels, Options, RawFormat
 from plait.pipeline.live.partials import warm_up
 from plait.pipeline.live.transcription import LiveTranscription
 from plait.pipeline.loading import (
@@ -27,6 +27,7 @@ from plait.pipeline.loading import (
     public_name,
 )
 from plait.pipeline.longform import Transcription
+from plait.pipeline.speakers import is_speaker_failure
 from plait.pipeline.stages import STAGES, Stage
 from plait.pipeline.step import Progress
 from plait.settings import takes_settings, validated
@@ -88,6 +89,8 @@ class Transcriber:
         transcript = run.finish()
         if run.damage:
             logger.warning("%s", run.damage)
+        for notice in filter(is_speaker_failure, transcript.notices):
+            logger.warning("%s", notice.message)
         return transcript
 
     def stream(self, audio: AudioInput, *, sample_rate: int | None = None) -> Transcription:
@@ -180,10 +183,15 @@ class Transcriber:
         )
 
     def check(self) -> None:
-        """Raise `UsageError` if the recognizer cannot do what the options ask."""
+        """Raise `UsageError` if what the options ask of a recording cannot be done."""
+        options = self.options
+        if options.speaker_names and not (
+            options.speakers or options.channels == Channels.SEPARATE
+        ):
+            raise UsageError("--speaker-names needs --speakers, or --channels separate")
         capabilities = self.recognizer.capabilities
         for name in _ENGINE_OPTIONS:
-            if getattr(self.options, name) and name not in capabilities.options:
+            if getattr(options, name) and name not in capabilities.options:
                 raise UsageError(f"the {capabilities.engine} engine cannot use --{name}")
         capabilities.check(self.hints())
 

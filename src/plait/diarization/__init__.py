@@ -1,0 +1,1 @@
+"""Speaker diarization: local segmentation, an embedding for each excerpt, and clustering."""
