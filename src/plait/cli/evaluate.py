@@ -12,10 +12,12 @@ from plait.cli.settings import with_keywords, with_settings
 from plait.evaluation import api
 from plait.options import TRANSLATION, Options
 from plait.scoring.settings import ScoringSettings
+from plait.scoring.speakers import SpeakerSettings
 
 Manifest = Annotated[Path, typer.Argument(help="A table with id, path and text columns.")]
 
 
+@with_settings(SpeakerSettings)
 @with_settings(ScoringSettings)
 @with_settings(Options, without=TRANSLATION)
 @with_keywords(
@@ -26,4 +28,4 @@ def evaluate(manifest: Manifest, as_json: Json = False, **settings: Any) -> None
     with running_models() as on_progress:
         result = api.evaluate(manifest, on_progress=on_progress, **settings)
     print_scores(result, as_json=as_json)
-    raise typer.Exit(bool(result.comparison.missing))
+    raise typer.Exit(bool(result.missing))

@@ -12,6 +12,8 @@ from plait.batch.runs import results_of
 from plait.corpus import augmenting, outputs, splitting
 from plait.corpus.arguments import StrPath, as_path, as_paths
 from plait.corpus.audio_loader import duration
+from plait.corpus.conversations.recording import as_corpus
+from plait.corpus.conversations.sources import RecordingReader, is_table
 from plait.corpus.cutting import NOT_ALIGNED
 from plait.corpus.exchange import layouts
 from plait.corpus.exchange.collector import Collector
@@ -51,6 +53,7 @@ from plait.files import (
     is_stream,
     protect_inputs,
 )
+from plait.formats import load
 from plait.options import ALIGNING_MODEL, DEFAULT_MODEL
 from plait.pipeline.candidates import clips_of_recording, clips_of_transcript
 from plait.pipeline.corrected import read_corrected
@@ -227,8 +230,14 @@ def stats(
     languages: str | Iterable[str] | None = None,
     tagger: StrPath | Tagger | None = None,
 ) -> Statistics:
-    """Count the hours, tokens and switches of a manifest or a text, and measure how it mixes."""
-    utterances = read_texts(manifest := as_path("manifest", manifest))
+    """Count the hours, tokens and switches of a corpus, and measure how it and each speaker mix.
+
+    `manifest` may also be a text, a transcript's JSON, SegLST, or a folder of transcripts.
+    """
+    if is_table(manifest := as_path("manifest", manifest)):
+        utterances = read_texts(manifest)
+    else:
+        utterances = as_corpus(RecordingReader(load)(manifest))
     taggers = taggers_for(utterances, language_codes(languages), load_tagger(tagger))
     tokens = tokenise(utterances, taggers)
     if not len(tokens.ids):

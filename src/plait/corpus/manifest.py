@@ -38,6 +38,14 @@ def read_recordings(path: Path) -> list[Utterance]:
     return _parse(path, header, lines, lambda audio: b"\0" not in os.fsencode(audio))
 
 
+def read_turns(path: Path, *, with_audio: bool = False) -> list[Utterance]:
+    """Like `read_manifest`, but a table that names audio needs no text."""
+    lines = list(stream_lines(path))
+    has_text = any(manifest_header(lines, [key, "text"]) for key in ("id", "path"))
+    required = ["text"] * has_text + ["path"] * (with_audio or not has_text)
+    return _parse(path, _header(path, lines, required), lines, Path.is_file if with_audio else None)
+
+
 def read_corpus(path: Path) -> list[Utterance]:
     """Read a manifest, whose audio must be there if it names any."""
     return _parse_corpus(path, *_read_table(path, ["text"]))
@@ -96,14 +104,18 @@ def _prose(lines: Iterator[str], keep_empty: bool) -> Iterator[Utterance]:
 
 
 def _read_table(path: Path, required: list[str]) -> tuple[Header, list[str]]:
-    """Rows are known by their ids, or else by their audio files."""
     lines = list(stream_lines(path))
+    return _header(path, lines, required), lines
+
+
+def _header(path: Path, lines: list[str], required: list[str]) -> Header:
+    """Rows are known by their ids, or else by their audio files."""
     header = manifest_header(lines, ["id", *required]) or manifest_header(
         lines, ["path", *required]
     )
     if not header:
         raise FileError(f"{path}: found no header row with the columns id, {', '.join(required)}")
-    return header, lines
+    return header
 
 
 def _parse_corpus(path: Path, header: Header, lines: list[str]) -> list[Utterance]:

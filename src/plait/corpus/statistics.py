@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from plait.corpus.speaker_statistics import SpeakerStatistics, describe_speakers
 from plait.corpus.tokens import Indices, Tokens
 from plait.types.spans import MIXED
 from plait.types.utterance import Utterance
@@ -54,10 +55,14 @@ class Statistics:
     i_index: float | None
     switch_bigrams: Bigrams
     other_bigrams: Bigrams
+    by_speaker: dict[str, SpeakerStatistics]
 
     def to_dict(self) -> dict[str, Any]:
         """What `plait corpus stats --json` prints, so the histograms have strings for keys."""
-        return dict(json.loads(json.dumps(asdict(self))))
+        fields = dict(json.loads(json.dumps(asdict(self))))
+        if not self.by_speaker:
+            del fields["by_speaker"]
+        return fields
 
 
 def describe(
@@ -118,6 +123,7 @@ def describe(
         i_index=_ratio(switches.sum(), is_next.sum()),
         switch_bigrams=_bigrams(bigrams[is_next & ~is_same]),
         other_bigrams=_bigrams(bigrams[is_next & is_same]),
+        by_speaker=describe_speakers(utterances, tokens, durations),
     )
 
 

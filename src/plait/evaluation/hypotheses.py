@@ -1,43 +1,61 @@
 """The hypotheses of an evaluation, saved as they come so that another run can go on with them."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
 
 from plait.batch.identity import Identities
+from plait.corpus.conversations.recording import Recording, segment_rows
+from plait.errors import ModelError
 from plait.options import Options
 from plait.pipeline.checkpoint import Checkpoint
+from plait.pipeline.speakers import is_speaker_failure
 from plait.pipeline.utterances import as_hypothesis
 from plait.types.transcript import Transcript
 from plait.types.utterance import Utterance
 
-# A text and its tags, by the identity of the audio and the settings.
-_SCHEMA = TypeAdapter(dict[str, tuple[str, tuple[str, ...]]])
+_SHORTEST = 0.001  # seconds that a manifest's row must last
+
+_Entry = TypeVar("_Entry")
+_TaggedText = tuple[str, tuple[str, ...]]
 
 
-class Hypotheses:
+class Hypotheses(ABC, Generic[_Entry]):
+    """An entry for each of `sources`, by the identity of its audio and the settings."""
+
+    unit: str  # what a source is called
+    _schema: TypeAdapter[dict[str, _Entry]]
+
     def __init__(
-        self, manifest: Path, references: Sequence[Utterance], options: Options, *, resume: bool
+        self, manifest: Path, sources: Sequence[Utterance], options: Options, *, resume: bool
     ) -> None:
         identity = Identities(options)
-        self._identities = {reference.id: identity(reference) for reference in references}
-        self._checkpoint = Checkpoint(identity(Utterance("", "", manifest)), _SCHEMA)
+        self.sources = sources
+        self._identities = {source.id: identity(source) for source in sources}
+        self._checkpoint = Checkpoint(identity(Utterance("", "", manifest)), self._schema)
         self._done = (self._checkpoint.load() if resume else None) or {}
 
-    def __contains__(self, reference: Utterance) -> bool:
-        return self._identities[reference.id] in self._done
+    @abstractmethod
+    def rows(self) -> list[Utterance]:
+        """What is done, as the rows of a table, in the manifest's order."""
 
-    def add(self, reference: Utterance, transcript: Transcript) -> None:
-        hypothesis = as_hypothesis(reference.id, transcript)
-        self._done[self._identities[reference.id]] = hypothesis.text, hypothesis.tags
+    @abstractmethod
+    def _entry(self, source: Utterance, transcript: Transcript) -> _Entry: ...
+
+    def __contains__(self, source: Utterance) -> bool:
+        return self._identities[source.id] in self._done
+
+    def add(self, source: Utterance, transcript: Transcript) -> None:
+        self._done[self._identities[source.id]] = self._entry(source, transcript)
         if self._checkpoint.is_due:
             self.save()
 
     def by_id(self) -> dict[str, Utterance]:
-        """In the manifest's order."""
-        done = ((name, self._done.get(identity)) for name, identity in self._identities.items())
-        return {name: Utterance(name, entry[0], tags=entry[1]) for name, entry in done if entry}
+        return {row.id: row for row in self.rows()}
 
     def save(self) -> None:
         """What an earlier run finished is kept too."""
@@ -45,3 +63,49 @@ class Hypotheses:
 
     def discard(self) -> None:
         self._checkpoint.discard()
+
+    def _entries(self) -> Iterator[tuple[Utterance, _Entry]]:
+        return ((s, self._done[self._identities[s.id]]) for s in self.sources if s in self)
+
+
+class UtteranceHypotheses(Hypotheses[_TaggedText]):
+    """A text and its tags for each row of the manifest."""
+
+    unit = "utterances"
+    _schema = TypeAdapter(dict[str, _TaggedText])
+
+    def rows(self) -> list[Utterance]:
+        return [Utterance(source.id, text, tags=tags) for source, (text, tags) in self._entries()]
+
+    def _entry(self, source: Utterance, transcript: Transcript) -> _TaggedText:
+        hypothesis = as_hypothesis(source.id, transcript)
+        return hypothesis.text, hypothesis.tags
+
+
+class RecordingHypotheses(Hypotheses[list[Utterance]]):
+    """The segments of each whole recording, with their speakers."""
+
+    unit = "recordings"
+    _schema = TypeAdapter(dict[str, list[Utterance]])
+
+    def recordings(self) -> dict[str, Recording]:
+        return {source.id: Recording.of(source.id, rows) for source, rows in self._entries()}
+
+    def rows(self) -> list[Utterance]:
+        return [
+            replace(
+                row,
+                id=f"{source.id}#{number}",
+                path=source.path,
+                end=max(row.end or 0, row.start + _SHORTEST),
+                source=None,
+            )
+            for source, rows in self._entries()
+            for number, row in enumerate(rows, 1)
+        ]
+
+    def _entry(self, source: Utterance, transcript: Transcript) -> list[Utterance]:
+        """A transcript can do without its speakers, but their score cannot."""
+        for notice in filter(is_speaker_failure, transcript.notices):
+            raise ModelError(f"{source.path}: {notice.message}")
+        return segment_rows(source.id, transcript)

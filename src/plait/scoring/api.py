@@ -2,17 +2,26 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from plait.corpus.conversations.pairing import partners, unpaired
+from plait.corpus.conversations.recording import Recording, concatenated
+from plait.corpus.conversations.sources import RecordingReader, is_table, rttm_beside
 from plait.corpus.manifest import read_manifest
-from plait.errors import SettingError, UsageError, some
+from plait.errors import FileError, SettingError, UsageError, some
+from plait.files import command_scope
+from plait.scoring import bootstrap
 from plait.scoring.comparison import Comparison
+from plait.scoring.counts import Score
 from plait.scoring.measures import compare, measure
 from plait.scoring.report import ScoreReport
 from plait.scoring.settings import ScoringSettings
+from plait.scoring.speakers import SpeakerSettings, compare_speakers, has_words, score_speakers
 from plait.settings import takes_settings
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
@@ -23,9 +32,14 @@ logger = logging.getLogger(__name__)
 
 Texts = str | PathLike[str] | Collection[str]
 _USAGE = "give a list of references, and a list of as many hypotheses; or give two files"
+_DELETED, _IGNORED = "counted as deleted", "not scored"
+
+_Score = TypeVar("_Score", bound=Score)
 
 
+@takes_settings(SpeakerSettings)
 @takes_settings(ScoringSettings)
+@command_scope()
 def score(
     references: Texts,
     hypotheses: Texts,
@@ -33,60 +47,152 @@ def score(
     languages: str | Iterable[str] | None = None,
     against: Texts | None = None,
     tagger: str | PathLike[str] | None = None,
+    speakers: bool = False,
     **settings: Any,
 ) -> ScoreReport:
-    """Measure error rates: overall, for each language, and at the switches.
+    """Measure error rates: overall, for each language, at the switches, and in who spoke.
 
     Give two lists of texts, which are paired in order, or two tables with `id` and `text` columns.
+    Either file may also be a transcript's JSON, SegLST, RTTM, or a folder of them. Whole recordings
+    are then compared, with DER and cpMER where both sides say who spoke.
 
     languages: The codes or names of the languages in the texts.
     against: Another system's hypotheses, for a paired comparison.
     tagger: A file from `plait tag --train`.
+    speakers: Pair two tables by recording, and not by id.
     """
-    scoring = ScoringSettings.of(settings)
-    codes, trained = language_codes(languages), load_tagger(tagger)
+    for_speakers = SpeakerSettings.taken_from(settings)
+    shared: dict[str, Any] = {
+        "settings": ScoringSettings.of(settings),
+        "languages": language_codes(languages),
+        "tagger": load_tagger(tagger),
+    }
+    speakers = speakers or bool(for_speakers.rttm)
     given = [references, hypotheses, *([] if against is None else [against])]
     paths = [path for side in given if (path := _path(side))]
-    if len(paths) == len(given):
-        return _score_files(*paths, settings=scoring, languages=codes, tagger=trained)
-    sides = [_numbered(side) for side in given]
-    if len(set(map(len, sides))) > 1:
-        raise UsageError(_USAGE)
-    return score_utterances(
-        list(sides[0].values()), *sides[1:], settings=scoring, languages=codes, tagger=trained
-    )
+    if len(paths) < len(given):
+        sides = [_numbered(side) for side in given]
+        if len(set(map(len, sides))) > 1:
+            raise UsageError(_USAGE)
+        if speakers:
+            raise UsageError("lists of texts have no speakers; give two files")
+        return score_utterances(list(sides[0].values()), *sides[1:], **shared)
+
+    shared["title"] = f"{paths[1].name} against {paths[0].name}"
+    is_by_id = not speakers and all(map(is_table, paths))
+    if is_by_id and (report := _score_tables(paths, partial(score_utterances, **shared))):
+        return report
+    recordings, systems = _read_recordings(paths, for_speakers.rttm)
+    report = score_recordings(recordings, *systems, collar=for_speakers.collar, **shared)
+    if not (report.utterances or report.speakers):
+        raise FileError(
+            f"{paths[1]}: has nothing to compare with {paths[0]}; both need words, "
+            "or speakers with times, as from `plait transcribe --speakers auto`"
+        )
+    if not report.speakers and (speakers or any(len(r.speakers) > 1 for r in recordings)):
+        logger.warning("only the words are scored, as not both sides say who spoke them")
+    return report
 
 
-def _score_files(
-    reference: Path,
-    hypothesis: Path,
-    against: Path | None = None,
+def _score_tables(
+    paths: Sequence[Path], score_by_id: Callable[..., ScoreReport]
+) -> ScoreReport | None:
+    """Score tables by their ids, with a warning for the ids that one side lacks.
+
+    There is no score if the hypothesis has speakers' turns of its own making.
+    """
+    references, *systems = map(read_manifest, paths)
+    ids = dict.fromkeys(utterance.id for utterance in references)
+    if systems[0] and all(u.path and u.end and u.speaker and u.id not in ids for u in systems[0]):
+        return None
+    keyed = [{utterance.id: utterance for utterance in system} for system in systems]
+    for path, hypotheses in zip(paths[1:], keyed, strict=True):
+        _warn_of_unpaired(path, [name for name in ids if name not in hypotheses], _DELETED)
+        _warn_of_unpaired(paths[0], [name for name in hypotheses if name not in ids], _IGNORED)
+    return score_by_id(references, *keyed)
+
+
+def _read_recordings(
+    paths: Sequence[Path], rttm: Path | None
+) -> tuple[list[Recording], list[dict[str, Recording]]]:
+    """The reference's recordings, and each system's by their names in the reference."""
+    from plait.formats import load
+
+    read, (reference, *others) = RecordingReader(load), paths
+    systems = list(map(read, others))
+    if not (references := read(reference, {recording.name for recording in systems[0]})):
+        raise FileError(f"{reference}: has no utterances or turns")
+    if (beside := rttm_beside(reference, references)) and not any(map(beside.samefile, others)):
+        rttm = rttm or beside
+    references = read.with_turns(references, rttm)
+    keyed = [partners(references, system) for system in systems]
+    for path, system, paired in zip(others, systems, keyed, strict=True):
+        if len(references) == len(system) == 1 and not paired:
+            logger.info("Took %s for the recording %s", system[0].name, references[0].name)
+            paired[references[0].name] = system[0]
+        _warn_of_unpaired(path, [r.name for r in references if r.name not in paired], _DELETED)
+        _warn_of_unpaired(reference, [r.name for r in unpaired(system, paired)], _IGNORED)
+    return references, keyed
+
+
+def _warn_of_unpaired(path: Path, names: Sequence[str], outcome: str) -> None:
+    if names:
+        logger.warning("%s lacks %s; %s", path, some(names), outcome)
+
+
+def score_recordings(
+    references: Sequence[Recording],
+    hypotheses: Mapping[str, Recording],
+    against: Mapping[str, Recording] | None = None,
     *,
+    collar: float,
     settings: ScoringSettings,
     languages: tuple[str, ...] = (),
     tagger: Tagger | None = None,
+    title: str = "Scores",
 ) -> ScoreReport:
-    """Score tables by their ids, with a warning for the ids that one side lacks."""
-    references = read_manifest(reference)
-    ids = dict.fromkeys(utterance.id for utterance in references)
+    """Score each recording's text as one utterance, and who spoke where both sides say.
 
-    def read(path: Path) -> dict[str, Utterance]:
-        hypotheses = {utterance.id: utterance for utterance in read_manifest(path)}
-        if missing := [name for name in ids if name not in hypotheses]:
-            logger.warning("%s lacks %s; counted as deleted", path, some(missing))
-        if extra := [name for name in hypotheses if name not in ids]:
-            logger.warning("%s lacks %s; not scored", reference, some(extra))
-        return hypotheses
-
-    return score_utterances(
-        references,
-        read(hypothesis),
-        read(against) if against else None,
+    A reference in which somebody speaks, but which has no text, has not been transcribed.
+    """
+    systems = [hypotheses, *([] if against is None else [against])]
+    is_text = any(r.has_text for r in references) and all(has_words(s.values()) for s in systems)
+    transcribed = [r for r in references if is_text and (r.has_text or not r.speakers)]
+    texts = [
+        {name: concatenated(name, r.utterances or ()) for name, r in s.items()} for s in systems
+    ]
+    report = score_utterances(
+        [concatenated(recording.name, recording.utterances or ()) for recording in transcribed],
+        *texts,
         settings=settings,
         languages=languages,
         tagger=tagger,
-        title=f"{hypothesis.name} against {reference.name}",
+        title=title,
     )
+
+    def tokenise(streams: list[Utterance]) -> list[list[str]]:
+        if settings.normalize:
+            from plait.corpus.spoken import spoken_pairs
+
+            codes = languages or (tagger.languages if tagger else ())
+            streams = spoken_pairs(streams, {}, codes)[0]
+        return [report.comparison.reference.tokenizer.tokens(stream.text) for stream in streams]
+
+    def with_speakers(score: _Score, system: Mapping[str, Recording]) -> _Score:
+        speakers = score_speakers(references, system, collar, tokenise)
+        samples = speakers.samples if speakers else {}
+        intervals = {name: bootstrap.interval(*sample) for name, sample in samples.items()}
+        missing = tuple(r.name for r in references if r.name not in system)
+        return replace(
+            score, speakers=speakers, intervals={**score.intervals, **intervals}, missing=missing
+        )
+
+    report = with_speakers(report, hypotheses)
+    if against is None or report.against is None:
+        return report
+    other = with_speakers(report.against, against)
+    by_speakers = compare_speakers(report.speakers, other.speakers)
+    return replace(report, against=other, differences={**report.differences, **by_speakers})
 
 
 def score_utterances(

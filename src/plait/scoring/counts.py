@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from plait.scoring.bootstrap import Interval, listed
+
+if TYPE_CHECKING:
+    from plait.scoring.speaker_counts import SpeakerScore
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,9 +84,10 @@ class Score:
     language_accuracy: Rate
     by_distance: Mapping[str, Rate]  # edits, by a token's place beside the nearest switch
     confusions: tuple[Confusion, ...]
-    intervals: Mapping[str, Interval | None]  # for `mer`, `cer` and `pier`
+    intervals: Mapping[str, Interval | None]  # for `mer`, `cer`, `pier`, and any `der` and `cpmer`
     language_intervals: Mapping[str, Interval | None]
     any_script: Counts | None  # if asked for: with words in the other script forgiven
+    speakers: "SpeakerScore | None" = None  # where both sides say who spoke
 
     @property
     def total(self) -> Counts:
@@ -92,6 +96,14 @@ class Score:
     @property
     def mer(self) -> float | None:
         return self.total.mer
+
+    @property
+    def der(self) -> float | None:
+        return self.speakers.diarization.der if self.speakers else None
+
+    @property
+    def cpmer(self) -> float | None:
+        return self.speakers.concatenated.mer if self.speakers else None
 
     def to_dict(self) -> dict[str, Any]:
         languages = {
@@ -121,4 +133,5 @@ class Score:
             "missing": list(self.missing),
         }
         forgiving = {"any_script": self.any_script.to_dict()} if self.any_script else {}
-        return self.total.to_dict() | measures | forgiving
+        speakers = self.speakers.to_dict() if self.speakers else {}
+        return self.total.to_dict() | measures | forgiving | speakers

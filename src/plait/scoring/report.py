@@ -36,7 +36,12 @@ class ScoreReport(Score):
     title: str = field(compare=False)
     comparison: Comparison = field(compare=False, repr=False)
     against: Score | None  # the other system's
-    differences: Mapping[str, Difference]  # from the other system, for `mer` and `pier`
+    differences: Mapping[str, Difference]  # from the other system, for `mer`, `pier` and so on
+
+    @property
+    def has_words(self) -> bool:
+        """Whether any text was scored, and not only turns."""
+        return bool(self.utterances or not self.speakers)
 
     @property
     def worst(self) -> list[UtteranceErrors]:
@@ -96,6 +101,8 @@ def _render(report: ScoreReport) -> str:
         title=report.title,
         score=report,
         headlines=summary.headlines(report),
+        recordings=summary.recordings(report.speakers) if report.speakers else [],
+        recording_headings=[heading.lstrip(">") for heading in summary.RECORDING_HEADINGS],
         differences=summary.differences(report.differences),
         styles={code: f"l{order.index(code) % 6}" for code in order},
         worst=list(_alignments(report)),

@@ -84,12 +84,15 @@ def export(manifest: Manifest, output: Folder, **settings: Any) -> None:
 
 @app.command()
 def stats(
-    manifest: Annotated[Path, typer.Argument(help="Read a manifest, or one utterance a line.")],
+    manifest: Annotated[
+        Path,
+        typer.Argument(help="Read a manifest, a text, a transcript's JSON, or a folder of JSON."),
+    ],
     languages: shared.Languages = None,
     tagger: shared.TaggerFile = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Count hours, tokens and switches, and measure how the languages mix."""
+    """Count hours, tokens and switches, and measure how the corpus and each speaker mix."""
     statistics = corpus.stats(manifest, languages=languages, tagger=tagger)
     if as_json:
         emit_json(statistics.to_dict())

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 
 from plait.cli.terminal import console, table
+from plait.corpus.speaker_statistics import SpeakerStatistics
 from plait.corpus.statistics import Bigrams, LanguageStatistics, Statistics
 from plait.scoring.summary import label, percent
 
 _LANGUAGE = ["Language", ">Tokens", ">Types", ">Hours", ">Spans", ">Mean", "Of 1, 2, 3, 4+ tokens"]
 _BIGRAM = ["Bigrams", ">Tokens", ">Types", ">Seen once", ">Ten times or fewer"]
+_SPEAKER = ["Speaker", ">Tokens", "Languages", ">Switches", ">In 100 tokens", ">A minute"]
+_SPEAKERS_SHOWN = 20
 
 
 def print_statistics(stats: Statistics) -> None:
@@ -30,11 +33,22 @@ def print_statistics(stats: Statistics) -> None:
     results.print(table(["Measure", ">Value", ""], measures))
     bigrams = {"Across a switch": stats.switch_bigrams, "Within a language": stats.other_bigrams}
     results.print(table(_BIGRAM, [_bigrams(*entry) for entry in bigrams.items()]))
+    if speakers := list(stats.by_speaker.items()):
+        results.print(table(_SPEAKER, [_speaker(*entry) for entry in speakers[:_SPEAKERS_SHOWN]]))
+    if speakers[_SPEAKERS_SHOWN:]:
+        results.print(f"These speakers say most; --json gives all {len(speakers)}.")
 
 
 def _language(code: str, stats: LanguageStatistics) -> list[object]:
     spans = [stats.spans, _number(stats.mean_span), _shares(stats.span_lengths, 1)]
     return [label(code), stats.tokens, stats.types, _number(stats.hours), *spans]
+
+
+def _speaker(name: str, stats: SpeakerStatistics) -> list[object]:
+    shares = ", ".join(f"{code} {part.share:.0%}" for code, part in stats.languages.items())
+    switches = stats.switches + stats.switches_between_utterances
+    rates = stats.switches_per_100_tokens, stats.switches_per_minute
+    return [name, stats.tokens, shares, switches, *(_number(rate, 1) for rate in rates)]
 
 
 def _bigrams(name: str, bigrams: Bigrams) -> list[object]:

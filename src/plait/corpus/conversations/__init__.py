@@ -1,0 +1,1 @@
+"""Whole recordings with who said what and when, as diarization is scored on them."""
