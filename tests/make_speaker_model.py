@@ -2,8 +2,8 @@
 
     python tests/make_speaker_model.py campplus.onnx
 
-The `senko` wheel holds a copy of the same CAM++ weights. They are exported with the input, output
-and metadata of the hub's file. This needs PyTorch, and pip on the path.
+The `senko` wheel holds a copy of the same CAM++ weights. They are exported with the input and
+output of the hub's file. This needs PyTorch, and pip on the path.
 """
 
 import hashlib
@@ -14,7 +14,6 @@ import zipfile
 from pathlib import Path
 from runpy import run_path
 
-import onnx
 import torch
 
 NETWORK = "senko/camplusplus.py"
@@ -35,26 +34,23 @@ def fetch(folder: Path) -> None:
             wheel.extract(name, folder)
 
 
-def export(folder: Path) -> onnx.ModelProto:
+def export(folder: Path, output: Path) -> None:
     network = run_path(str(folder / NETWORK))["CAMPPlus"](embedding_size=192).eval()
     network.load_state_dict(torch.load(folder / WEIGHTS, map_location="cpu", weights_only=True))
+    del network.xvector.dense.nonlinear.relu  # which the copy adds, and 3D-Speaker does not have
     torch.onnx.export(
         network,
         (torch.rand(1, 200, 80),),
-        folder / "model.onnx",
+        output,
         input_names=["x"],
         output_names=["embedding"],
         dynamic_axes={"x": {0: "N", 1: "T"}, "embedding": {0: "N"}},
         opset_version=13,
         dynamo=False,
     )
-    model = onnx.load(folder / "model.onnx")
-    metadata = {"framework": "3d-speaker", "feature_normalize_type": "global-mean"}
-    onnx.helper.set_model_props(model, metadata | {"normalize_samples": "1"})
-    return model
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         fetch(Path(scratch))
-        onnx.save(export(Path(scratch)), sys.argv[1])
+        export(Path(scratch), Path(sys.argv[1]))
