@@ -160,6 +160,7 @@ def test_silence_misses_all_speech(cli):
         ("h.json", '[{"session_id": "a"}]', "not SegLST (segment 1: words: Field required)"),
         ("h.json", '[{"session_id": "a", "words": "", "start_time": 2, "end_time": 1}]', "ends"),
         ("h.json", '[{"session_id": "a", "wo', "not SegLST (Invalid JSON"),
+        ("h.json", "", "not a plait transcript"),
         ("h.json", '{"text": "hello"}', "not a plait transcript"),
         ("h.json", '[{"session_id": "my talk", "words": "hello"}]', "has nothing to compare"),
     ],

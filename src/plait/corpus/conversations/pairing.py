@@ -13,8 +13,8 @@ _Keys = Callable[[Recording], Iterable[str]]
 
 
 def _loose(name: str) -> str:
-    """RTTM cannot hold a space, and some tools keep a file's folder and extension."""
-    return _AUDIO_SUFFIX.sub("", folded(name).rpartition("/")[2]).replace(" ", "_")
+    """RTTM has no room for a space or `;`, and some tools keep a file's folder and extension."""
+    return re.sub("[ ;]+", "_", _AUDIO_SUFFIX.sub("", folded(name).rpartition("/")[2]))
 
 
 # The surest first.

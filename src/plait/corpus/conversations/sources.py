@@ -32,11 +32,13 @@ class Kind(Enum):
 
 
 def kind_of(path: Path) -> Kind:
-    """Tell by the content, so that a pipe needs no name."""
+    """Tell by the content, so that a pipe needs no name, and failing that by the extension."""
     with reading(path) as file:
         head = file.read(_HEAD)
     kind = next(kind for kind in Kind if re.match(kind.value, head))
-    return Kind.RTTM if kind is Kind.TABLE and path.suffix.lower() == _RTTM else kind
+    if kind is not Kind.TABLE or head.startswith("{"):  # JSON lines are a table of sorts
+        return kind
+    return {_RTTM: Kind.RTTM, _JSON: Kind.TRANSCRIPT}.get(path.suffix.lower(), kind)
 
 
 def is_table(path: Path) -> bool:
