@@ -28,12 +28,14 @@ def no_model(name):
 
 
 @contextmanager
-def serving(recognizer, *, key=None, port=0, settings=None, **limits):
-    """Yields the server's URL."""
+def serving(recognizer, *, key=None, port=0, settings=None, live=None, **limits):
+    """Yields the server's URL. `live` is a second recognizer, for live audio."""
     transcriber = Transcriber("served", **settings or {})
     transcriber.recognizer = recognizer
     transcriber.translators = Translators(None, lambda: recognizer, no_model)
-    service = Service(transcriber, Limits(**limits))
+    quick = transcriber.with_settings(model="quick" if live else "served")
+    quick.recognizer = live or recognizer
+    service = Service(transcriber, Limits(**limits), quick)
     arguments = [create_app(service, key), service.limits.idle_seconds]
     with ServerSocket("127.0.0.1", port, None, has_key=bool(key)) as socket:
         thread = threading.Thread(target=socket.run, args=arguments, daemon=True)

@@ -19,18 +19,16 @@ from plait.server import openai_shapes
 from plait.server.errors import ApiError
 from plait.server.events import event_stream
 from plait.server.forms import Name, SpeechFields, Upload, Uploaded
+from plait.server.model_names import USUAL_ALIAS, served_model
 from plait.server.service import Served, Service
 from plait.text.languages import LINGUA_FRANCA, language_codes
 from plait.types.transcript import Notice, Segment, Transcript, clock
 
 router = APIRouter(prefix="/v1")
 
-# What programs that were written for OpenAI ask for.
-_ALIASES = ("whisper-1", "gpt-transcribe", "gpt-4o-transcribe", "gpt-4o-mini-transcribe")
-
 
 class _OpenAiFields(SpeechFields):
-    model: Name = "whisper-1"
+    model: Name = USUAL_ALIAS
     language: Name = ""
     response_format: Literal["json", "text", "srt", "verbose_json", "vtt"] = "json"
     timestamp_granularities: list[Literal["word", "segment"]] = []
@@ -63,31 +61,25 @@ def translate(upload: Uploaded, service: Served) -> Response:
 
 @router.get("/models")
 async def list_models(service: Served) -> dict[str, Any]:
-    names = dict.fromkeys([service.model, _ALIASES[0]])
+    names = dict.fromkeys([*service.models, USUAL_ALIAS])
     return {"object": "list", "data": [await describe_model(name, service) for name in names]}
 
 
 @router.get("/models/{name:path}")
 async def describe_model(name: str, service: Served) -> dict[str, Any]:
-    _check_model(name, service)
+    served_model(name, service)
     return {"id": name, "object": "model", "created": service.started, "owned_by": "plait"}
 
 
-def _check_model(name: str, service: Service) -> None:
-    if name not in (service.model, *_ALIASES):
-        message = f"this server has only the model {service.model!r}, also called 'whisper-1'"
-        raise ApiError(404, message, "model_not_found", "model")
-
-
 def _start(fields: _OpenAiFields, upload: Upload, service: Service) -> Transcription:
-    _check_model(fields.model, service)
+    model = served_model(fields.model, service)
     if fields.include:
         raise UsageError("include is not supported; in verbose_json each word has a confidence")
     if fields.timestamp_granularities and fields.response_format != "verbose_json":
         raise UsageError("timestamp_granularities needs the response_format verbose_json")
     # `language` can name only one, so it says what to expect and rules nothing out.
     expected = language_codes(fields.language)
-    transcriber = service.transcriber(upload.client, **fields.settings, **upload.settings)
+    transcriber = service.transcriber(upload.client, model, **fields.settings, **upload.settings)
     transcriber.recognizer.capabilities.check(Hints(expected))
     if fields.stream and (staged := stage_options(transcriber.options)):
         raise UsageError(f"{staged[0]} cannot be used with stream")

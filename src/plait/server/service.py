@@ -35,8 +35,13 @@ class _Observed:
 
 
 class Service:
-    def __init__(self, transcriber: Transcriber, limits: Limits) -> None:
+    def __init__(
+        self, transcriber: Transcriber, limits: Limits, live: Transcriber | None = None
+    ) -> None:
+        """`live` is for live audio, if that has a model of its own."""
+        live = live or transcriber
         self.model = public_name(transcriber.options.model)
+        self.live_model = public_name(live.options.model)
         # A model on another server does not list its languages.
         self.languages = transcriber.recognizer.capabilities.languages or major_codes()
         self.translators = transcriber.translators
@@ -44,20 +49,29 @@ class Service:
         self.limits = limits
         self.started = int(time.time())
         self.streams = 0
-        self._transcriber = transcriber
+        self._transcribers = {self.model: transcriber, self.live_model: live}
         self._turns = Turns()
         self._uploads = Account()
-        warm_up(transcriber)
+        transcriber.check()
+        warm_up(live)
+
+    @property
+    def models(self) -> list[str]:
+        return list(self._transcribers)
 
     def uploader(self, left: threading.Event) -> Client:
         return Client(self._uploads, left)
 
-    def transcriber(self, client: Client, **settings: Any) -> Transcriber:
-        """One that works in the client's turns. Its settings take the place of the server's."""
-        recognizer = self._transcriber.recognizer
+    def transcriber(self, client: Client, model: str | None = None, **settings: Any) -> Transcriber:
+        """One that works in the client's turns. Its settings take the place of the server's.
+
+        `model` is one of `models`; without it, the one for files.
+        """
+        served = self._transcribers[model or self.model]
+        recognizer = served.recognizer
         if "prompt" not in recognizer.capabilities.options:
             settings.pop("prompt", None)  # many of OpenAI's clients always send one
-        transcriber = self._transcriber.with_settings(**settings)
+        transcriber = served.with_settings(**settings)
         transcriber.recognizer = RecognizerInTurn(recognizer, self._turns, client)
         target, chinese = transcriber.options.translate_to, transcriber.options.chinese
         transcriber.translator = self.translator(client, target, chinese) if target else None

@@ -75,13 +75,14 @@ class _Stream:
     def __init__(self, socket: WebSocket, service: Service, client: Client) -> None:
         fields = _LiveFields.read(socket.query_params)
         pcm = PcmDecoder(fields.sample_rate, fields.encoding, fields.channels)
-        self._live = LiveTranscription(service.transcriber(client, **fields.settings), pcm)
+        transcriber = service.transcriber(client, service.live_model, **fields.settings)
+        self._live = LiveTranscription(transcriber, pcm)
         self._frame_bytes = pcm.frame_bytes
         self._slice_bytes = _SLICE_SECONDS * fields.sample_rate * pcm.frame_bytes
         self._socket = socket
         self._client = client
         self._idle_seconds = service.limits.idle_seconds
-        self._model = service.model
+        self._model = service.live_model
         self._flushes = 0  # asked for, and not yet answered
         self._is_feeding = False
         self._is_closed = False
