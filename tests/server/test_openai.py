@@ -1,13 +1,15 @@
+import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pysubs2
 import pytest
-from builders import EXAMPLE, Loudness, ffmpeg, samples_of, silence, write_wav
+from builders import EXAMPLE, Loudness, ffmpeg, samples_of, segment, silence, write_wav
 from servers import Interpreting, serving
 
 import plait
+from plait.engines import Recognition
 from plait.errors import TranslationError
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # the client, of its translations
@@ -47,7 +49,7 @@ def test_json_and_text(client, expected):
 
 
 @pytest.mark.model
-def test_verbose_json_gives_each_word_its_language(client, expected):
+def test_verbose_json_gives_each_word_its_language(client, expected, tiny):
     granularities = ["word", "segment"]
     answer = transcribe(
         client, response_format="verbose_json", timestamp_granularities=granularities
@@ -57,6 +59,24 @@ def test_verbose_json_gives_each_word_its_language(client, expected):
     assert found == [(word.text, word.start, word.end, word.language) for word in expected.words]
     assert [s.text for s in answer.segments] == [s.text for s in expected.segments]
     assert answer.duration == expected.duration
+    for part in answer.segments:
+        assert tiny.model.vocabulary.text(part.tokens).strip() == part.text
+        assert part.seek / 100 == pytest.approx(part.start, abs=0.01)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_logprobs_are_the_words_confidences_and_add_up_to_the_text(stream):
+    words = segment("Hello there. 我想 book 一个。 好的", pace=0.1).words
+    model = Loudness()
+    model.recognize_one = lambda speech, hints: Recognition.of(words)
+    with serving(model) as url:
+        answer = transcribe(connect(url), include=["logprobs"], stream=stream, languages=["zh"])
+        *deltas, answer = answer if stream else [answer]
+    for text, event in [(answer.text, answer), *((delta.delta, delta) for delta in deltas)]:
+        assert "".join(entry.token for entry in event.logprobs) == text
+        assert bytes(int(byte) for e in event.logprobs for byte in e.bytes).decode() == text
+    assert {round(math.exp(entry.logprob), 2) for entry in answer.logprobs} == {0.9}
+    assert bool(deltas) == stream
 
 
 @pytest.mark.parametrize("kind", ["srt", "vtt"])
@@ -145,7 +165,9 @@ def test_no_other_model_is_opened(quick_client, name):
         ({"file": ("empty.wav", b"")}, "empty.wav: the file is empty"),
         ({"languages": ["Elvish!"]}, "unknown language 'elvish!'"),
         ({"language": "zu"}, "does not know isiZulu"),
-        ({"response_format": "diarized_json"}, "response_format: .*'verbose_json'"),
+        ({"response_format": "docx"}, "response_format: .*'verbose_json'"),
+        ({"include": ["logprobs"], "response_format": "srt"}, "include needs the response_format"),
+        ({"include": ["words"]}, "include: .*'logprobs'"),
         ({"timestamp_granularities": ["word"]}, "needs the response_format verbose_json"),
         ({"keywords": [",".join(map(str, range(10_001)))]}, "too many keywords"),
     ],

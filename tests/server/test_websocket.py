@@ -95,6 +95,7 @@ def test_translation(speech, google):
         ("sample_rate=8000&encoding=opus", "'mulaw'"),
         ("sample_rate=8000&languages=elvish!", "unknown language"),
         ("sample_rate=8000&langs=es", "langs"),
+        ("sample_rate=8000&speakers=2", "speakers cannot be used with live audio"),
         ("sample_rate=8000&translate_to=vi", "needs a model"),
     ],
 )
@@ -153,7 +154,7 @@ def test_huge_frames_are_decoded_in_slices_and_not_after_their_client_has_left(m
         threading.Event().wait(0.01)
 
     monkeypatch.setattr(LiveTranscription, "feed", feed)
-    monkeypatch.setattr(websocket, "_PROBE_SECONDS", 0.01)
+    monkeypatch.setattr(websocket, "PROBE_SECONDS", 0.01)
     with serving(Loudness(), streams=1) as url:
         with stream(url, "sample_rate=4000&encoding=mulaw") as socket:
             socket.send(bytes(3_900_000))  # 16 minutes

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from plait.server.errors import ApiError
 
+_OPENAI_KEY_PROTOCOL = "openai-insecure-api-key."
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; media-src blob:; base-uri 'none'; form-action 'none'; "
@@ -67,6 +68,8 @@ def _keys(connection: HTTPConnection) -> list[bytes]:
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
     keys = [token.strip().encode("latin-1")] if scheme.lower() == "bearer" else []
     for protocol in connection.scope.get("subprotocols", ()):
+        if protocol.startswith(_OPENAI_KEY_PROTOCOL):
+            keys.append(protocol.removeprefix(_OPENAI_KEY_PROTOCOL).encode())
         with suppress(ValueError):
             keys.append(bytes.fromhex(protocol.removeprefix("key.")))
     return keys

@@ -14,6 +14,7 @@ from plait.server import openai_routes, page_routes, websocket
 from plait.server.access import Access
 from plait.server.admission import Admission
 from plait.server.errors import EXPECTED, ApiError
+from plait.server.realtime import route as realtime_route
 from plait.server.service import Service
 
 _STATIC = Path(__file__).with_name("static")
@@ -35,7 +36,7 @@ def create_app(service: Service, key: str | None = None) -> FastAPI:
     app.add_middleware(Access, key=key)
     for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, _refuse)
-    for module in (openai_routes, websocket, page_routes):
+    for module in (openai_routes, realtime_route, websocket, page_routes):
         app.include_router(module.router)
 
     @app.get("/health")

@@ -32,13 +32,17 @@ class ApiError(HTTPException):
         match error:
             case ApiError():
                 return error
+            case HTTPException() if "exceeded maximum size" in error.detail:
+                # The form's parser names no field, and a speaker's sample is the usual cause.
+                message = f"{error.detail} Note that known_speaker_references are not supported."
+                return cls(400, message, "invalid_value")
             case HTTPException():
                 return cls(error.status_code, error.detail, headers=error.headers)
             case ValidationError():
                 first = error.errors()[0]
-                param = str(first["loc"][0]) if first["loc"] else None
-                message = f"{param}: {first['msg']}" if param else first["msg"]
-                return cls(400, message, "invalid_value", param)
+                param = ".".join(key for key in first["loc"] if isinstance(key, str)) or None
+                cause = first["msg"].removeprefix("Value error, ")
+                return cls(400, f"{param}: {cause}" if param else cause, "invalid_value", param)
             case LanguageError():
                 return cls(400, str(error), "invalid_language")
             case AudioError():

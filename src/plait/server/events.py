@@ -11,7 +11,9 @@ from plait.server.errors import EXPECTED, ApiError
 Event = dict[str, Any]
 
 
-def event_stream(events: Iterator[Event]) -> StreamingResponse:
+def event_stream(events: Iterator[Event | None]) -> StreamingResponse:
+    """None is sent as a comment, which keeps a client or a proxy from timing out."""
+
     def lines() -> Iterator[str]:
         try:
             yield from map(_line, events)
@@ -23,5 +25,5 @@ def event_stream(events: Iterator[Event]) -> StreamingResponse:
     return StreamingResponse(lines(), media_type="text/event-stream")
 
 
-def _line(event: Event) -> str:
-    return f"data: {json.dumps(event)}\n\n"
+def _line(event: Event | None) -> str:
+    return f"data: {json.dumps(event)}\n\n" if event else ":\n\n"

@@ -1,4 +1,4 @@
-"""The models that are served. They are loaded before the first request, and no other ever is."""
+"""The models that are served. They are loaded at the start, and no request can name another."""
 
 import threading
 import time
@@ -10,17 +10,25 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from plait.audio import Samples
+from plait.engines.whisper.recognizer import WhisperRecognizer
+from plait.errors import UsageError
+from plait.options import SPEAKERS
 from plait.pipeline.live.partials import warm_up
 from plait.pipeline.loading import public_name
 from plait.pipeline.transcriber import Transcriber
 from plait.server.limits import Limits
-from plait.server.turns import Account, Client, RecognizerInTurn, TranslatorInTurn, Turns
+from plait.server.transcriber import TranscriberInTurn
+from plait.server.turns import Account, Client, TranslatorInTurn, Turns
 from plait.text.chinese import ChineseScript
 from plait.text.languages import major_codes
 from plait.translation import Translator
 from plait.translation.model import ModelTranslator
 from plait.translation.speech import SpeechTranslator
 from plait.types.transcript import Segment
+
+NO_SPEAKERS: dict[str, Any] = {"speakers": None, "speaker_names": ()}
+
+_MAX_NAME = 200  # an answer repeats a speaker's name for each segment
 
 
 class _Observed:
@@ -46,6 +54,7 @@ class Service:
         self.languages = transcriber.recognizer.capabilities.languages or major_codes()
         self.translators = transcriber.translators
         self.translators.load_all()
+        self.speakers = transcriber.options.speakers
         self.limits = limits
         self.started = int(time.time())
         self.streams = 0
@@ -68,15 +77,29 @@ class Service:
         `model` is one of `models`; without it, the one for files.
         """
         served = self._transcribers[model or self.model]
-        recognizer = served.recognizer
-        if "prompt" not in recognizer.capabilities.options:
+        if "prompt" not in served.recognizer.capabilities.options:
             settings.pop("prompt", None)  # many of OpenAI's clients always send one
-        transcriber = served.with_settings(**settings)
-        transcriber.recognizer = RecognizerInTurn(recognizer, self._turns, client)
+        transcriber = TranscriberInTurn(served.with_settings(**settings), self._turns, client)
+        if any(len(name) > _MAX_NAME for name in transcriber.options.speaker_names):
+            raise UsageError(f"a speaker's name may have up to {_MAX_NAME} characters")
         target, chinese = transcriber.options.translate_to, transcriber.options.chinese
         transcriber.translator = self.translator(client, target, chinese) if target else None
         transcriber.check()
         return transcriber
+
+    def live_transcriber(
+        self, client: Client, model: str | None = None, **settings: Any
+    ) -> Transcriber:
+        if asked := [name for name in SPEAKERS if settings.get(name)]:
+            raise UsageError(f"{asked[0]} cannot be used with live audio")
+        return self.transcriber(client, model or self.live_model, **settings | NO_SPEAKERS)
+
+    def token_ids(self, model: str, text: str) -> list[int]:
+        """The text in a model's vocabulary. Only Whisper has one that clients know."""
+        recognizer = self._transcribers[model].recognizer
+        if not isinstance(recognizer, WhisperRecognizer):
+            return []
+        return recognizer.model.vocabulary.encode(text)
 
     def translator(
         self,

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from plait.errors import FileError, PlaitError, UsageError
 from plait.server.connections import TimedProtocol
 
-_MAX_FRAME_BYTES = 4_000_000
+MAX_FRAME_BYTES = 21_000_000  # the 15 MiB of audio that a Realtime event may hold, in base64
 _MAX_HEADER_BYTES = 256_000  # a WebSocket's URL may hold 1,000 keywords, percent-encoded
 
 
@@ -60,7 +60,7 @@ class ServerSocket:
             h11_max_incomplete_event_size=_MAX_HEADER_BYTES,
             log_level="warning",
             ssl_certfile=self._certificate,
-            ws_max_size=_MAX_FRAME_BYTES,
+            ws_max_size=MAX_FRAME_BYTES,
             ws_per_message_deflate=False,
             # A pong queues behind the client's audio. Silence is caught by the idle limit.
             ws_ping_timeout=None,

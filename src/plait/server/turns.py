@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 from starlette.requests import ClientDisconnect
@@ -14,6 +14,7 @@ from plait.translation import Translator
 from plait.types.transcript import Segment
 
 _GRACE = 0.05  # seconds in which a client that is owed time can come back for it
+_SLICE = 1.0  # seconds after which a long turn gives way
 
 
 @dataclass(eq=False)
@@ -55,6 +56,22 @@ class Turns:
                 client.account.seconds += time.monotonic() - started
                 self._is_taken = False
                 self._changed.notify_all()
+
+    @contextmanager
+    def long_turn(self, client: Client) -> Iterator[Callable[[], None]]:
+        """For work that does not come in pieces. It must often call the function that it gets."""
+        with ExitStack() as held:
+            held.enter_context(self.turn(client))
+            started = time.monotonic()
+
+            def give_way() -> None:
+                nonlocal started
+                if time.monotonic() - started >= _SLICE:
+                    held.close()
+                    held.enter_context(self.turn(client))
+                    started = time.monotonic()
+
+            yield give_way
 
     def _wait(self, client: Client) -> None:
         with self._changed:
