@@ -13,8 +13,9 @@ from pydantic import BeforeValidator
 from plait.audio import SAMPLE_RATE, PcmEncoding
 from plait.errors import UsageError
 from plait.settings import setting, settings_of
-from plait.text.chinese import ChineseScript
-from plait.text.languages import language_codes
+from plait.text.chinese import HAN_SCRIPTS, ChineseScript
+from plait.text.languages import find_language, language_codes, language_tags
+from plait.text.script_tags import script_tags, scripts_asked
 
 DEFAULT_MODEL = "turbo"
 LIVE_MODEL = "small"  # the largest that keeps up on two CPU cores
@@ -64,7 +65,13 @@ def _speakers(value: object) -> str | None:
     return str(int(count))
 
 
-_LANGUAGES = BeforeValidator(lambda value: language_codes(_strings(value)))
+def _scripts(value: object) -> tuple[str, ...]:
+    if not all("-" in tag for tag in language_tags(_strings(value))):
+        raise ValueError("should name each language with its script, as in hi-Latn")
+    return script_tags(_strings(value))
+
+
+_LANGUAGES = BeforeValidator(lambda value: language_tags(_strings(value)))
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _NAME = BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)
 _FILE = BeforeValidator(lambda value: value or None)
@@ -83,7 +90,11 @@ class Options:
         (),
         flags=("--languages", "-l"),
         metavar="zh,en",
-        help="The codes or names of the languages. Without them, plait finds the languages.",
+        help="The codes or names of the languages. Without them, plait finds the languages. "
+        "hi-Latn asks for Hindi in Latin letters.",
+    )
+    scripts: Annotated[tuple[str, ...], BeforeValidator(_scripts)] = setting(
+        (), metavar="hi-Latn", help="The script to write a language in, without declaring it."
     )
     keywords: Annotated[tuple[str, ...], BeforeValidator(_keywords)] = setting(
         (), flags=("--keywords", "-k"), metavar="A,B", help="Names and terms to spell as given."
@@ -111,8 +122,8 @@ class Options:
     translator: Annotated[str | None, _NAME] = setting(
         None, help="The translator: google, or a translation model's name or folder."
     )
-    chinese: Annotated[ChineseScript, _ANY_CASE] = setting(
-        ChineseScript.SIMPLIFIED, help="The characters that Chinese is written in."
+    chinese: Annotated[ChineseScript | None, _ANY_CASE] = setting(
+        None, help="The characters of Chinese: by default simplified, but Cantonese traditional."
     )
     channels: Annotated[Channels, _ANY_CASE] = setting(
         Channels.MIX, help="Mix the channels, or keep them separate, as for the sides of a call."
@@ -126,6 +137,22 @@ class Options:
     def __post_init__(self) -> None:
         if self.lm_weight is not None and not self.lm:
             raise UsageError("a language model's weight needs a language model")
+        # Engines are told plain codes, so a script that was named with its language moves out.
+        if tags := script_tags(self.languages):
+            scripts = scripts_asked(self.scripts) | scripts_asked(tags)
+            object.__setattr__(self, "scripts", tuple(map("-".join, scripts.items())))
+            object.__setattr__(self, "languages", language_codes(self.languages))
+
+    def characters_of(self, code: str) -> ChineseScript:
+        """The characters that a language of China is written in."""
+        asked = HAN_SCRIPTS.get(scripts_asked(self.scripts).get(code, ""))
+        return asked or self.chinese or HAN_SCRIPTS[find_language(code).characters]
+
+    @property
+    def characters(self) -> ChineseScript:
+        """Those of the transcript as a whole, which a translation into Chinese follows."""
+        declared = (code for code in self.languages if find_language(code).is_chinese)
+        return self.characters_of(next(declared, "zh"))
 
     def to_dict(self) -> dict[str, Any]:
         """Those that can change a result and differ from the default, as values for JSON."""

@@ -14,6 +14,7 @@ from plait.audio.speech import FRAME, FRAME_SECONDS, Frame, SpeechDetector
 from plait.cli.captions import Captions
 from plait.engines import Recognition
 from plait.pipeline.live.join import words_after
+from plait.pipeline.scripts import in_scripts
 from plait.types.transcript import NoticeKind, text_of
 
 VOCABULARY = ["a", "the", "to", "we", "meet", "after", "lunch", "tomorrow", "budget", "review"]
@@ -214,3 +215,19 @@ def timed(text, start=0.0):
 @pytest.mark.parametrize("shift", [-0.15, 0, 0.15])
 def test_a_join_is_found_however_the_words_are_divided_or_spelled(final, hypothesis, rest, shift):
     assert text_of(words_after(timed(final, 1), timed(hypothesis, 1 + shift))) == rest
+
+
+def test_romanised_words_have_a_capital_only_where_a_sentence_starts():
+    hindi = ["का", "यह", "तो", "हम", "मिलें", "बाद", "खाना", "परसों", "खर्चा", "देखना"]
+    letters = dict(zip(VOCABULARY, hindi, strict=True))
+    said = [
+        replace(w, text=letters[w.text.strip(".")] + "।" * ("." in w.text), language="hi")
+        for w in script(1, count=30)
+    ]
+    native, _ = play(Scripted(said))
+    latin, updates = play(Scripted(said), scripts="hi-Latn")
+    assert [len(part.words) for part in latin.segments] == [len(p.words) for p in native.segments]
+    # The first word is final before any punctuation shows that this model writes sentences.
+    assert latin.words[1:] == in_scripts(native, "hi-Latn").words[1:]
+    assert [index for index, word in enumerate(latin.words) if word.text.istitle()] == [12, 24]
+    assert all(word.text.isascii() for _, update in updates for word in update.partial)

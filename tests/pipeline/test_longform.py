@@ -9,7 +9,8 @@ import plait
 from plait import Transcriber
 from plait.audio.arrays import AudioArray
 from plait.options import Channels
-from plait.pipeline.segments import in_one_script, sentences
+from plait.pipeline.scripts import in_one_script
+from plait.pipeline.segments import sentences
 from plait.text.chinese import ChineseScript
 
 
@@ -73,7 +74,7 @@ def test_audio_is_not_held_in_memory(tmp_path, speech):
     ],
 )
 def test_chinese_is_never_a_mixture(script, expected):
-    words = in_one_script(segment("這个头发，很乾淨").words, script)
+    words = in_one_script(segment("這个头发，很乾淨").words, lambda _: script)
     assert "".join(word.text for word in words) == expected
 
 
@@ -92,7 +93,7 @@ def test_punctuation_fits_the_sentence(decoded, expected):
 
 def test_japanese_keeps_its_characters():
     words = segment("東京の図書館", languages=("ja",)).words
-    assert tuple(in_one_script(words, ChineseScript.SIMPLIFIED)) == words
+    assert tuple(in_one_script(words, lambda _: ChineseScript.SIMPLIFIED)) == words
 
 
 @pytest.mark.parametrize("samples", [silence(0), silence(0.01)])

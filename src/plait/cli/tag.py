@@ -43,7 +43,7 @@ def tag(
         return
     trained = load_tagger(tagger)
     palette, results = Palette(trained.languages if trained else codes), console(stderr=False)
-    for words in tag_many(text_file, codes, tagger=trained):
+    for words in tag_many(text_file, languages, tagger=trained):
         if as_json:
             emit_json(words.to_dict())
         else:

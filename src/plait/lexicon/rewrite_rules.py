@@ -15,6 +15,7 @@ from plait.text.languages import find_language
 
 FOLDER = Path(__file__).parent / "rules"
 _EDGE = "#"
+_LETTERS, _SOUNDS, _SPELLINGS = _SECTIONS = ("[letters]", "[sounds]", "[spellings]")
 _NOTHING = ("0", "∅")
 _ARROW = regex.compile(r"\s*(?:[-=]+>|→|>)\s*")
 _ITEM = regex.compile(r"\{[^{}]*\}|[^\s{}]+")
@@ -53,6 +54,7 @@ class Rules:
     language: str | None = None
     letters: dict[str, list[Rule]] = field(default_factory=dict)  # by their first letter
     sounds: list[Rule] = field(default_factory=list)
+    spellings: list[Rule] = field(default_factory=list)  # from sounds to Latin letters
     classes: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def pronounce(self, word: str) -> Symbols:
@@ -67,6 +69,12 @@ class Rules:
         for change in self.sounds:
             sounds = change(sounds)
         return sounds
+
+    def spell(self, sounds: Symbols) -> str:
+        """Write sounds by the rules for spelling. One that no rule changes stands for itself."""
+        for change in self.spellings:
+            sounds = change(sounds)
+        return "".join(sounds)
 
     def variants(self, sounds: Symbols) -> Iterator[Symbols]:
         """As an accent: with all its changes, and then with each alone."""
@@ -95,13 +103,13 @@ def find_accent(name: str) -> Rules:
 
 
 def read_rules(path: Path) -> Rules:
-    rules, is_spelling = Rules(), False
+    rules, section = Rules(), _SOUNDS
     inherited: list[Rules] = []
     for number, written in enumerate(read_text(path).split("\n"), 1):
         line = written.strip()
         try:
-            if line.lower() in ("[letters]", "[sounds]"):
-                is_spelling = line.lower() == "[letters]"
+            if line.lower() in _SECTIONS:
+                section = line.lower()
             elif setting := _SETTING.fullmatch(line):
                 if setting[1].lower() == "like":
                     inherited.append(built_in(setting[2]))
@@ -109,17 +117,19 @@ def read_rules(path: Path) -> Rules:
                 else:
                     rules.language = find_language(setting[2]).code
             elif line and not line.startswith("#"):
-                _add(rules, line, is_spelling=is_spelling)
+                _add(rules, line, section)
         except (ValueError, LanguageError) as error:
             raise FileError(f"{path}: line {number}: {error}") from error
     for other in inherited:
         rules.sounds += other.sounds
+        rules.spellings += other.spellings
         for letter, letter_rules in other.letters.items():
             rules.letters.setdefault(letter, []).extend(letter_rules)
     return rules
 
 
-def _add(rules: Rules, line: str, *, is_spelling: bool) -> None:
+def _add(rules: Rules, line: str, section: str) -> None:
+    is_spelling = section == _LETTERS
     if named := _CLASS.fullmatch(line):
         rules.classes[named[1]] = frozenset(named[2].split())
         return
@@ -140,7 +150,7 @@ def _add(rules: Rules, line: str, *, is_spelling: bool) -> None:
     if not rule.target or _EDGE in frozenset().union(*rule.target):
         raise ValueError(f"{_EDGE} is the edge of a word, and belongs after the /")
     if not is_spelling:
-        rules.sounds.append(rule)
+        (rules.spellings if section == _SPELLINGS else rules.sounds).append(rule)
     for letter in rule.target[0] if is_spelling else ():
         rules.letters.setdefault(letter, []).append(rule)
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import takewhile
 
 from plait.pipeline.chunks import Chunk
-from plait.text.chinese import ChineseScript, fit_punctuation, to_script
-from plait.text.languages import find_language
+from plait.text.chinese import fit_punctuation
 from plait.text.tagger import Tagger, tag_with
 from plait.text.tokens import scoring_tokens
 from plait.text.words import ends_sentence
@@ -37,7 +36,7 @@ def place(words: Sequence[Word], chunk: Chunk, previous: Word | None) -> list[Wo
 
 def _after(previous: Word, words: list[Word]) -> list[Word]:
     """Drop the words up to `previous`: find it again by its text, or failing that by its time."""
-    ending = scoring_tokens(previous.text)[-1:]
+    ending = scoring_tokens(previous.native_text)[-1:]
     matches = [
         (abs(word.end - previous.end), index + 1)
         for index, word in enumerate(words)
@@ -66,27 +65,6 @@ def retagged(words: Sequence[Word], tagger: Tagger) -> list[Word]:
     ]
 
 
-def in_one_script(words: Sequence[Word], script: ChineseScript) -> Iterator[Word]:
-    """Convert Chinese a run at a time, as the right character depends on its neighbours."""
-    for is_chinese, group in groupby(words, _is_chinese):
-        run = list(group)
-        if not is_chinese:
-            yield from run
-            continue
-        original = "".join(word.text for word in run)
-        converted = to_script(original, script)
-        offset = 0
-        for word in run:
-            in_step = len(converted) == len(original)
-            text = converted[offset:][: len(word.text)] if in_step else to_script(word.text, script)
-            offset += len(word.text)
-            yield replace(word, text=text)
-
-
-def _is_chinese(word: Word) -> bool:
-    return word.language != MIXED and find_language(word.language).scripts == ("Hani",)
-
-
 def sentences(words: Sequence[Word], channel: int | None) -> Iterator[Segment]:
     start = 0
     for end, word in enumerate(words, start=1):
@@ -101,10 +79,11 @@ def sentences(words: Sequence[Word], channel: int | None) -> Iterator[Segment]:
 def _is_break(before: Word, after: Word) -> bool:
     if after.attached:  # a space goes between segments
         return False
+    last, following = before.native_text, after.native_text  # so that no script moves a break
     # Inside a sentence a switch often follows a hesitation, but then no capital follows.
-    switches = before.language != after.language and not (before.text + after.text).islower()
+    switches = before.language != after.language and not (last + following).islower()
     longest = _SWITCH_PAUSE if switches else _SENTENCE_PAUSE
-    return ends_sentence(before.text) or after.start - before.end >= longest
+    return ends_sentence(last) or after.start - before.end >= longest
 
 
 def as_model_wrote(word: Word) -> Word:

@@ -7,7 +7,8 @@ from plait.audio.speech import FRAME_SECONDS
 from plait.engines import Recognition
 from plait.pipeline.chunks import Chunk
 from plait.pipeline.notices import chunk_notices
-from plait.pipeline.segments import as_model_wrote, in_one_script, place, retagged, sentences
+from plait.pipeline.scripts import in_one_script, romanised_segments
+from plait.pipeline.segments import as_model_wrote, place, retagged, sentences
 from plait.types.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, with_notice
 
 if TYPE_CHECKING:
@@ -31,12 +32,17 @@ def advance(
     result: Recognition,
     transcriber: "Transcriber",
     channel: int | None = None,
+    *,
+    romanise: bool = True,
 ) -> Progress:
+    """Without `romanise`, that is left to a caller who knows better which word came before."""
+    options = transcriber.options
     previous = next((s.words[-1] for s in reversed(done.segments) if s.channel == channel), None)
     placed = place([*map(as_model_wrote, result.words)], chunk, previous)
-    words = list(in_one_script(placed, transcriber.options.chinese))
+    words = list(in_one_script(placed, options.characters_of))
     if transcriber.tagger:
         words = retagged(words, transcriber.tagger)
+    segments = romanised_segments(sentences(words, channel), options.scripts * romanise, previous)
 
     notices = done.notices
     label = f"channel {channel}: " if channel else ""
@@ -49,6 +55,6 @@ def advance(
         chunks=done.chunks + 1,
         seconds=max(done.seconds, chunk.end),
         heard=tuple(dict.fromkeys(done.heard + result.languages)),
-        segments=(*done.segments, *sentences(words, channel)),
+        segments=(*done.segments, *segments),
         notices=notices,
     )

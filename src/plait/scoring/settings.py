@@ -20,6 +20,9 @@ class ScoringSettings:
         metavar="en",
     )
     any_script: bool = setting(False, help="Also score with words in another script forgiven.")
+    any_spelling: bool = setting(
+        False, help="Forgive the spelling variants of romanised words, so that nahi matches nahin."
+    )
     normalize: bool = setting(False, help="Write numbers out first, so that 15 matches fifteen.")
     letters: str = setting(
         "", help="Count these marks as letters, as for a glottal stop or length.", metavar='"\':"'

@@ -11,7 +11,8 @@ from plait.corpus.manifest import read_lines, read_manifest
 from plait.corpus.text_sources import checked_output
 from plait.errors import FileError, SettingError, UsageError
 from plait.files import command_scope
-from plait.text.languages import language_codes
+from plait.lexicon.romanisation.tagging import romanised_tagger
+from plait.text.languages import language_codes, language_tags
 from plait.text.loading import load_tagger
 from plait.text.tagger import Tagger, tag_with, tag_words
 from plait.text.words import is_attached, word_bounds
@@ -86,7 +87,8 @@ def tag_many(
 
     `texts` are strings, or the path of a manifest or of a text with one utterance a line.
     """
-    codes, trained = language_codes(languages), load_tagger(tagger)
+    tags = language_tags(languages)
+    codes, trained = language_codes(tags), load_tagger(tagger) or romanised_tagger(tags)
     if not (codes or trained):
         raise UsageError("name the text's languages, as in --languages es,en")
     if isinstance(texts, str | PathLike):

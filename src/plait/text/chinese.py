@@ -10,12 +10,16 @@ import regex
 from plait.types.spacing import UNSPACED
 
 _WIDE = str.maketrans(",.?!:;", "，。？！：；")
+_CANTONESE = "吓晒着"  # particles, which a converter takes for Simplified forms of other words
 _NARROW = {wide: narrow for narrow, wide in _WIDE.items()}
 
 
 class ChineseScript(StrEnum):
     SIMPLIFIED = "simplified"
     TRADITIONAL = "traditional"
+
+
+HAN_SCRIPTS = {"Hans": ChineseScript.SIMPLIFIED, "Hant": ChineseScript.TRADITIONAL}
 
 
 def to_script(text: str, script: ChineseScript) -> str:
@@ -26,6 +30,18 @@ def to_script(text: str, script: ChineseScript) -> str:
     if script == ChineseScript.SIMPLIFIED:
         return simplified
     return str(_converter("s2tw").convert(simplified))
+
+
+def kept_traditional(text: str) -> str:
+    """Rewrite only Simplified text. A round trip would turn Cantonese 係 into 系."""
+    converted: str = _converter("s2tw").convert(text)
+    if len(converted) != len(text):
+        return converted
+    pairs = list(zip(text, converted, strict=True))
+    # Hong Kong's character set has the variants that Cantonese uses, and few Simplified forms.
+    if all(old == new or old.encode("big5hkscs", "ignore") for old, new in pairs):
+        return text
+    return "".join(old if old in _CANTONESE else new for old, new in pairs)
 
 
 def fit_punctuation(words: Sequence[str]) -> list[str]:

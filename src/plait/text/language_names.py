@@ -37,8 +37,10 @@ class NameParser:
     unclear: Mapping[str, str]  # names with several meanings, and what to write instead
     varieties: frozenset[str]  # such as `mexican`; countries' names need not be listed
     fillers: frozenset[str]  # words that say nothing of which language it is, such as `spoken`
+    scripts: Mapping[str, str]  # the fillers that ask for a script, such as `roman`
 
-    def codes(self, text: str) -> Iterator[str]:
+    def tags(self, text: str) -> Iterator[str]:
+        """Each language's code, followed by its script where one is named: `hi-Latn`."""
         text = _FULL_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
         for phrase in _SEPARATOR.split(unicodedata.normalize("NFC", text)):
             if len(phrase := phrase.strip()) > _MAX_PHRASE:
@@ -59,6 +61,7 @@ class NameParser:
         # Most words of three letters are some language's code, such as the `new` of `New Spanish`.
         has_names = any(len(word.text) > 3 and _is_major(word.text) for word in words)
         codes: list[str] = []
+        scripts: dict[int, str] = {}  # by the index of the code
         while words:
             first = words[0].text
             is_word = len(first) == 3 and (
@@ -68,13 +71,20 @@ class NameParser:
             length, named = self._name(words, phrase, shortest=2 if is_tag else 1)
             if not length and is_tag:
                 length, named = _tag_length(words), [first]
+                subtags = (word.text.title() for word in words[1:length] if word.text.isalpha())
+                scripts |= {len(codes): subtag for subtag in subtags if len(subtag) == 4}
+            for name in self.scripts.keys() & (word.text.casefold() for word in words[:length]):
+                follows = words[0].is_bracketed and not named
+                scripts[len(codes) - follows] = self.scripts[name]
             if not length:
                 raise _unknown(phrase)
             codes += [langcodes.get(code).language or code for code in named]
             del words[:length]
         if not codes:
             raise _unknown(phrase)
-        return codes
+        # `Roman Urdu` names the script before its language, and `Urdu Roman` after.
+        scripts = {min(index, len(codes) - 1): script for index, script in scripts.items()}
+        return [f"{code}-{scripts[i]}" if i in scripts else code for i, code in enumerate(codes)]
 
     def _name(
         self, words: Sequence[_NameWord], phrase: str, shortest: int

@@ -17,6 +17,8 @@ UNDETERMINED = "und"
 # Of all languages, the likeliest to turn up inside another's sentences.
 LINGUA_FRANCA = "en"
 CMUDICT, PINYIN = "cmudict", "pinyin"
+# Each has `CODE-Latn.rules` in `lexicon/rules`, and `CODE-Latn.words` in `lexicon/romanisation`.
+ROMANISED = ("hi", "mr", "ne", "ur")
 COMMONEST_BY_SCRIPT = tuple("en zh ja ko hi ar ru bn ta te ml kn gu pa th el he".split())  # noqa: SIM905
 
 
@@ -34,6 +36,7 @@ class Language:
     postpositions: str = ""
     # `CMUDICT`, `PINYIN`, or the name of a file in `lexicon/rules`. Without any, its letters.
     pronunciation: str = ""
+    characters: str = "Hans"  # the form of Chinese characters that it is written in by default
 
     @property
     def name(self) -> str:
@@ -60,6 +63,16 @@ class Language:
         """Its own marks for a full stop, a comma and a question mark."""
         marks = next((m for m, codes in _PUNCTUATION.items() if self.code in codes.split()), ".,?")
         return dict(zip(".,?", marks, strict=True))
+
+    @property
+    def is_chinese(self) -> bool:
+        """Whether it is written in Chinese characters alone, which have two forms."""
+        return self.scripts == ("Hani",)
+
+    @property
+    def romanisation(self) -> str | None:
+        """The name of the files by which it is written in Latin letters, if it can be."""
+        return f"{self.code}-Latn" if self.code in ROMANISED else None
 
     @property
     def fillers(self) -> tuple[str, ...]:
@@ -124,6 +137,7 @@ _REGISTRY = (
         aliases=("cantonese chinese", "chinese (cantonese)"),
         line_width=16,
         relative="zh",
+        characters="Hant",
     ),
     Language("ja", "Japanese", ("Hani", "Hira", "Kana"), line_width=16),
     Language("ko", "Korean", ("Hang",)),
@@ -251,6 +265,7 @@ _FILLERS = """
     bilingual code_mixed code_mixing code_switched code_switching colloquial language mix mixed
     modern roman romanised romanized simplified spoken standard traditional
 """
+_SCRIPT_WORDS = {"Latn": "roman romanised romanized", "Hans": "simplified", "Hant": "traditional"}
 
 _BY_NAME = {
     name.casefold(): language
@@ -263,6 +278,7 @@ _PARSER = NameParser(
     unclear=_UNCLEAR_NAMES,
     varieties=frozenset(word.replace("_", " ") for word in _VARIETIES.split()),
     fillers=frozenset(word.replace("_", " ") for word in _FILLERS.split()),
+    scripts={word: script for script, words in _SCRIPT_WORDS.items() for word in words.split()},
 )
 
 
@@ -297,12 +313,22 @@ def major_codes() -> tuple[str, ...]:
 
 def language_codes(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """Turn `"zh,English"`, `"zh-en"`, `"Hinglish"` or a list of such into distinct codes."""
+    return tuple(dict.fromkeys(tag.partition("-")[0] for tag in language_tags(names)))
+
+
+def language_tags(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The same, but a code keeps the script that is named with it: `hi-Latn`."""
     given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     listed = [name for name in given if isinstance(name, str)]
     if names is not None and len(listed) < len(given):
         raise SettingError(f"languages: should be a string or a list of them, not {names!r:.80}")
-    codes = _PARSER.codes(",".join(listed))
-    return tuple(dict.fromkeys(_BY_NAME[code].code if code in _BY_NAME else code for code in codes))
+    tags = (tag.partition("-") for tag in _PARSER.tags(",".join(listed)))
+    return tuple(
+        dict.fromkeys(
+            (_BY_NAME[code].code if code in _BY_NAME else code) + hyphen + script
+            for code, hyphen, script in tags
+        )
+    )
 
 
 def language_name(code: str) -> str:

@@ -50,7 +50,7 @@ class LetterModel:
 
 class Spelling:
     def __init__(self, frequencies: Mapping[str, float], borrowed: Mapping[str, float]) -> None:
-        self._frequencies = frequencies
+        self.frequencies = frequencies
         self._borrowed = borrowed
         self.has_words = bool(frequencies or borrowed)
         self._unlisted = max(0.05, 1 - sum(frequencies.values()))
@@ -59,7 +59,7 @@ class Spelling:
 
     def frequency(self, token: str) -> float:
         """Its share of running text, or zero if it is not listed."""
-        return self._frequencies.get(token, 0.0)
+        return self.frequencies.get(token, 0.0)
 
     def log_probability(self, token: str) -> float:
         spelled = math.log(self._unlisted) + self._letters.log_probability(token)

@@ -19,7 +19,7 @@ from plait.types.spans import MIXED, Part
 # All in nats.
 _SWITCH_COST = 2.3
 _SWITCH_COST_AT_PUNCTUATION = 1.0
-_MAX_SPELLING_EVIDENCE = 8.0
+MAX_SPELLING_EVIDENCE = 8.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +120,7 @@ def spelling_odds(word: str, languages: tuple[str, ...]) -> tuple[float, ...]:
     fit = {code: sum(map(spelling(code).log_probability, tokens)) for code in writers}
     best = max(fit.values())
     return tuple(
-        max(fit[code] - best, -_MAX_SPELLING_EVIDENCE) if code in fit else -np.inf
+        max(fit[code] - best, -MAX_SPELLING_EVIDENCE) if code in fit else -np.inf
         for code in languages
     )
 

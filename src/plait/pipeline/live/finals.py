@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from plait.engines import Recognition
 from plait.pipeline.chunks import Chunk
 from plait.pipeline.live.join import is_among, words_after
+from plait.pipeline.scripts import romanised
 from plait.pipeline.segments import sentences
 from plait.pipeline.step import Progress, advance
 from plait.types.transcript import NOTICE_GAP, Notice, NoticeKind, Segment, Word, with_notice
@@ -37,20 +38,22 @@ class Finals:
     heard: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     noticed: float = 0.0  # the time up to which the notices are complete
+    scripts: tuple[str, ...] = ()  # those that were asked for, as tags
 
     @property
     def segments(self) -> tuple[Segment, ...]:
         return (*self.sentences, Segment(self.unfinished)) if self.unfinished else self.sentences
 
     def following(self, window: Chunk, hypothesis: Progress) -> list[Word]:
-        """The words of a window that are not final yet."""
+        """The words of a window that are not final yet, in the scripts that were asked for."""
         overlap = [word for word in self.tail if word.end > window.start]
-        return words_after(overlap, [word for part in hypothesis.segments for word in part.words])
+        words = words_after(overlap, [word for part in hypothesis.segments for word in part.words])
+        return romanised(words, self.scripts, self.tail[-1] if self.tail else None)
 
 
 def hypothesis_of(window: Chunk, result: Recognition, transcriber: "Transcriber") -> Progress:
     """All of a window as a transcript, so that tagging and Chinese conversion have context."""
-    return advance(Progress(), replace(window, is_cut=False), result, transcriber)
+    return advance(Progress(), replace(window, is_cut=False), result, transcriber, romanise=False)
 
 
 def finalise(
@@ -76,7 +79,8 @@ def finalise(
         gap = _MIN_NOTICE if notice.kind == NoticeKind.UNTRANSCRIBED_SPEECH else NOTICE_GAP
         notices = with_notice(notices, notice, gap)
 
-    finals = Finals(
+    finals = replace(
+        done,
         sentences=(*done.sentences, *ended),
         unfinished=unfinished,
         pending=tuple(words[len(new) :]),

@@ -26,7 +26,7 @@ def words_after(final: Sequence[Word], hypothesis: Sequence[Word]) -> list[Word]
     if not (final and hypothesis):
         return list(hypothesis)
     end = final[-1].end
-    written = b"".join(_letters(word.text) for word in final)[-_COMPARED:]
+    written = b"".join(_letters(word.native_text) for word in final)[-_COMPARED:]
     prefixes = [b"", *accumulate(_letters(word.text) for word in hypothesis)]
 
     def cost(cut: tuple[int, int]) -> float:
@@ -52,7 +52,7 @@ def is_among(word: Word, others: Sequence[Word]) -> bool:
     """Whether the others have its text at about its time, however they divide it into words."""
     start, end = word.start - _SAME_WORD, word.end + _SAME_WORD
     near = (other for other in others if other.end > start and other.start < end)
-    return _letters(word.text) in b"".join(_letters(other.text) for other in near)
+    return _letters(word.native_text) in b"".join(_letters(other.native_text) for other in near)
 
 
 def _letters(text: str) -> bytes:

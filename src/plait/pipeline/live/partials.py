@@ -8,6 +8,7 @@ import numpy as np
 from plait.audio import SAMPLE_RATE
 from plait.engines import Speech
 from plait.pipeline.chunks import Chunk, SlidingPacker
+from plait.pipeline.scripts import warm_up_scripts
 from plait.text.chinese import to_script
 from plait.text.languages import LINGUA_FRANCA
 from plait.text.spelling import spelling
@@ -46,6 +47,7 @@ def warm_up(transcriber: "Transcriber") -> None:
     options, hints = transcriber.options, transcriber.hints(is_partial=True)
     noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 2, np.float32)
     transcriber.recognizer.recognize([(Speech(noise, ((0.0, 0.5),)), hints)])
-    split_words(to_script("汉", options.chinese))
+    split_words(to_script("汉", options.characters))
     for code in options.languages or [LINGUA_FRANCA]:
         spelling(code)
+    warm_up_scripts(options.scripts)

@@ -84,7 +84,7 @@ class LiveTranscription:
         self._is_closed = False
 
         self._work = threading.Lock()  # and this one
-        self._finals = Finals()
+        self._finals = Finals(scripts=transcriber.options.scripts)
         self._partial = Partial()
         self._results: Iterator[tuple[Chunk, int | None, Recognition]] = iter(())
         self._recent = RecentAudio(MAX_SENTENCE + WINDOW)
