@@ -143,6 +143,12 @@ class Options:
             object.__setattr__(self, "scripts", tuple(map("-".join, scripts.items())))
             object.__setattr__(self, "languages", language_codes(self.languages))
 
+    @property
+    def language_tags(self) -> tuple[str, ...]:
+        """The declared languages, each with any script that was asked for."""
+        tags = {tag.partition("-")[0]: tag for tag in self.scripts}
+        return tuple(tags.get(code, code) for code in self.languages)
+
     def characters_of(self, code: str) -> ChineseScript:
         """The characters that a language of China is written in."""
         asked = HAN_SCRIPTS.get(scripts_asked(self.scripts).get(code, ""))

@@ -122,7 +122,9 @@ def test_a_script_is_named_with_its_language(names, languages, scripts):
 
 def test_a_later_script_takes_the_place_of_an_earlier_one():
     transcriber = plait.Transcriber(Loudness(), languages="hi-Latn,ur-Latn")
-    assert transcriber.with_settings(languages="hi-Deva").options.scripts == ("hi-Deva", "ur-Latn")
+    options = transcriber.with_settings(languages="hi-Deva,en").options
+    assert options.scripts == ("hi-Deva", "ur-Latn")
+    assert options.language_tags == ("hi-Deva", "en")
 
 
 @pytest.mark.parametrize(
