@@ -41,7 +41,7 @@ def _check(language: Language, script: str) -> None:
         scripts = []
     else:
         scripts = [*language.scripts, *[LATIN] * bool(language.romanisation)]
-    usual = langcodes.get(language.code).maximize().script
+    usual = langcodes.get(language.code).maximize().script or LATIN
     if script not in (*scripts, usual):
         offered = " or ".join(f"{language.code}-{name}" for name in scripts or [usual])
         raise LanguageError(

@@ -1,6 +1,6 @@
 """Word-level language identification for romanised text, where the script tells nothing."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -64,13 +64,13 @@ def _latin_tokens(word: str) -> list[str]:
 @cache
 def _spelling(code: str) -> Spelling:
     """By `spelling_key`, so that it knows a word however it is spelled."""
-    english, shares = spelling(LINGUA_FRANCA), Counter[str]()
+    english, shares = spelling(LINGUA_FRANCA), defaultdict[str, float](float)
     for native, share in _commonest(code):
         word = romaniser(code)(native).lower()
         is_native = share >= min(_LOAN_ODDS * english.frequency(word), _FUNCTION_WORD)
         if is_native and word.isalpha() and not native.isascii():
             shares[spelling_key(word)] += share
-    return Spelling(dict(shares.most_common()), {})
+    return Spelling(dict(sorted(shares.items(), key=lambda pair: -pair[1])), {})
 
 
 def _commonest(code: str) -> Iterator[tuple[str, float]]:
