@@ -28,7 +28,9 @@ PAGES = {
 TUTORIAL = "tutorial.md"  # its commands build on each other, so it has a test of its own
 # These run until they are stopped, or need a cluster or a model that has really learned.
 # They are parsed here, and run by other tests.
-ONLY_PARSED = re.compile(r"^serve\b|--ray|^live (-l|--languages)|--unlabelled")
+ONLY_PARSED = re.compile(
+    r"^serve\b|--ray|^live (-l|--languages)|--unlabelled|^evaluate.*--speakers"
+)
 NEEDS_SPEECH = re.compile(r"^train\b|kichwa|splice")
 # Added to a command that has the key, to make it quick.
 SMALLER = {
@@ -104,6 +106,13 @@ def files(cli):
         Path(name).write_text(content, encoding="utf-8")
     Path("cedict.txt.gz").write_bytes(gzip.compress("會議 会议 [hui4 yi4] /meeting/\n".encode()))
     plait.save(transcript(segment("Good morning."), audio=Path("talk.mp3")), "talk.json")
+    for name in ("reference.rttm", "hypothesis.rttm"):
+        Path(name).write_text("SPEAKER talk 1 0 2 <NA> <NA> Ana <NA> <NA>\n")
+    Path("interviews.tsv").write_text(
+        "path,start,end,speaker,text\ntalk.mp3,0,2,Ana,Good morning\n"
+    )
+    Path("hypotheses").mkdir()
+    plait.save(plait.load("talk.json"), "hypotheses/talk.json")
 
 
 def annotate_fieldwork():

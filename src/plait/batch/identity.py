@@ -44,7 +44,7 @@ class Identities:
             device=Device.AUTO,
             threads=0,
         )
-        values = vars(plain) | {"tagger": None, "lm": None}
+        values = vars(plain) | {"tagger": None, "lm": None, "chinese": options.characters}
         rare = (
             field.name if values[field.name] is True else values[field.name]
             for field in sorted(fields(plain), key=lambda field: field.name)

@@ -11,6 +11,7 @@ from plait.audio.sources import AudioSource, microphones, open_source
 from plait.cli import options as shared
 from plait.cli.captions import Captions
 from plait.cli.models import running_models
+from plait.cli.printing import check_printable, print_transcript
 from plait.cli.settings import with_settings
 from plait.cli.signals import handling_stop_signals
 from plait.cli.terminal import emit, messages
@@ -46,6 +47,7 @@ def live(
         return
     raw = [settings.pop(name) for name in ("rate", "encoding", "channels")]
     destination = Destination.of(formats, output, output_dir)
+    check_printable(destination)
     printed = destination.printed or Format.TXT
     with running_models() as on_progress:
         transcriber = Transcriber(on_progress=on_progress, **settings)
@@ -66,8 +68,10 @@ def live(
     finally:
         transcript = run.transcript
         is_saved = save(transcript, targets)
-        if printed != Format.TXT or not is_saved:
-            emit(render(transcript, printed if is_saved else Format.JSON), end="")
+        if not is_saved:
+            emit(render(transcript, Format.JSON), end="")
+        elif printed != Format.TXT:
+            print_transcript(transcript, destination)
     raise typer.Exit(not (has_translator and is_saved) or any(map(is_failure, transcript.notices)))
 
 

@@ -1,6 +1,7 @@
 """The tokens of many utterances and their languages, as flat arrays, for measuring at speed."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, pairwise
@@ -105,10 +106,11 @@ def tokenise(
     tokenizer: Tokenizer = SCORING_TOKENIZER,
 ) -> Tokens:
     """Tokenise and tag a corpus. The slow work is done once for each word type, not each use."""
-    split = [tokenizer.spaced_words(utterance.text) for utterance in utterances]
-    words, word_ids = _numbered(list(chain.from_iterable(split)))
+    # As tuples, which the garbage collector soon stops visiting.
+    split = [tuple(tokenizer.spaced_words(utterance.text)) for utterance in utterances]
+    words, word_ids = _numbered(chain.from_iterable(split))
     pieces = tokenizer.tokens_by_word(words)
-    vocabulary, piece_ids = _numbered(list(chain.from_iterable(pieces)))
+    vocabulary, piece_ids = _numbered(chain.from_iterable(pieces))
     piece_offsets, word_offsets = _offsets(pieces), _offsets(split)
 
     sizes = np.diff(piece_offsets)[word_ids]
@@ -119,7 +121,7 @@ def tokenise(
 
     given = (u.tags or [""] * len(spaced) for u, spaced in zip(utterances, split, strict=True))
     has_tags = any(utterance.tags for utterance in utterances)
-    names, tags = _numbered(list(chain.from_iterable(given)) if has_tags else [""])
+    names, tags = _numbered(chain.from_iterable(given) if has_tags else [""])
     tags = tags[sources] if has_tags else np.zeros(len(ids), np.intp)
     is_neutral = np.array([name == NEUTRAL for name in names], bool)[tags]
     is_tagged = np.array([name not in ("", NEUTRAL) for name in names], bool)[tags]
@@ -178,9 +180,10 @@ def _flags(test: Callable[[str], bool], vocabulary: list[str]) -> Flags:
     return np.fromiter(map(test, vocabulary), bool, len(vocabulary))
 
 
-def _numbered(items: list[str]) -> tuple[list[str], Indices]:
-    numbers = dict(zip(dict.fromkeys(items), count(), strict=False))
-    return list(numbers), np.fromiter(map(numbers.__getitem__, items), np.intp, len(items))
+def _numbered(items: Iterable[str]) -> tuple[list[str], Indices]:
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, items), np.intp)
+    return list(numbers), ids
 
 
 def _offsets(groups: Sequence[Sequence[str]]) -> Indices:

@@ -20,6 +20,7 @@ from plait.errors import FileError, UsageError
 from plait.evaluation.hypotheses import Hypotheses, RecordingHypotheses, UtteranceHypotheses
 from plait.files import check_outputs, command_scope, encoded
 from plait.formats import load
+from plait.lexicon.romanisation.tagging import romanised_tagger
 from plait.options import DEFAULT_MODEL, TRANSLATION, Options
 from plait.pipeline.checkpoint import discard_old_checkpoints
 from plait.pipeline.loading import Model
@@ -108,7 +109,7 @@ def evaluate(
         shared: dict[str, Any] = {
             "settings": scoring,
             "languages": options.languages,
-            "tagger": transcriber.tagger,
+            "tagger": transcriber.tagger or romanised_tagger(options.language_tags),
             "title": f"{options.model} on {manifest.name}",
         }
         if isinstance(hypotheses, RecordingHypotheses):

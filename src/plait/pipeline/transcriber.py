@@ -153,7 +153,7 @@ class Transcriber:
         target = self.options.translate_to
         if self.options.translator and not target:
             raise UsageError("--translator needs --translate-to")
-        return self.translators.to(target, self.options.chinese) if target else None
+        return self.translators.to(target, self.options.characters) if target else None
 
     def try_translator(self) -> bool:
         """Load the translator. If its model cannot be loaded, say so and go on without it."""

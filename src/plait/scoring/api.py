@@ -15,6 +15,8 @@ from plait.corpus.conversations.sources import RecordingReader, is_table, rttm_b
 from plait.corpus.manifest import read_manifest
 from plait.errors import FileError, SettingError, UsageError, some
 from plait.files import command_scope
+from plait.lexicon.romanisation.tagging import romanised_tagger
+from plait.lexicon.romanisation.variants import spelling_variants
 from plait.scoring import bootstrap
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import Score
@@ -23,7 +25,7 @@ from plait.scoring.report import ScoreReport
 from plait.scoring.settings import ScoringSettings
 from plait.scoring.speakers import SpeakerSettings, compare_speakers, has_words, score_speakers
 from plait.settings import takes_settings
-from plait.text.languages import language_codes
+from plait.text.languages import language_codes, language_tags
 from plait.text.loading import load_tagger
 from plait.text.tagger import Tagger
 from plait.types.utterance import Utterance
@@ -62,10 +64,11 @@ def score(
     speakers: Pair two tables by recording, and not by id.
     """
     for_speakers = SpeakerSettings.taken_from(settings)
+    tags = language_tags(languages)
     shared: dict[str, Any] = {
         "settings": ScoringSettings.of(settings),
-        "languages": language_codes(languages),
-        "tagger": load_tagger(tagger),
+        "languages": language_codes(tags),
+        "tagger": load_tagger(tagger) or romanised_tagger(tags),
     }
     speakers = speakers or bool(for_speakers.rttm)
     given = [references, hypotheses, *([] if against is None else [against])]
@@ -209,7 +212,8 @@ def score_utterances(
 
     def aligned(system: Mapping[str, Utterance]) -> Comparison:
         spoken, letters = settings.normalize, settings.letters
-        return Comparison.of(references, system, languages, tagger, spoken=spoken, letters=letters)
+        exact = Comparison.of(references, system, languages, tagger, spoken=spoken, letters=letters)
+        return exact.forgiving(spelling_variants) if settings.any_spelling else exact
 
     comparison, other_score, differences = aligned(hypotheses), None, {}
     measures = measure(comparison, settings.embedded, any_script=settings.any_script)

@@ -1,6 +1,6 @@
 """The alignment of references with hypotheses, from which every measure is read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,11 +11,12 @@ from plait.errors import PlaitError
 from plait.scoring.alignment import GAP, Alignment, align
 from plait.text.tagger import Tagger
 from plait.text.tokens import ScoringTokenizer
-from plait.text.transliteration import same_words
 from plait.types.utterance import Utterance
 
 MAX_TOKENS = 100_000  # in one utterance: about ten hours of speech
 MAX_CHARACTERS = 1_000_000
+
+Equivalents = Callable[[Collection[str]], Iterable[tuple[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -54,17 +55,17 @@ class Comparison:
         missing = tuple(name for name in names if name not in hypotheses)
         return cls(names, tokens[: len(names)], tokens[len(names) :], missing)
 
-    def forgiving_script(self) -> "Comparison":
-        """The same, but a word counts as itself in whichever script it is written."""
+    def forgiving(self, equivalents: Equivalents) -> "Comparison":
+        """The same, but in each utterance a word counts as the one that it is paired with."""
         sides = [self.reference.ids.copy(), self.hypothesis.ids.copy()]
         bounds = [side.offsets.tolist() for side in (self.reference, self.hypothesis)]
         vocabulary = self.reference.vocabulary
         for index in np.flatnonzero(self.errors):
             pair = [ids[at[index] : at[index + 1]] for ids, at in zip(sides, bounds, strict=True)]
             numbers = {vocabulary[number]: number for ids in pair for number in ids.tolist()}
-            for word, latin in same_words(numbers):
+            for word, other in equivalents(numbers):
                 for ids in pair:
-                    ids[ids == numbers[word]] = numbers[latin]
+                    ids[ids == numbers[word]] = numbers[other]
         reference, hypothesis = (
             replace(t, ids=ids)
             for t, ids in zip((self.reference, self.hypothesis), sides, strict=True)

@@ -13,6 +13,7 @@ from plait.scoring.bit_parallel import FIRST_BAND
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import AfterSwitch, Confusion, Counts, Rate, Score
 from plait.text.languages import UNDETERMINED
+from plait.text.transliteration import same_words
 from plait.types.spans import MIXED
 from plait.types.utterance import Utterance
 
@@ -56,7 +57,7 @@ def measure(
     }
     firsts = reference.switches[1]
     is_judged = ~reference.is_neutral & ~comparison.is_deleted & ~_is_in(reference, (UNDETERMINED,))
-    forgiving = _by_language(comparison.forgiving_script()).values() if any_script else None
+    forgiving = _by_language(comparison.forgiving(same_words)).values() if any_script else None
     return Score(
         utterances=len(comparison.utterance_ids),
         missing=comparison.missing,

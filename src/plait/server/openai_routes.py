@@ -23,6 +23,7 @@ from plait.server.events import event_stream
 from plait.server.forms import Name, SpeechFields, Upload, Uploaded
 from plait.server.openai_names import USUAL_ALIAS, expected_languages, served_model
 from plait.server.service import NO_SPEAKERS, Served, Service
+from plait.text.script_tags import script_tags
 from plait.types.transcript import Notice, Segment, Transcript, clock
 
 router = APIRouter(prefix="/v1")
@@ -103,6 +104,8 @@ def _check(fields: _OpenAiFields) -> None:
 
 def _transcriber(fields: _OpenAiFields, upload: Upload, service: Service) -> Transcriber:
     model, settings = served_model(fields.model, service), fields.settings | upload.settings
+    if scripts := script_tags(fields.language):
+        settings = {"scripts": scripts} | settings
     if fields.is_diarized:
         settings = {"speakers": service.speakers or AUTO} | settings
     elif fields.stream:

@@ -82,7 +82,7 @@ class Service:
         transcriber = TranscriberInTurn(served.with_settings(**settings), self._turns, client)
         if any(len(name) > _MAX_NAME for name in transcriber.options.speaker_names):
             raise UsageError(f"a speaker's name may have up to {_MAX_NAME} characters")
-        target, chinese = transcriber.options.translate_to, transcriber.options.chinese
+        target, chinese = transcriber.options.translate_to, transcriber.options.characters
         transcriber.translator = self.translator(client, target, chinese) if target else None
         transcriber.check()
         return transcriber

@@ -55,7 +55,7 @@ class GoogleTranslator:
         # Left to detect the source, Google returns text that is mostly in the target untouched.
         source = language_tag(source_language(segment, self.target), self._chinese)
         request = {
-            "q": [segment.text],
+            "q": [segment.native_text],
             "source": _google_code(source),
             "target": self.target,
             "format": "text",  # the default is HTML, which comes back escaped

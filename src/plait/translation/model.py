@@ -119,7 +119,7 @@ class ModelTranslator:
     chinese: ChineseScript = ChineseScript.SIMPLIFIED  # of the transcript
 
     def translate(self, segment: Segment, samples: Samples) -> str:
-        source, text = source_language(segment, self.target), segment.text
+        source, text = source_language(segment, self.target), segment.native_text
         present = {word.language for word in segment.words} - {code_of(self.target), "mixed", "und"}
         if not all(self.model.reads(code, self.target) for code in {source, *present}):
             if not self.model.reads("en", self.target):

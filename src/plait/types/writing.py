@@ -40,4 +40,6 @@ def direction(text: str) -> str:
 
 def language_tag(word: Word) -> str:
     """A word's language, with the script if it is romanised: `hi-Latn`."""
-    return word.language + ROMANISED if word.native else word.language
+    # An English word has a `native` too, where only its punctuation or its capital has changed.
+    is_romanised = any(letter.isalpha() and not letter.isascii() for letter in word.native or "")
+    return word.language + ROMANISED if is_romanised else word.language

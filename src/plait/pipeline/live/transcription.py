@@ -63,12 +63,22 @@ class LiveTranscription:
     partials.
     """
 
-    def __init__(self, transcriber: "Transcriber", pcm: PcmDecoder) -> None:
+    def __init__(
+        self,
+        transcriber: "Transcriber",
+        pcm: PcmDecoder,
+        *,
+        heard: tuple[str, ...] = (),
+        partials: bool = True,
+    ) -> None:
+        """`heard` are languages to expect. Without `partials`, no time is spent between steps."""
         translator = transcriber.translator
         transcriber.check()
         self._transcriber = transcriber
         self._recognizer = recognizer = transcriber.recognizer
         self._translation = Translation(translator, FOR_LIVE) if translator else None
+        self._has_partials = partials and not recognizer.capabilities.is_metered
+        self._expected = heard
 
         self._input = threading.Condition()  # guards this group
         self._pcm = pcm
@@ -94,6 +104,11 @@ class LiveTranscription:
     def seconds(self) -> float:
         """The length of the audio fed so far."""
         return self._samples / SAMPLE_RATE
+
+    @property
+    def heard(self) -> tuple[str, ...]:
+        """The languages to expect: those that were given, and those detected clearly since."""
+        return tuple(dict.fromkeys(self._expected + self._finals.heard))
 
     @property
     def transcript(self) -> Transcript:
@@ -197,7 +212,7 @@ class LiveTranscription:
                 return self._finalise
             if self._untranslated:
                 return partial(self._translate, *self._untranslated[0])
-            if self._pace.owed or self._recognizer.capabilities.is_metered:
+            if self._pace.owed or not self._has_partials:
                 return None
             window = self._partial.next_window(self._packer, self.seconds)
             return partial(self._revise_partial, window) if window else None
@@ -241,7 +256,7 @@ class LiveTranscription:
         return window, result
 
     def _hints(self) -> Hints:
-        return self._transcriber.hints(self._finals.heard)
+        return self._transcriber.hints(self.heard)
 
     def _finalise(self) -> Update:
         started, first = time.monotonic(), len(self._finals.sentences)
