@@ -68,6 +68,7 @@ class _StoredWord(BaseModel):
     confidence: Annotated[float, Field(ge=0, le=1)]
     parts: tuple[Part, ...] = ()
     attached: bool = False
+    native: _Line | None = None
 
     @model_validator(mode="after")
     def _runs_forward(self) -> Self:

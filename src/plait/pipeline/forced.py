@@ -14,12 +14,13 @@ from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
 from plait.corpus.manifest import NEUTRAL
-from plait.engines import Hints, Recognizer, Speech
+from plait.engines import Align, Hints, Recognizer, Speech
 from plait.engines.word_times import skipped_stretches
 from plait.errors import AudioError, FileError, ModelError, PlaitError
 from plait.pipeline.chunks import OVERLAP, Chunk, pack
 from plait.pipeline.loading import name_of_loaded, public_name
 from plait.pipeline.longform import with_source
+from plait.pipeline.retiming import spoken_length
 from plait.pipeline.segments import place, sentences
 from plait.pipeline.utterances import ALIGNED
 from plait.scoring.alignment import GAP, align
@@ -117,7 +118,7 @@ def force(
     segments: list[Segment] = []
     misfits: list[Notice] = []
     for index, chunk in enumerate(disjoint_chunks(audio)):
-        aligned = align_words(chunk.speech, shares[index]) if index in shares else []
+        aligned = _aligned(align_words, chunk.speech, shares[index]) if index in shares else []
         timed = place(aligned, chunk, None)
         # `sentences` would also tidy the punctuation, which here is the user's.
         ends = np.cumsum([0, *(len(segment.words) for segment in sentences(timed, None))])
@@ -136,10 +137,14 @@ def force(
     return with_source(transcript, audio, chosen_track)
 
 
+def _aligned(align_words: Align, speech: Speech, words: Sequence[Word]) -> list[Word]:
+    """A model reads a romanised word in its native spelling."""
+    timed = align_words(speech, [replace(word, text=word.native_text) for word in words])
+    return [replace(new, text=word.text) for word, new in zip(words, timed, strict=True)]
+
+
 def _misfit(segment: Segment) -> Notice | None:
-    # A Han character takes about as long to say as three letters.
-    letters = len(regex.findall(r"\p{L}", segment.text))
-    letters += 2 * len(regex.findall(r"\p{Han}", segment.text))
+    letters = spoken_length(segment.text)
     if letters > _MAX_LETTERS_A_SECOND * (segment.end - segment.start + _TIME_SLACK):
         cause = "the text does not fit the sound: it has more words than there is time for"
     elif confidence(segment.words) < _MIN_CONFIDENCE:
@@ -217,4 +222,4 @@ def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list
 
 
 def _tokens(word: Word) -> str:
-    return " ".join(scoring_tokens(word.text))
+    return " ".join(scoring_tokens(word.native_text))

@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import monotonic, sleep
 
-import numpy as np
-
-from plait.audio import SAMPLE_RATE, Samples
-from plait.audio.channels import mono
+from plait.audio import Samples
 from plait.audio.decode import Audio
-from plait.errors import AudioError, TranslatorDownError
+from plait.errors import TranslatorDownError
 from plait.formats.translated import without_translation
-from plait.pipeline.chunks import AROUND
+from plait.pipeline.excerpts import excerpts
 from plait.translation import TemporaryError, Translator, source_language
 from plait.translation.tags import code_of, in_script
 from plait.types.progress import OnProgress, ignore_progress
@@ -109,12 +105,8 @@ def translations(
 ) -> Iterator[tuple[int, Segment | Notice]]:
     """For each segment, its index, and it with its translation or the reason for having none."""
     translation = Translation(translator)
-    ordered = sorted(enumerate(transcript.segments), key=lambda pair: pair[1].start)
-    for channel in dict.fromkeys(segment.channel for segment in transcript.segments):
-        spoken = [(index, segment) for index, segment in ordered if segment.channel == channel]
-        pieces = _samples_of(_blocks(audio, channel), [segment for _, segment in spoken])
-        for (index, segment), samples in zip(spoken, pieces, strict=True):
-            yield index, translation.attempt(segment, samples)
+    for index, samples in excerpts(transcript.segments, audio):
+        yield index, translation.attempt(transcript.segments[index], samples)
 
 
 def with_translations(
@@ -140,24 +132,3 @@ def failure(segment: Segment, cause: str) -> Notice:
 
 def is_failure(notice: Notice) -> bool:
     return notice.kind == NoticeKind.TRANSLATION_FAILED
-
-
-def _blocks(audio: Audio | None, channel: int | None) -> Iterator[Samples]:
-    with suppress(AudioError):  # a translator that needs the sound will say that it has none
-        if audio and (channel or 0) <= audio.channels:
-            yield from mono(audio.blocks(), channel)
-
-
-def _samples_of(blocks: Iterator[Samples], segments: Iterable[Segment]) -> Iterator[Samples]:
-    """The sound of each segment, in one pass, holding little more than one segment."""
-    held = np.zeros(0, np.float32)
-    read = 0
-    for segment in segments:
-        first = max(0, round((segment.start - AROUND) * SAMPLE_RATE))
-        last = round((segment.end + AROUND) * SAMPLE_RATE)
-        while read < last and (block := next(blocks, None)) is not None:
-            read += len(block)
-            held = np.concatenate([held, block])
-            held = held[max(0, len(held) - (read - first)) :]
-        start = read - len(held)
-        yield held[max(0, first - start) : max(0, last - start)]

@@ -1,0 +1,1 @@
+"""Readers of the formats that people correct, one to a module."""
