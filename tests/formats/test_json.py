@@ -62,6 +62,7 @@ def edited(tmp_path):
 
 
 def test_corrected_word_is_used(edited):
+    assert edited(lambda _, first: first.update(text="我想look")).text == "我想look"
     assert edited(lambda _, first: first["words"][2].update(text="look")).text == "我想look"
 
 
@@ -95,7 +96,6 @@ def test_a_corrected_word_is_not_hidden_by_its_old_parts(edited):
         (lambda whole, _: whole.update(notices=[{"start": math.nan}]), "notices.0.start"),
         (lambda _, first: first["words"][0].update(text="a\0"), "words.0.text.*NUL"),
         (lambda _, first: first["words"][0].update(text="\ud800"), "words.0.text"),
-        (lambda _, first: first.update(text="我想look"), 'correct its "words"'),
     ],
 )
 def test_bad_edit_is_named(edited, change, cause):

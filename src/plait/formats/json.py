@@ -1,22 +1,18 @@
 """plait's own format, the one that holds everything and can be read back."""
 
 import json
-import logging
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NotRequired
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    Field,
-    PlainValidator,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, Field, PlainValidator, ValidationError
+from pydantic_core import to_json
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from plait.errors import FileError
 from plait.files import encoded, folder_of
+from plait.formats.readers.drafts import TYPED, UNLABELLED, Document, Draft, is_typed
 from plait.types.spans import Part
 from plait.types.transcript import (
     VERSION,
@@ -27,8 +23,6 @@ from plait.types.transcript import (
     Transcript,
     Word,
 )
-
-logger = logging.getLogger(__name__)
 
 # The messages that were written before notices had kinds.
 _KINDLESS_MESSAGES = {
@@ -42,6 +36,7 @@ _KINDLESS_MESSAGES = {
 }
 
 
+@lru_cache(maxsize=1 << 14)
 def _one_line(text: str) -> str:
     if "\0" in text:
         raise ValueError("it holds a NUL character")
@@ -60,31 +55,33 @@ _Line = Annotated[str, AfterValidator(_one_line)]
 _Link = Annotated[str, PlainValidator(_link)]
 
 
-class _StoredWord(BaseModel):
+class _StoredWord(TypedDict):
+    """Less is asked of it than plait writes, as a person may have added it."""
+
     text: _Line
     start: _Seconds
     end: _Seconds
-    language: _Line
-    confidence: Annotated[float, Field(ge=0, le=1)]
-    parts: tuple[Part, ...] = ()
-    attached: bool = False
-    native: _Line | None = None
+    language: NotRequired[_Line]
+    confidence: NotRequired[Annotated[int | float, Field(ge=0, le=1)]]
+    parts: NotRequired[tuple[Part, ...]]
+    attached: NotRequired[bool]
+    native: NotRequired[_Line | None]
 
-    @model_validator(mode="after")
-    def _runs_forward(self) -> Self:
-        if self.end < self.start:
-            raise ValueError("the word ends before it starts")
-        return self
+
+def _running_forward(word: _StoredWord) -> _StoredWord:
+    if word["end"] < word["start"]:
+        raise ValueError("the word ends before it starts")
+    return word
 
 
 class _StoredSegment(BaseModel):
     start: _Seconds
     end: _Seconds
     text: _Line
-    channel: int | None = None
+    channel: Annotated[int, Field(ge=0)] | None = None
     speaker: _Line | None = None
     translation: _Line | None = None
-    words: list[_StoredWord]
+    words: tuple[Annotated[_StoredWord, AfterValidator(_running_forward)], ...] = ()
 
 
 class _StoredNotice(BaseModel):
@@ -113,37 +110,49 @@ class _StoredTranscript(_TranscriptVersion):
     translated_to: _Line | None = None
     provenance: _StoredProvenance | None = None
     notices: tuple[_StoredNotice, ...] = ()
-    text: str
+    text: str = ""
     segments: list[_StoredSegment]
 
 
 def render(transcript: Transcript, folder: Path) -> str:
     document = transcript.to_dict(folder)
+    stored = (word for segment in document["segments"] for word in segment["words"])
+    for word, fields in zip(transcript.words, stored, strict=True):
+        if is_typed(word):
+            fields["confidence"] = TYPED
     try:
         _StoredTranscript.model_validate(document)
     except ValidationError as error:
         raise FileError(f"the transcript could not be read back ({_cause(error)})") from error
-    return encoded(json.dumps(document, ensure_ascii=False, indent=2) + "\n").decode()
+    # Python's encoder is ten times slower when it indents, but only it writes a link's surrogates.
+    segments = to_json({"segments": document.pop("segments")}, indent=2).decode()
+    header = encoded(json.dumps(document, ensure_ascii=False, indent=2)).decode()
+    return header.removesuffix("\n}") + "," + segments.removeprefix("{") + "\n"
 
 
 def parse(text: str, path: Path) -> Transcript:
-    """The words are the record. The other texts and times only repeat them."""
-    document = _validated(text, path)
-    segments = [_segment(stored, document, path) for stored in document.segments]
-    transcript = Transcript(
-        document.duration,
-        tuple(segment for segment in segments if segment.words),
-        tuple(map(_notice, document.notices)),
-        document.partial,
-        folder_of(path) / document.audio if document.audio else None,
-        document.translated_to,
-        document.track,
-        Provenance(**dict(document.provenance)) if document.provenance else None,
+    """The words alone, with no regard to corrections in the other copies of the text."""
+    document = parse_document(text, path)
+    segments = (draft.segment for draft in document.drafts if draft.segment.words)
+    return replace(document.header, segments=tuple(segments))
+
+
+def parse_document(text: str, path: Path) -> Document:
+    """All three copies of the text, as a person may have corrected any of them."""
+    stored = _validated(text, path)
+    header = Transcript(
+        stored.duration,
+        (),
+        tuple(map(_notice, stored.notices)),
+        stored.partial,
+        folder_of(path) / stored.audio if stored.audio else None,
+        stored.translated_to,
+        stored.track,
+        Provenance(**dict(stored.provenance)) if stored.provenance else None,
     )
-    repeated = (transcript.text, "".join(stored.text for stored in document.segments))
-    if _letters(document.text) not in map(_letters, repeated):
-        logger.warning('%s: its top-level "text" differs from its "words"; using the words', path)
-    return transcript
+    declared = stored.provenance and stored.provenance.options.get("languages")
+    languages = tuple(map(str, declared)) if isinstance(declared, list) else ()
+    return Document(header, list(map(_draft, stored.segments)), languages, stored.text)
 
 
 def _validated(text: str, path: Path) -> _StoredTranscript:
@@ -175,24 +184,30 @@ def _notice(stored: _StoredNotice) -> Notice:
     return Notice(stored.start, stored.end, stored.message, next(kinds, NoticeKind.OTHER))
 
 
-def _segment(stored: _StoredSegment, document: _StoredTranscript, path: Path) -> Segment:
-    words = tuple(_word(word) for word in stored.words if word.text)
-    segment = Segment(words, stored.channel, stored.speaker, stored.translation)
-    where = f"{path}: the segment at {stored.start:.1f} s"
-    if _letters(segment.text) != _letters(stored.text):
-        if stored.text not in document.text and segment.text in document.text:
-            raise FileError(f'{where} was corrected in its "text"; correct its "words" too')
-        logger.warning('%s differs between "text" and "words"; using the words', where)
-    elif words and (segment.start, segment.end) != (stored.start, stored.end):
-        logger.warning("%s has other times than its words; using the words'", where)
-    return segment
+def _draft(stored: _StoredSegment) -> Draft:
+    words = tuple(_word(word) for word in stored.words if word["text"])
+    segment = Segment(words, stored.channel, stored.speaker or None, stored.translation)
+    has_typed_words = any(
+        "confidence" not in word or " " in word["text"] or not word["text"] for word in stored.words
+    )
+    return Draft(stored.start, stored.end, stored.text, segment, has_typed_words)
 
 
 def _word(stored: _StoredWord) -> Word:
     """Parts that no longer spell a corrected word would be shown in its place."""
-    is_spelled = _letters("".join(part.text for part in stored.parts)) == _letters(stored.text)
-    word = Word(**dict(stored))
-    return word if is_spelled else replace(word, parts=())
+    text, parts = stored["text"], stored.get("parts", ())
+    if parts and _letters("".join(part.text for part in parts)) != _letters(text):
+        parts = ()
+    return Word(
+        text,
+        stored["start"],
+        stored["end"],
+        stored.get("language", UNLABELLED),
+        stored.get("confidence", TYPED),
+        parts,
+        stored.get("attached", False),
+        stored.get("native"),
+    )
 
 
 def _letters(text: str) -> str:

@@ -1,27 +1,37 @@
-"""Write a saved transcript in other formats, or translate it."""
+"""Read a transcript with its corrections, change it as asked, and write it in any format.
 
+What needs a model, a tagger or the audio is imported only when it is asked for.
+"""
+
+import dataclasses
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from plait.audio.decode import AudioFile
 from plait.errors import UsageError
 from plait.files import command_scope
-from plait.formats import load
+from plait.formats.readers.drafts import has_untimed
+from plait.formats.settings import SubtitleLimits
 from plait.formats.translated import translation_only, without_translation
-from plait.options import LIVE_MODEL
-from plait.pipeline.loading import Model
+from plait.options import LIVE_MODEL, RUNTIME, SPEAKERS, TRANSLATION, Options
 from plait.pipeline.outputs import Destination, Paths, name_of, write_transcript
-from plait.pipeline.transcriber import Transcriber
-from plait.pipeline.translate import TranslationInterrupted, is_failure
+from plait.pipeline.reading import ReadSettings, read_untimed, with_shared_times
+from plait.settings import settings_of, takes_settings, validated
 from plait.types.progress import OnProgress, ignore_progress
-from plait.types.transcript import Transcript, clock
+from plait.types.transcript import Transcript
+
+if TYPE_CHECKING:
+    from plait.pipeline.glossary import Glossary
+    from plait.pipeline.loading import Model
 
 logger = logging.getLogger(__name__)
+
+OPTIONS = ("languages", *SPEAKERS, *TRANSLATION, *RUNTIME)  # those of a transcription that apply
+_OTHER_OPTIONS = [field.name for field in settings_of(Options, OPTIONS)]
 
 
 class Side(StrEnum):
@@ -33,13 +43,15 @@ class Side(StrEnum):
 class Conversion:
     transcript: Transcript
     written: tuple[Path, ...]
-    # False if a translation is missing, or a partial transcript went where nothing marks it.
+    # False if a step with a model failed, or a partial transcript went where nothing marks it.
     is_complete: bool
 
     def to_dict(self) -> dict[str, Any]:
         return self.transcript.to_dict()
 
 
+@takes_settings(SubtitleLimits)
+@takes_settings(Options, without=_OTHER_OPTIONS)
 @command_scope()
 def convert(
     transcript: str | PathLike[str],
@@ -48,50 +60,63 @@ def convert(
     output: Paths = None,
     output_dir: str | PathLike[str] | None = None,
     audio: str | PathLike[str] | None = None,
-    translate_to: str | None = None,
-    translator: str | PathLike[str] | None = None,
-    model: Model = LIVE_MODEL,
+    tier: str | Iterable[str] | None = None,
+    corrected_in: str | None = None,
+    align: bool = True,
+    replace: str | PathLike[str] | None = None,
+    model: "Model" = LIVE_MODEL,
     only: str | None = None,
     overwrite: bool = False,
     on_progress: OnProgress = ignore_progress,
+    **settings: Any,
 ) -> Conversion:
-    """Write a transcript's JSON file in other formats, with a translation if one is asked for.
+    """Write plait's JSON, or an ELAN, Praat, SRT or VTT file, in other formats.
 
-    `audio` is the recording, if it has moved. `only` is "transcript" or "translation".
+    audio: The recording, if the file does not link to it.
+    tier: The ELAN or Praat tiers that hold the speech, where that is not clear.
+    corrected_in: The copy of the text to read where they differ: words, segments or text.
+    align: Time the words that a person typed by the audio, if it is there.
+    replace: A glossary's file, of wrong and right spellings.
+    model: The recognizer that aligns, and that translates to English.
+    only: Write only the "transcript" or the "translation".
     """
-    path, destination = Path(transcript), Destination.of(formats, output, output_dir)
-    result = load(path)
-    result = replace(result, audio=Path(audio) if audio else result.audio)
+    path, limits = Path(transcript), SubtitleLimits.taken_from(settings)
+    destination = Destination.of(formats, output, output_dir, limits)
+    options = validated(Options, settings, _OTHER_OPTIONS) if settings else Options()
+    if only not in (None, *Side):
+        raise UsageError(f"{only!r} is not one of {', '.join(Side)}")
+    glossary = _glossary(Path(replace)) if replace else None
+    result = read_untimed(path, options.languages, ReadSettings.of(tier, corrected_in))
+    result = dataclasses.replace(result, audio=Path(audio)) if audio else result
     recording = result.audio if result.audio and result.audio.exists() else None
     targets = destination.free_targets(
         name_of(path), recording, overwrite, is_partial=result.partial
     )
-    if only not in (None, *Side):
-        raise UsageError(f"{only!r} is not one of {', '.join(Side)}")
-    if only == Side.TRANSLATION and not (result.translated_to or translate_to):
+    if only == Side.TRANSLATION and not (result.translated_to or options.translate_to):
         raise UsageError(f"{path}: holds no translation; --translate-to makes one")
 
-    transcriber = Transcriber(
-        model, on_progress=on_progress, translate_to=translate_to, translator=translator
-    )
-    has_translator, interrupt = transcriber.try_translator(), None
-    for stage in transcriber.stages:
-        try:
-            result = stage(
-                result, AudioFile.open(recording, track=result.track) if recording else None
-            )
-        except TranslationInterrupted as error:
-            result, interrupt = error.transcript, error
-    failures = [*filter(is_failure, result.notices)] if transcriber.stages else []
-    for notice in failures:
-        logger.warning("%s: %s-%s %s", path, clock(notice.start), clock(notice.end), notice.message)
+    needs_alignment = bool(align and recording) and has_untimed(result.words)
+    reviser = None
+    if needs_alignment or any(getattr(options, name) for name in (*SPEAKERS, *TRANSLATION)):
+        from plait.pipeline.revising import Reviser
+
+        reviser = Reviser(path, recording, model, options, on_progress)
+    result = with_shared_times(reviser.aligned(result) if reviser and needs_alignment else result)
+    result = glossary.applied_to(result, options.languages) if glossary else result
+    result = reviser.through_stages(result) if reviser else result
     if only:
         result = (translation_only if only == Side.TRANSLATION else without_translation)(result)
 
-    written = write_transcript(result, targets)
-    if interrupt:
-        raise TranslationInterrupted(result)
+    written = write_transcript(result, targets, limits=limits)
+    if reviser:
+        reviser.raise_if_interrupted(result)
     if result.partial:
         logger.warning("%s: the transcript is partial", path)
     is_marked = not result.partial or destination.marks_partial(targets)
-    return Conversion(result, tuple(written), has_translator and is_marked and not failures)
+    return Conversion(result, tuple(written), is_marked and not (reviser and reviser.has_failed))
+
+
+def _glossary(path: Path) -> "Glossary":
+    from plait.pipeline.glossary import Glossary
+
+    return Glossary.load(path)

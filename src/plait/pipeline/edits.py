@@ -9,7 +9,7 @@ import regex
 from rapidfuzz.distance import Indel
 
 from plait.formats.readers.drafts import TYPED, UNLABELLED, UntimedWord
-from plait.pipeline.retagging import with_languages
+from plait.pipeline.retagging import is_mislabelled, with_languages
 from plait.pipeline.retiming import Stretch
 from plait.text.words import CLUSTERED, is_attached, word_bounds
 from plait.types.spacing import UNSPACED
@@ -78,10 +78,12 @@ def marked_as_typed(words: Sequence[Word], stale_text: str) -> list[Word]:
         for index, first, last in _kept(words, units)
         if words[index].text == stale_text[units[first].start : units[last - 1].end]
     }
-    return [
-        word if index in unchanged else replace(word, confidence=TYPED)
-        for index, word in enumerate(words)
-    ]
+    return [word if index in unchanged else _retyped(word) for index, word in enumerate(words)]
+
+
+def _retyped(word: Word) -> Word:
+    language = UNLABELLED if is_mislabelled(word) else word.language
+    return replace(word, language=language, confidence=TYPED, native=None)
 
 
 def _units(text: str) -> Iterator[_Unit]:

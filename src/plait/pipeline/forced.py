@@ -120,9 +120,7 @@ def force(
     for index, chunk in enumerate(disjoint_chunks(audio)):
         aligned = _aligned(align_words, chunk.speech, shares[index]) if index in shares else []
         timed = place(aligned, chunk, None)
-        # `sentences` would also tidy the punctuation, which here is the user's.
-        ends = np.cumsum([0, *(len(segment.words) for segment in sentences(timed, None))])
-        segments += [Segment(tuple(timed[first:last])) for first, last in pairwise(ends)]
+        segments += as_sentences(timed)
         for stretch in skipped_stretches(aligned, chunk.speech, 0, chunk.speech.duration):
             start, end = (round(time, 3) for time in chunk.recording_times(*stretch))
             message = "the text has no words for this speech"
@@ -135,6 +133,12 @@ def force(
     seconds = round(samples / SAMPLE_RATE, 3)
     transcript = Transcript(seconds, tuple(segments), notices, provenance=provenance)
     return with_source(transcript, audio, chosen_track)
+
+
+def as_sentences(words: Sequence[Word]) -> list[Segment]:
+    """`sentences` would also tidy the punctuation, which here is the user's."""
+    ends = np.cumsum([0, *(len(segment.words) for segment in sentences(words, None))])
+    return [Segment(tuple(words[first:last])) for first, last in pairwise(ends)]
 
 
 def _aligned(align_words: Align, speech: Speech, words: Sequence[Word]) -> list[Word]:

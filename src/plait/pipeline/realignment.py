@@ -8,10 +8,11 @@ from plait.audio.arrays import AudioArray
 from plait.audio.decode import Audio
 from plait.engines import Recognizer
 from plait.errors import AudioError, UsageError
+from plait.formats.readers.drafts import has_untimed
 from plait.pipeline.edits import edited_words
 from plait.pipeline.excerpts import excerpt_start, excerpts
 from plait.pipeline.forced import force
-from plait.pipeline.retiming import has_untimed, with_times
+from plait.pipeline.retiming import with_times
 from plait.types.progress import OnProgress, ignore_progress
 from plait.types.transcript import Segment, Transcript, Word
 

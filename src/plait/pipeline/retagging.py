@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from plait.errors import LanguageError
-from plait.formats.readers.drafts import TYPED, UNLABELLED
+from plait.formats.readers.drafts import UNLABELLED
 from plait.text.languages import UNDETERMINED, find_language
 from plait.text.scripts import languages_by_script
-from plait.text.tagger import by_script, tag_words
+from plait.text.tagger import Tag, by_script, tag_words
 from plait.types.spans import MIXED
 from plait.types.transcript import Word
 
@@ -20,28 +20,31 @@ def with_languages(
 ) -> list[Word]:
     """Tag the words of a segment that have no language, in the context of those that have one.
 
-    The `old` words that were at their times count as evidence. A typed word keeps its language
-    unless its script rules that out.
+    The `old` words that were at their times count as evidence.
     """
+    if all(word.language != UNLABELLED for word in words):
+        return list(words)
     texts = [word.native_text for word in words]
     codes = _candidates(texts, [*languages, *(word.language for word in words)])
     tags = tag_words(texts, codes, [_evidence(word, old) for word in words])
-    tagged = []
-    for word, tag in zip(words, tags, strict=True):
-        if word.language == UNLABELLED and not any(map(str.isalnum, word.text)):
-            word = replace(word, language=UNDETERMINED)
-        elif word.language == UNLABELLED or _may_be_retagged(word, tag.language, codes):
-            word = replace(word, language=tag.language, parts=tag.parts)
-        tagged.append(word)
-    return tagged
+    return [
+        _tagged(word, tag) if word.language == UNLABELLED else word
+        for word, tag in zip(words, tags, strict=True)
+    ]
 
 
-def _may_be_retagged(word: Word, language: str, codes: Sequence[str]) -> bool:
-    if word.confidence < TYPED or word.native:
+def is_mislabelled(word: Word) -> bool:
+    """Whether a word that was edited in place has a script that its language rules out."""
+    if word.native or word.language == MIXED:
         return False
-    if word.language == MIXED:
-        return language == MIXED and not word.parts
-    return word.language in codes or (word.language == UNDETERMINED and word.text.isalpha())
+    codes = _candidates((), [word.language])
+    return not codes or _has_foreign_script(word.text, codes)
+
+
+def _tagged(word: Word, tag: Tag) -> Word:
+    if not any(map(str.isalnum, word.text)):
+        return replace(word, language=UNDETERMINED)
+    return replace(word, language=tag.language, parts=tag.parts)
 
 
 def _evidence(word: Word, old: Sequence[Word]) -> dict[str, float]:

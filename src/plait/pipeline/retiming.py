@@ -15,10 +15,6 @@ _HAN = regex.compile(r"\p{Han}")
 Stretch = tuple[float, float]  # seconds
 
 
-def has_untimed(words: Sequence[Word]) -> bool:
-    return any(isinstance(word, UntimedWord) for word in words)
-
-
 def spoken_length(text: str) -> int:
     """In letters. A Han character takes about as long to say as three."""
     return sum(map(str.isalpha, text)) + 2 * len(_HAN.findall(text))

@@ -13,7 +13,7 @@ from plait.corpus.exchange.elan import parse_elan
 from plait.corpus.exchange.folder import files_in
 from plait.corpus.exchange.language_tiers import labels_during, with_languages
 from plait.corpus.exchange.textgrid import parse_textgrid
-from plait.corpus.exchange.tiers import Annotated, Tier
+from plait.corpus.exchange.tiers import Annotated, Tier, matching, unclear_speech
 from plait.corpus.settings import ImportSettings
 from plait.files import folder_of
 from plait.text.tokens import scoring_tokens
@@ -50,7 +50,10 @@ def read(source: Path, collector: Collector) -> None:
             text = collector.text(path)
             is_elan = path.suffix.lower() == ".eaf" or text.lstrip().startswith("<")
             annotated = parse_elan(text, folder_of(path)) if is_elan else parse_textgrid(text)
-            audio = _audio(path, annotated, recordings_in)
+            if not (audio := recording_of(path, annotated, recordings_in)):
+                raise ValueError(
+                    f"found no audio; put it beside this file, as {path.stem}.wav or the like"
+                )
             recording = Utterance("-".join(parts), "", audio, extra=collector.partial_mark(path))
             _add_turns(path, recording, annotated, collector, is_one_of_many=len(paths) > 1)
 
@@ -64,7 +67,7 @@ def _add_turns(
     is_one_of_many: bool,
 ) -> None:
     settings = collector.settings
-    language_tiers = _matching(annotated.tiers, settings.language_tier)
+    language_tiers = matching(annotated.tiers, settings.language_tier)
     tiers = _speech_tiers([t for t in annotated.tiers if t not in language_tiers], settings.tier)
     turns = sorted(
         _Turn(start, end, index, " ".join(text.split()))
@@ -109,25 +112,14 @@ def _speaker(tier: Tier, recording: str, settings: ImportSettings, is_one_of_man
 def _speech_tiers(tiers: Sequence[Tier], patterns: tuple[str, ...]) -> list[Tier]:
     """Choose the tiers of speech. A guess is refused, as a tier may hold translations or notes."""
     if patterns:
-        return _matching(tiers, patterns)
+        return matching(tiers, patterns)
     filled = [tier for tier in tiers if any(interval.is_timed for interval in tier.intervals)]
     participants = {tier.participant for tier in filled}
     if not filled:
         raise ValueError("has no timed annotations")
     if len(filled) > 1 and not (all(participants) and len(participants) == len(filled)):
-        raise ValueError(f"say with --tier which of its tiers hold the speech: {_names(filled)}")
+        raise unclear_speech(filled)
     return filled
-
-
-def _matching(tiers: Sequence[Tier], patterns: tuple[str, ...]) -> list[Tier]:
-    matching = [tier for tier in tiers if tier.matches(patterns)]
-    if patterns and not matching:
-        raise ValueError(f"has no tier {' or '.join(patterns)}; its tiers are {_names(tiers)}")
-    return matching
-
-
-def _names(tiers: Sequence[Tier]) -> str:
-    return ", ".join(repr(tier.name) for tier in tiers if tier.intervals) or "none"
 
 
 def _is_unintelligible(text: str, marks: tuple[str, ...]) -> bool:
@@ -144,14 +136,12 @@ def _overlapping(turns: Sequence[_Turn]) -> set[_Turn]:
     return overlapping
 
 
-def _audio(
-    path: Path, annotated: Annotated, recordings_in: Callable[[Path], dict[str, Path]]
-) -> Path:
+def recording_of(
+    path: Path, annotated: Annotated, recordings_in: Callable[[Path], dict[str, Path]] | None = None
+) -> Path | None:
     """Find the linked recording, or one of the same name beside the file."""
     linked = next((audio for audio in annotated.media if audio.is_file()), None)
-    if audio := linked or recordings_in(folder_of(path)).get(folded(path.stem)):
-        return audio
-    raise ValueError(f"found no audio; put it beside this file, as {path.stem}.wav or the like")
+    return linked or (recordings_in or _recordings_in)(folder_of(path)).get(folded(path.stem))
 
 
 def _recordings_in(folder: Path) -> dict[str, Path]:

@@ -6,12 +6,11 @@ from xml.etree import ElementTree
 
 from plait.corpus.exchange.tiers import Annotated, Interval, Tier
 
+_MAX_DEPTH = 100  # of a chain of parents, which in a damaged file may be a circle
+
 
 def parse_elan(text: str, folder: Path) -> Annotated:
-    try:
-        document = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
-        raise ValueError(f"not an ELAN file ({error})") from error
+    document = _document(text)
     slots = {
         slot.get("TIME_SLOT_ID"): int(value) / 1000
         for slot in document.iter("TIME_SLOT")
@@ -23,7 +22,7 @@ def parse_elan(text: str, folder: Path) -> Annotated:
 
     def interval(annotation: ElementTree.Element | None, text: str) -> Interval | None:
         is_timed = True
-        for _ in document.iterfind("TIER"):  # a chain of parents is no longer than this
+        for _ in range(_MAX_DEPTH):
             if annotation is None:
                 break
             if annotation.get("PREVIOUS_ANNOTATION") or annotation.get("ANNOTATION_ID") in dividing:
@@ -45,8 +44,22 @@ def parse_elan(text: str, folder: Path) -> Annotated:
         ]
         intervals = sorted(filter(None, placed), key=lambda interval: interval.start)
         name, participant = tier.get("TIER_ID", ""), tier.get("PARTICIPANT", "").strip()
-        tiers.append(Tier(name, participant, intervals, len(placed) - len(intervals)))
+        parent, language = tier.get("PARENT_REF", ""), tier.get("LANG_REF", "")
+        unplaced = len(placed) - len(intervals)
+        tiers.append(Tier(name, participant, intervals, unplaced, parent, language))
     return _with_media(tiers, document, folder)
+
+
+def _document(text: str) -> ElementTree.Element:
+    if "<!DOCTYPE" in text:  # only there can entities be declared, which may expand without end
+        raise ValueError("has a document type declaration, which no ELAN file has")
+    try:
+        document = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise ValueError(f"not an ELAN file ({error})") from error
+    if document.tag != "ANNOTATION_DOCUMENT":
+        raise ValueError("is XML, but not an ELAN file")
+    return document
 
 
 def _with_media(tiers: list[Tier], document: ElementTree.Element, folder: Path) -> Annotated:

@@ -25,7 +25,8 @@ def parse_textgrid(text: str) -> Annotated:
         return [value for value in taken if value is not None]
 
     tiers = []
-    for _ in range(int(take(float, float, float)[-1])):
+    _, duration, count = map(float, take(float, float, float))
+    for _ in range(int(count)):
         kind, name, _, _, size = take(str, str, float, float, float)
         shape = (float, float, str) if kind == "IntervalTier" else (float, str)
         entries = [take(*shape) for _ in range(int(size))]
@@ -34,7 +35,7 @@ def parse_textgrid(text: str) -> Annotated:
             tiers.append(Tier(str(name), "", [interval for interval in intervals if interval.text]))
     if next(values, None) is not None:
         raise ValueError("this TextGrid holds more than its sizes say")
-    return Annotated(tiers)
+    return Annotated(tiers, duration=duration)
 
 
 def _values(text: str) -> Iterator[str | float]:

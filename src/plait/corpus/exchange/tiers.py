@@ -1,5 +1,6 @@
 """The annotation tiers of ELAN's and Praat's files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -21,6 +22,8 @@ class Tier:
     participant: str
     intervals: list[Interval]  # those that have text, in order
     unplaced: int = 0  # annotations that have text, but no interval at all
+    parent: str = ""  # the name of the tier that it depends on
+    language: str = ""  # as the file names it
 
     @property
     def speaker(self) -> str:
@@ -33,8 +36,24 @@ class Tier:
         )
 
 
+def matching(tiers: Sequence[Tier], patterns: tuple[str, ...]) -> list[Tier]:
+    chosen = [tier for tier in tiers if tier.matches(patterns)]
+    if patterns and not chosen:
+        raise ValueError(f"has no tier {' or '.join(patterns)}; its tiers are {names_of(tiers)}")
+    return chosen
+
+
+def names_of(tiers: Sequence[Tier]) -> str:
+    return ", ".join(repr(tier.name) for tier in tiers if tier.intervals) or "none"
+
+
+def unclear_speech(tiers: Sequence[Tier]) -> ValueError:
+    return ValueError(f"say with --tier which of its tiers hold the speech: {names_of(tiers)}")
+
+
 @dataclass(frozen=True)
 class Annotated:
     tiers: list[Tier]
     media: list[Path] = field(default_factory=list)  # where the recording may be, likeliest first
     offset: float = 0.0  # of the annotations' time in the recording
+    duration: float = 0.0  # of the recording, if the file gives it

@@ -1,13 +1,13 @@
 """A transcript as a file has it, before its corrections are settled."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from plait.text.words import is_attached, word_bounds
-from plait.types.spans import Part
-from plait.types.transcript import Transcript, Word
+from plait.types.transcript import Segment, Transcript, Word
 
-TYPED = 1.0  # the confidence of a word that a person wrote
+TYPED = 1  # the confidence of a word that a person wrote
 UNCHECKED = 0.999  # the most that any other word has
 UNLABELLED = ""  # the language of a word that is still to be tagged
 
@@ -20,33 +20,39 @@ class UntimedWord(Word):
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A segment, whose `text` and `words` may disagree."""
+    """A segment, with the times and the text that the file gives it beside its words."""
 
     start: float
     end: float
-    text: str | None  # None if the file has only the words
-    words: tuple[Word, ...]
-    channel: int | None = None
-    speaker: str | None = None
-    translation: str | None = None
+    text: str | None  # None for words that lie in no segment
+    segment: Segment
     has_typed_words: bool = False  # the words have a form that plait does not write
+
+    @classmethod
+    def of(cls, segment: Segment) -> Self:
+        """For a format that has only one copy of the text."""
+        return cls(segment.start, segment.end, segment.text, segment)
 
 
 @dataclass(frozen=True)
 class Document:
     header: Transcript  # all but the segments
     drafts: list[Draft]
+    languages: tuple[str, ...] = ()  # those that the file names, other than on its words
     text: str | None = None  # the whole text once more, which only JSON has
 
 
-def untimed(pieces: Iterable[Part], start: float, end: float) -> list[Word]:
-    """The words of a typed text, which is given in pieces with any languages that are known."""
-    letters = [(letter, piece.language) for piece in pieces for letter in piece.text]
-    text = "".join(letter for letter, _ in letters)
-    words: list[Word] = []
-    for first, last in word_bounds(text):
-        known = {language for letter, language in letters[first:last] if letter.isalpha()}
-        language = known.pop() if len(known) == 1 else UNLABELLED
-        attached = is_attached(text, first)
-        words.append(UntimedWord(text[first:last], start, end, language, TYPED, (), attached))
-    return words
+def is_typed(word: Word) -> bool:
+    """Whether a person wrote it. A model's confidence may have been rounded to the float 1.0."""
+    return word.confidence == TYPED and isinstance(word.confidence, int)
+
+
+def has_untimed(words: Iterable[Word]) -> bool:
+    return any(isinstance(word, UntimedWord) for word in words)
+
+
+def with_voice(segment: Segment, voice: str | None) -> Segment:
+    """The inverse of `Segment.voice`."""
+    if channel := re.fullmatch(r"Channel ([1-9]\d?)", voice or ""):
+        return replace(segment, channel=int(channel[1]))
+    return replace(segment, speaker=voice) if voice else segment
