@@ -74,3 +74,16 @@ def test_each_row_of_a_manifest_is_aligned_and_one_may_fail(cli, speech, tiny):
     result = cli("align", "m.tsv", "-l", "en", "-m", "tiny")
     ids = [json.loads(line)["id"] for line in result.out.splitlines()]
     assert (result.status, ids) == (1, ["../a", "quiet"])
+
+
+def test_scripts_are_switched_and_typed_latin_words_find_their_language(cli):
+    plait.save(transcript(segment("मुझे कल office जाना है।", languages=("hi", "en"))), "a.json")
+    assert cli("convert", "a.json", "-l", "hi-Latn", "-o", "b.json").status == 0
+    assert cli("convert", "b.json").out == "Mujhe kal office jaana hai.\n"
+    assert cli("convert", "b.json", "-l", "hi-Deva").out == cli("convert", "a.json").out
+    document = json.loads(Path("b.json").read_bytes())
+    document["segments"][0]["text"] = "Mujhe aaj meeting jaana hai."
+    Path("b.json").write_text(json.dumps(document))
+    words = plait.load("b.json").words
+    assert [word.language for word in words] == ["hi", "hi", "en", "hi", "hi"]
+    assert [word.native for word in words[:2]] == ["मुझे", None]

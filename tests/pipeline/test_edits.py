@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from builders import EXAMPLE, RATE, samples_of, segment
+from builders import EXAMPLE, RATE, Loudness, samples_of, segment
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -79,3 +79,18 @@ def test_changed_words_are_found_in_the_sound(tiny):
     )
     silent = corrected(text, old, audio=audio, recognizer=tiny)
     assert silent == corrected(text, old)
+
+
+def test_a_model_aligns_the_native_spelling():
+    heard = []
+
+    def align(speech, words):
+        heard.extend(word.text for word in words)
+        return [replace(word, start=n, end=n + 1) for n, word in enumerate(words)]
+
+    recognizer = Loudness()
+    recognizer.capabilities = replace(recognizer.capabilities, align=align)
+    old = [Word("kal", 0, 1, "hi", 0.5, native="कल"), Word("x", 1, 3, "en", 0.5)]
+    audio = AudioArray(samples_of(EXAMPLE)[None], RATE)
+    words = corrected("kal office", old, ["en"], audio=audio, recognizer=recognizer)
+    assert (heard, words) == (["कल", "office"], [old[0], Word("office", 1, 2, "en", 1)])

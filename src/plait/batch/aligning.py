@@ -67,7 +67,7 @@ def align_many(
 
 def _languages(row: Utterance, options: Options) -> tuple[str, ...]:
     tagged = tuple(dict.fromkeys(tag for tag in row.tags if tag not in (NEUTRAL, MIXED)))
-    return options.languages or row.languages or tagged or languages_by_script(row.text)
+    return options.language_tags or row.languages or tagged or languages_by_script(row.text)
 
 
 def _result(

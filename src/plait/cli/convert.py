@@ -42,7 +42,8 @@ def convert(
     """Write a transcript in other formats, with its corrections, speakers or a translation."""
     given = typed(context, settings)
     limits = SubtitleLimits.taken_from(dict(given))
-    destination = Destination.of(*map(given.get, ("formats", "output", "output_dir")), limits)
+    formats, output, output_dir = map(given.get, ("formats", "output", "output_dir"))
+    destination = Destination.of(formats, output, output_dir, limits)
     check_printable(destination)
     try:
         with _progress(given) as on_progress:

@@ -150,8 +150,9 @@ def parse_document(text: str, path: Path) -> Document:
         stored.track,
         Provenance(**dict(stored.provenance)) if stored.provenance else None,
     )
-    declared = stored.provenance and stored.provenance.options.get("languages")
-    languages = tuple(map(str, declared)) if isinstance(declared, list) else ()
+    options = stored.provenance.options if stored.provenance else {}
+    lists = (options.get(name) for name in ("languages", "scripts"))
+    languages = tuple(str(tag) for tags in lists if isinstance(tags, list) for tag in tags)
     return Document(header, list(map(_draft, stored.segments)), languages, stored.text)
 
 

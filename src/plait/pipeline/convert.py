@@ -86,7 +86,7 @@ def convert(
     if only not in (None, *Side):
         raise UsageError(f"{only!r} is not one of {', '.join(Side)}")
     glossary = _glossary(Path(replace)) if replace else None
-    result = read_untimed(path, options.languages, ReadSettings.of(tier, corrected_in))
+    result = read_untimed(path, options.language_tags, ReadSettings.of(tier, corrected_in))
     result = dataclasses.replace(result, audio=Path(audio)) if audio else result
     recording = result.audio if result.audio and result.audio.exists() else None
     targets = destination.free_targets(
@@ -102,7 +102,11 @@ def convert(
 
         reviser = Reviser(path, recording, model, options, on_progress)
     result = with_shared_times(reviser.aligned(result) if reviser and needs_alignment else result)
-    result = glossary.applied_to(result, options.languages) if glossary else result
+    result = glossary.applied_to(result, options.language_tags) if glossary else result
+    if options.scripts:
+        from plait.pipeline.scripts import in_scripts
+
+        result = in_scripts(result, options.scripts)
     result = reviser.through_stages(result) if reviser else result
     if only:
         result = (translation_only if only == Side.TRANSLATION else without_translation)(result)

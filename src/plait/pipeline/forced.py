@@ -20,13 +20,16 @@ from plait.errors import AudioError, FileError, ModelError, PlaitError
 from plait.pipeline.chunks import OVERLAP, Chunk, pack
 from plait.pipeline.loading import name_of_loaded, public_name
 from plait.pipeline.longform import with_source
+from plait.pipeline.retagging import tags_of
 from plait.pipeline.retiming import spoken_length
 from plait.pipeline.segments import place, sentences
 from plait.pipeline.utterances import ALIGNED
 from plait.scoring.alignment import GAP, align
 from plait.scoring.comparison import MAX_TOKENS
 from plait.text.events import without_event_marks
-from plait.text.tagger import Tag, tag_words
+from plait.text.languages import language_codes
+from plait.text.script_tags import romanised_codes
+from plait.text.tagger import Tag
 from plait.text.tokens import scoring_tokens
 from plait.text.words import is_attached, word_bounds
 from plait.types.transcript import (
@@ -78,7 +81,8 @@ def untimed_words(text: str, languages: tuple[str, ...], tags: Sequence[str] = (
             is_one_script = word == written or not any(map(str.isascii, written))
             given = tag if is_one_script and tag != NEUTRAL else ""
             pieces.append((word, given, is_attached(written, start)))
-    guesses = tag_words([word for word, *_ in pieces], languages)
+    texts = [word for word, *_ in pieces]
+    guesses = tags_of(texts, language_codes(languages), romanised_codes(languages))
     chosen = [
         guess if tag in ("", guess.language) else Tag(tag)
         for (_, tag, _), guess in zip(pieces, guesses, strict=True)

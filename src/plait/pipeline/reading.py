@@ -15,7 +15,7 @@ from plait.formats import readers
 from plait.formats.readers.drafts import UNLABELLED, Document, has_untimed
 from plait.pipeline.retiming import with_times
 from plait.settings import setting, validated
-from plait.text.languages import UNDETERMINED, language_codes
+from plait.text.languages import UNDETERMINED, language_tags
 from plait.types.spacing import join_sentences
 from plait.types.transcript import Transcript, languages_of
 
@@ -51,7 +51,7 @@ def load(
     corrected_in: The copy of the text to read where they differ: words, segments or text.
     """
     settings = ReadSettings.of(tier, corrected_in)
-    return with_shared_times(read_untimed(Path(path), language_codes(languages), settings))
+    return with_shared_times(read_untimed(Path(path), language_tags(languages), settings))
 
 
 def read_untimed(path: Path, languages: tuple[str, ...], settings: ReadSettings) -> Transcript:

@@ -1,36 +1,58 @@
 """Word-level language identification for the words that a person typed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+
+import regex
 
 from plait.errors import LanguageError
 from plait.formats.readers.drafts import UNLABELLED
 from plait.text.languages import UNDETERMINED, find_language
+from plait.text.script_tags import LATIN, romanised_codes
 from plait.text.scripts import languages_by_script
-from plait.text.tagger import Tag, by_script, tag_words
+from plait.text.tagger import Tag, by_script, tag_with, tag_words
 from plait.types.spans import MIXED
 from plait.types.transcript import Word
 
 _KEPT_ODDS, _REPLACED_ODDS = 50.0, 2.0  # nats, for a word's language and for that of its place
+_LATIN = regex.compile(r"\P{L}*+\p{Latin}[\p{Latin}\P{L}]*+").fullmatch
 
 
 def with_languages(
-    words: Sequence[Word], languages: Iterable[str], old: Sequence[Word] = ()
+    words: Sequence[Word], languages: Sequence[str], old: Sequence[Word] = ()
 ) -> list[Word]:
     """Tag the words of a segment that have no language, in the context of those that have one.
 
-    The `old` words that were at their times count as evidence.
+    The `old` words that were at their times count as evidence. A language may be in Latin letters
+    if it is given as in `hi-Latn`, or if other words of it are.
     """
     if all(word.language != UNLABELLED for word in words):
         return list(words)
     texts = [word.native_text for word in words]
     codes = _candidates(texts, [*languages, *(word.language for word in words)])
-    tags = tag_words(texts, codes, [_evidence(word, old) for word in words])
+    in_latin = _candidates((), (w.language for w in (*words, *old) if _LATIN(w.text)))
+    asked = [tag for tag in languages if tag.endswith(f"-{LATIN}")]
+    romanised = romanised_codes([*asked, *(f"{code}-{LATIN}" for code in in_latin)])
+    tags = tags_of(texts, codes, romanised, [_evidence(word, old) for word in words])
     return [
         _tagged(word, tag) if word.language == UNLABELLED else word
         for word, tag in zip(words, tags, strict=True)
     ]
+
+
+def tags_of(
+    texts: Sequence[str],
+    codes: tuple[str, ...],
+    romanised: tuple[str, ...],
+    evidence: Sequence[Mapping[str, float]] = (),
+) -> list[Tag]:
+    """Tag by script and spelling. The `romanised` languages may be in Latin letters too."""
+    if not (romanised and texts):
+        return tag_words(texts, codes, evidence or None)
+    from plait.lexicon.romanisation.tagging import RomanisedTagger
+
+    return tag_with(RomanisedTagger(codes, romanised), texts, evidence)
 
 
 def is_mislabelled(word: Word) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from itertools import accumulate, groupby, pairwise
+from typing import Any
 
 import regex
 
@@ -80,6 +81,6 @@ def _middle(word: Word) -> float:
 
 
 def _timed(word: Word, times: Stretch) -> Word:
-    values = {field.name: getattr(word, field.name) for field in fields(word)}
+    values: dict[str, Any] = {field.name: getattr(word, field.name) for field in fields(word)}
     start, end = (round(max(0.0, time), 3) for time in times)
-    return Word(**values | {"start": start, "end": max(start, end)})
+    return replace(Word(**values), start=start, end=max(start, end))

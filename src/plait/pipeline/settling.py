@@ -36,7 +36,7 @@ def settled(
     document: Document, path: Path, languages: Sequence[str], level: Level | None
 ) -> Iterator[Segment]:
     """The segments. Unless `level` names a copy, each choice that might be wrong is logged."""
-    drafts, doubts = document.drafts, defaultdict(list)
+    drafts, doubts = document.drafts, defaultdict[str, list[str]](list)
     has_segments = any(draft.text for draft in drafts)
     for draft, merged, room in zip(drafts, _merged(document, level), rooms(document), strict=True):
         old, place = draft.segment, f"{draft.start:.1f} s"
