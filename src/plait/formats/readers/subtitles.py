@@ -22,7 +22,9 @@ _TIMING = re.compile(r"(?m)^ *(\d+:[\d:,.]++ *[-–—]++ *(>|&gt;)|\d+:\d\d:\d\
 _BRACKETED_LABEL = re.compile(r"\[([^\[\]]{1,60})\]:?\s*+(?=\S)")
 _COLON_LABEL = re.compile(r"((?:[^\s:：,?!]+ ){0,3}[^\s:：,?!]+)(?::\s+|：)(?=\S)")
 _NUMBERED = re.compile(r"(?i)(speaker[ _]?)?\d{1,2}")
-_SOUNDS = re.compile(r"(?i)music|applause|laugh\w*|noise|silence|inaudible|cough\w*|sighs?")
+_SOUNDS = re.compile(
+    r"(?i)\b(music|applause|noise|silence|inaudible|(laugh|cough|sigh)(s|ter|ing)?)\b"
+)
 
 
 @dataclass
