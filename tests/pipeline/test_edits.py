@@ -50,13 +50,14 @@ def test_words_of_unspaced_scripts_stay_as_they_were_cut():
     assert (text_of(changed), changed[:2]) == ("ผมชอบกินปลา นะ", thai[:2])
 
 
-@settings(max_examples=200, deadline=None)
+@settings(max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(["Quiero", "the", "read", "one.", "x", "—", "好"]), max_size=7))
 def test_any_edit_gives_its_text_in_words_that_follow_each_other(typed):
     words = corrected(" ".join(typed))
     assert [word.text for word in words] == typed
     assert all(type(word) is Word and word.start < word.end for word in words)
     assert all(before.end <= after.start for before, after in pairwise(words))
+    assert all(OLD[0].start <= word.start and word.end <= OLD[-1].end for word in words)
 
 
 def test_an_enormous_edit_is_refused():

@@ -146,7 +146,8 @@ def _time_for(
     """The time of what replaces `old[first:last]`. More letters take from the pauses beside it."""
     floor = old[first - 1].end if first else span[0]
     ceiling = max(floor, old[last].start if last < len(old) else span[1])
-    start, end = (old[first].start, old[last - 1].end) if first < last else (floor, ceiling)
+    start = old[first].start if 0 < first < last else floor
+    end = old[last - 1].end if first < last < len(old) else ceiling
     needed = _LETTER_SECONDS * sum(len(text) for text, _ in typed)
     lacking = max(0.0, needed - (end - start)) if old else 0.0
     floor, ceiling = floor if first else room[0], ceiling if last < len(old) else room[1]

@@ -25,19 +25,22 @@ def with_times(words: Sequence[Word], aligned: Sequence[Stretch] | None = None) 
     """Time each run of untimed words as `aligned`, which has a stretch for every word.
 
     Without that they share the run's time. The other words stay where they are, unless they have
-    left a run less than half of the time that it needs.
+    left a run less than half of the time that it needs. The segment never grows, so it meets no
+    other.
     """
     proposed, timed = aligned or list(_shared(words)), list(words)
     for first, last in _runs(words):
         start, end = proposed[first][0], proposed[last - 1][1]
         before = timed[first - 1] if first else None
         after = timed[last] if last < len(timed) else None
-        floor = before.end if before else min(start, after.start if after else start)
-        ceiling = max(floor, after.start if after else end)
+        floor = before.end if before else words[0].start
+        ceiling = max(floor, after.start if after else words[-1].end)
         needed = end - start if aligned else _MIN_SECONDS * (last - first)
         if 2 * (ceiling - floor) < needed:
-            floor = max(min(floor, start), _middle(before) if before else 0.0)
-            ceiling = min(max(ceiling, end), _middle(after) if after else max(ceiling, end))
+            earliest = _middle(before) if before else floor
+            latest = _middle(after) if after else ceiling
+            floor = max(earliest, min(floor, start, latest - needed))
+            ceiling = min(latest, max(ceiling, end, floor + needed))
         inside = max(start, floor), min(end, ceiling)
         if 2 * (inside[1] - inside[0]) < min(end - start, ceiling - floor):
             inside = floor, ceiling
