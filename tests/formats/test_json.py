@@ -1,12 +1,14 @@
 import json
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from builders import segment, transcript
 
 import plait
 from plait import FileError, Notice, NoticeKind, Part, Segment, Transcript, Word
+from plait.formats.json import parse
 
 # Written by the first release. It must open unchanged in every later one.
 VERSION_1 = """{"version": 1, "duration": 3.5, "languages": ["en", "ml"], "partial": true,
@@ -77,6 +79,13 @@ def test_corrected_word_is_used(edited):
 def test_a_correction_that_is_not_used_is_reported(edited, caplog, change, warning):
     assert edited(change).text == "我想book"
     assert (warning in caplog.text, bool(caplog.text)) == (True, bool(warning))
+
+
+def test_a_reader_of_the_words_alone_refuses_a_correction_that_they_lack():
+    document = transcript(segment("我想book")).to_dict()
+    document["segments"][0]["text"] = "我想look"
+    with pytest.raises(FileError, match="plait convert"):
+        parse(json.dumps(document), Path("a.json"))
 
 
 def test_a_corrected_word_is_not_hidden_by_its_old_parts(edited):

@@ -131,8 +131,20 @@ def render(transcript: Transcript, folder: Path) -> str:
 
 
 def parse(text: str, path: Path) -> Transcript:
-    """The words alone, with no regard to corrections in the other copies of the text."""
+    """For JSON that a program wrote, whose words are the record.
+
+    A correction that they lack is refused. `pipeline/reading.py` reads those.
+    """
     document = parse_document(text, path)
+    for draft in document.drafts:
+        is_unlabelled = any(word.language == UNLABELLED for word in draft.segment.words)
+        differs = _letters(draft.text or "") != _letters(draft.segment.text)
+        is_stale = draft.text and draft.text in (document.text or "")
+        if is_unlabelled or (differs and not is_stale):
+            raise FileError(
+                f"{path}: the segment at {draft.start:.1f} s was corrected by hand; "
+                "pass the file through `plait convert` first"
+            )
     segments = (draft.segment for draft in document.drafts if draft.segment.words)
     return replace(document.header, segments=tuple(segments))
 
