@@ -1,12 +1,14 @@
 import json
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from builders import segment, transcript
 
 import plait
 from plait import FileError, Notice, NoticeKind, Part, Segment, Transcript, Word
+from plait.formats.json import parse
 
 # Written by the first release. It must open unchanged in every later one.
 VERSION_1 = """{"version": 1, "duration": 3.5, "languages": ["en", "ml"], "partial": true,
@@ -62,6 +64,7 @@ def edited(tmp_path):
 
 
 def test_corrected_word_is_used(edited):
+    assert edited(lambda _, first: first.update(text="我想look")).text == "我想look"
     assert edited(lambda _, first: first["words"][2].update(text="look")).text == "我想look"
 
 
@@ -76,6 +79,13 @@ def test_corrected_word_is_used(edited):
 def test_a_correction_that_is_not_used_is_reported(edited, caplog, change, warning):
     assert edited(change).text == "我想book"
     assert (warning in caplog.text, bool(caplog.text)) == (True, bool(warning))
+
+
+def test_a_reader_of_the_words_alone_refuses_a_correction_that_they_lack():
+    document = transcript(segment("我想book")).to_dict()
+    document["segments"][0]["text"] = "我想look"
+    with pytest.raises(FileError, match="plait convert"):
+        parse(json.dumps(document), Path("a.json"))
 
 
 def test_a_corrected_word_is_not_hidden_by_its_old_parts(edited):
@@ -95,7 +105,6 @@ def test_a_corrected_word_is_not_hidden_by_its_old_parts(edited):
         (lambda whole, _: whole.update(notices=[{"start": math.nan}]), "notices.0.start"),
         (lambda _, first: first["words"][0].update(text="a\0"), "words.0.text.*NUL"),
         (lambda _, first: first["words"][0].update(text="\ud800"), "words.0.text"),
-        (lambda _, first: first.update(text="我想look"), 'correct its "words"'),
     ],
 )
 def test_bad_edit_is_named(edited, change, cause):

@@ -14,18 +14,22 @@ from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
 from plait.corpus.manifest import NEUTRAL
-from plait.engines import Hints, Recognizer, Speech
+from plait.engines import Align, Hints, Recognizer, Speech
 from plait.engines.word_times import skipped_stretches
 from plait.errors import AudioError, FileError, ModelError, PlaitError
 from plait.pipeline.chunks import OVERLAP, Chunk, pack
 from plait.pipeline.loading import name_of_loaded, public_name
 from plait.pipeline.longform import with_source
+from plait.pipeline.retagging import tags_of
+from plait.pipeline.retiming import spoken_length
 from plait.pipeline.segments import place, sentences
 from plait.pipeline.utterances import ALIGNED
 from plait.scoring.alignment import GAP, align
 from plait.scoring.comparison import MAX_TOKENS
 from plait.text.events import without_event_marks
-from plait.text.tagger import Tag, tag_words
+from plait.text.languages import language_codes
+from plait.text.script_tags import romanised_codes
+from plait.text.tagger import Tag
 from plait.text.tokens import scoring_tokens
 from plait.text.words import is_attached, word_bounds
 from plait.types.transcript import (
@@ -77,7 +81,8 @@ def untimed_words(text: str, languages: tuple[str, ...], tags: Sequence[str] = (
             is_one_script = word == written or not any(map(str.isascii, written))
             given = tag if is_one_script and tag != NEUTRAL else ""
             pieces.append((word, given, is_attached(written, start)))
-    guesses = tag_words([word for word, *_ in pieces], languages)
+    texts = [word for word, *_ in pieces]
+    guesses = tags_of(texts, language_codes(languages), romanised_codes(languages))
     chosen = [
         guess if tag in ("", guess.language) else Tag(tag)
         for (_, tag, _), guess in zip(pieces, guesses, strict=True)
@@ -117,11 +122,9 @@ def force(
     segments: list[Segment] = []
     misfits: list[Notice] = []
     for index, chunk in enumerate(disjoint_chunks(audio)):
-        aligned = align_words(chunk.speech, shares[index]) if index in shares else []
+        aligned = _aligned(align_words, chunk.speech, shares[index]) if index in shares else []
         timed = place(aligned, chunk, None)
-        # `sentences` would also tidy the punctuation, which here is the user's.
-        ends = np.cumsum([0, *(len(segment.words) for segment in sentences(timed, None))])
-        segments += [Segment(tuple(timed[first:last])) for first, last in pairwise(ends)]
+        segments += as_sentences(timed)
         for stretch in skipped_stretches(aligned, chunk.speech, 0, chunk.speech.duration):
             start, end = (round(time, 3) for time in chunk.recording_times(*stretch))
             message = "the text has no words for this speech"
@@ -136,10 +139,20 @@ def force(
     return with_source(transcript, audio, chosen_track)
 
 
+def as_sentences(words: Sequence[Word]) -> list[Segment]:
+    """`sentences` would also tidy the punctuation, which here is the user's."""
+    ends = np.cumsum([0, *(len(segment.words) for segment in sentences(words, None))])
+    return [Segment(tuple(words[first:last])) for first, last in pairwise(ends)]
+
+
+def _aligned(align_words: Align, speech: Speech, words: Sequence[Word]) -> list[Word]:
+    """A model reads a romanised word in its native spelling."""
+    timed = align_words(speech, [replace(word, text=word.native_text) for word in words])
+    return [replace(new, text=word.text) for word, new in zip(words, timed, strict=True)]
+
+
 def _misfit(segment: Segment) -> Notice | None:
-    # A Han character takes about as long to say as three letters.
-    letters = len(regex.findall(r"\p{L}", segment.text))
-    letters += 2 * len(regex.findall(r"\p{Han}", segment.text))
+    letters = spoken_length(segment.text)
     if letters > _MAX_LETTERS_A_SECOND * (segment.end - segment.start + _TIME_SLACK):
         cause = "the text does not fit the sound: it has more words than there is time for"
     elif confidence(segment.words) < _MIN_CONFIDENCE:
@@ -217,4 +230,4 @@ def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list
 
 
 def _tokens(word: Word) -> str:
-    return " ".join(scoring_tokens(word.text))
+    return " ".join(scoring_tokens(word.native_text))
