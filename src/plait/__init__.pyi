@@ -1,11 +1,12 @@
 from . import corpus, lexicon, lm, switches
 from .audio.augment import Augmentation
+from .batch.aligning import align_many
 from .batch.api import transcribe_many
 from .batch.result import Result
 from .engines import Recognizer
 from .errors import AudioError, FileError, LanguageError, ModelError, PlaitError, UsageError
 from .evaluation.api import Evaluation, evaluate
-from .formats import load, render, save
+from .formats import render, save
 from .lm import LanguageModel
 from .options import Options
 from .pipeline.api import align, live, stream, transcribe, translate
@@ -13,6 +14,7 @@ from .pipeline.convert import convert
 from .pipeline.live.transcription import LiveTranscription, Update
 from .pipeline.loading import load_lm, load_model
 from .pipeline.longform import Transcription
+from .pipeline.reading import load
 from .pipeline.transcriber import Transcriber
 from .scoring.api import score
 from .scoring.counts import Score
@@ -55,6 +57,7 @@ __all__ = [
     "UsageError",
     "Word",
     "align",
+    "align_many",
     "convert",
     "corpus",
     "evaluate",

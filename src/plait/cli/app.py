@@ -16,7 +16,7 @@ COMMANDS = {
     "transcribe": "Transcribe recordings, folders of them, or manifests.",
     "live": "Transcribe the microphone or a pipe, as it is spoken.",
     "serve": "Serve the page, OpenAI's audio API and a WebSocket.",
-    "convert": "Write a saved transcript in other formats, or translate it.",
+    "convert": "Read a transcript with its corrections, and write it in other formats.",
     "align": "Find the time of each word of a known transcript.",
     "tag": "Give each word of a text its language.",
     "score": "Measure error rates: overall, by language, and at the switches.",

@@ -53,13 +53,13 @@ from plait.files import (
     is_stream,
     protect_inputs,
 )
-from plait.formats import load
 from plait.options import ALIGNING_MODEL, DEFAULT_MODEL
 from plait.pipeline.candidates import clips_of_recording, clips_of_transcript
 from plait.pipeline.corrected import read_corrected
 from plait.pipeline.cutting import Cutter
 from plait.pipeline.forced import trusted_words
 from plait.pipeline.loading import load_model
+from plait.pipeline.reading import load
 from plait.pipeline.transcriber import Transcriber
 from plait.pipeline.utterances import as_utterances, in_short_segments
 from plait.settings import takes_settings, validated

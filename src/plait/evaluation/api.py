@@ -19,12 +19,12 @@ from plait.engines.loading import engine_of
 from plait.errors import FileError, UsageError
 from plait.evaluation.hypotheses import Hypotheses, RecordingHypotheses, UtteranceHypotheses
 from plait.files import check_outputs, command_scope, encoded
-from plait.formats import load
 from plait.lexicon.romanisation.tagging import romanised_tagger
 from plait.options import DEFAULT_MODEL, TRANSLATION, Options
 from plait.pipeline.checkpoint import discard_old_checkpoints
 from plait.pipeline.loading import Model
 from plait.pipeline.outputs import remove_partials, write_partial
+from plait.pipeline.reading import load
 from plait.pipeline.transcriber import Transcriber
 from plait.scoring.api import score_recordings, score_utterances
 from plait.scoring.report import ScoreReport, check_report_path

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from plait.errors import UsageError
-from plait.files import encoded, partial_path, protect_inputs, read_text, write_bytes
+from plait.files import encoded, partial_path, protect_inputs, write_bytes
 from plait.formats.settings import DEFAULT_LIMITS, SubtitleLimits
 from plait.settings import takes_settings
 from plait.types.transcript import Transcript
@@ -124,13 +124,6 @@ def save(
     protect_inputs([transcript.audio], [path])
     write_bytes(path, render_file(transcript, kind, path.parent, SubtitleLimits.of(limits)).content)
     return path
-
-
-def load(path: str | Path) -> Transcript:
-    """Read a transcript that was saved as JSON."""
-    from plait.formats.json import parse
-
-    return parse(read_text(Path(path)), Path(path))
 
 
 def _rendered(

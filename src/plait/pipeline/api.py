@@ -196,7 +196,7 @@ def align(
         device=device,
         threads=threads,
     )
-    if not (codes := transcriber.options.languages or languages_by_script(text)):
+    if not (codes := transcriber.options.language_tags or languages_by_script(text)):
         raise UsageError("name the text's languages, as in --languages es,en")
     if not (words := untimed_words(text, codes)) and file:
         raise FileError(f"{file}: has no words")

@@ -45,11 +45,11 @@ def as_utterances(transcript: Transcript) -> list[Utterance]:
             default=max(transcript.duration, segment.end),
         )
         start = max(floor, segment.start - AROUND)
-        tags = [word.language for word in segment.words for _ in word.text.split()]
+        tags = [word.language for word in segment.words for _ in word.native_text.split()]
         utterances.append(
             Utterance(
                 id=f"{transcript.audio.stem}-{index + 1:04}",
-                text=" ".join(word.text for word in segment.words),
+                text=" ".join(word.native_text for word in segment.words),
                 path=transcript.audio,
                 speaker=segment.speaker,
                 languages=languages,

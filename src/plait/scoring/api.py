@@ -119,7 +119,7 @@ def _read_recordings(
     paths: Sequence[Path], rttm: Path | None
 ) -> tuple[list[Recording], list[dict[str, Recording]]]:
     """The reference's recordings, and each system's by their names in the reference."""
-    from plait.formats import load
+    from plait.pipeline.reading import load
 
     read, (reference, *others) = RecordingReader(load), paths
     systems = list(map(read, others))

@@ -107,7 +107,7 @@ def _check_track(transcript: Transcript) -> None:
 
 
 def _check_manifest(path: Path, manifest: str, transcript: Transcript) -> None:
-    rows = (" ".join(word.text for word in segment.words) for segment in transcript.segments)
+    rows = (" ".join(w.native_text for w in segment.words) for segment in transcript.segments)
     cells = {cell.strip() for line in manifest.splitlines() for cell in line.split("\t")}
     if not cells.issuperset(rows):
         logger.warning(
