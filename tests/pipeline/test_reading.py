@@ -83,7 +83,9 @@ def test_a_corrected_segment_tier_wins_and_the_other_reading_is_named(talk, capl
 def test_a_corrected_word_tier_is_never_lost_in_silence(talk, caplog, kind, form):
     def first(new, **settings):
         caplog.clear()
-        return edited(talk, kind, (form.format("read"), form.format(new)), **settings).segments[0]
+        changes = [(form.format("read"), form.format(new))]
+        changes += [(talk.checksum, "")] * (kind == "eaf")  # as in another program's file
+        return edited(talk, kind, *changes, **settings).segments[0]
 
     assert first("red").text == FIRST
     assert "(without 'red'); took the text, and --corrected-in words" in caplog.text
@@ -94,6 +96,18 @@ def test_a_corrected_word_tier_is_never_lost_in_silence(talk, caplog, kind, form
     # plait writes no word with a space, and no language without a word.
     assert first("big red").text == "Quiero the big red one."
     assert first("").text == "Quiero the one."
+
+
+def test_the_checksum_shows_that_elans_word_tier_was_corrected(talk, caplog):
+    words = edited(talk, "eaf", (">read<", ">red<")).words
+    assert (words[2], caplog.text) == (Word("red", 1.6, 1.9, "en", 1), "")
+
+
+def test_the_checksum_shows_that_a_phrase_was_replaced_in_both_texts_of_a_json(talk, caplog):
+    talk = replace(talk, provenance=Provenance("turbo", {}, "1"))
+    assert edited(talk, "json", *[(FIRST, FIXED)] * 2).segments[0].text == FIXED
+    assert not caplog.text
+    assert edited(talk, "json", ('"read"', '"pequeño"')).segments[0].text == FIXED
 
 
 def test_words_whose_segment_was_emptied_are_kept_unless_told(talk, caplog):

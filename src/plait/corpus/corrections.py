@@ -1,6 +1,7 @@
 """Merge the corrections to a transcript, whose JSON holds each word three times.
 
-No original is kept, so the copy that differs from the other two is taken for the correction.
+No original is kept, so the copy that differs from the other two is taken for the correction,
+unless a checksum shows that the words are unchanged.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ class Copies:
     words: str
     segment: str
     has_typed_words: bool = False
+    has_original_words: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def merge(segments: Sequence[Copies], text: str, level: Level | None = None) -> 
         elif share is None:
             yield Merged(None)
         else:
-            chosen, taken = _chosen(words, segment, share, segments[index].has_typed_words)
+            chosen, taken = _chosen(words, segment, share, segments[index])
             yield Merged(_text(chosen), taken, unplaced)
 
 
@@ -87,13 +89,13 @@ def _text(tokens: _Tokens | None) -> str | None:
 
 
 def _chosen(
-    words: _Tokens, segment: _Tokens, top: _Tokens, has_typed_words: bool
+    words: _Tokens, segment: _Tokens, top: _Tokens, copies: Copies
 ) -> tuple[_Tokens | None, Level | None]:
     if words == segment == top:
         return words, None
-    if words == top:
+    if words == top or (segment == top and copies.has_original_words):
         return segment, Level.SEGMENTS
-    if segment == top or (words == segment and has_typed_words):
+    if segment == top or (words == segment and copies.has_typed_words):
         return words, Level.WORDS
     if words == segment:
         return top, Level.TEXT

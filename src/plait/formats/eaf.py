@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+from plait.corpus.exchange.elan import CHECKSUM_PROPERTY
 from plait.files import relative_link
 from plait.formats.tiers import Tier, tiers
 from plait.formats.xml import escaped
@@ -44,6 +45,7 @@ def render(transcript: Transcript, folder: Path) -> str:
         *([_media_element(audio, folder)] if (audio := transcript.audio_file) else []),
         '    <PROPERTY NAME="lastUsedAnnotationId">'
         f"{sum(len(tier.entries) for tier in all_tiers)}</PROPERTY>",
+        f'    <PROPERTY NAME="{CHECKSUM_PROPERTY}">{transcript.checksum}</PROPERTY>',
         "  </HEADER>",
         "  <TIME_ORDER>",
         *(

@@ -95,6 +95,7 @@ class _StoredProvenance(BaseModel):
     model: _Link
     options: dict[str, Any]
     plait_version: _Line
+    checksum: str = ""
 
 
 class _TranscriptVersion(BaseModel):
@@ -152,6 +153,8 @@ def parse(text: str, path: Path) -> Transcript:
 def parse_document(text: str, path: Path) -> Document:
     """All three copies of the text, as a person may have corrected any of them."""
     stored = _validated(text, path)
+    provenance = dict(stored.provenance or {})
+    checksum = provenance.pop("checksum", "")
     header = Transcript(
         stored.duration,
         (),
@@ -160,12 +163,11 @@ def parse_document(text: str, path: Path) -> Document:
         folder_of(path) / stored.audio if stored.audio else None,
         stored.translated_to,
         stored.track,
-        Provenance(**dict(stored.provenance)) if stored.provenance else None,
+        Provenance(**provenance) if provenance else None,
     )
-    options = stored.provenance.options if stored.provenance else {}
-    lists = (options.get(name) for name in ("languages", "scripts"))
+    lists = (provenance.get("options", {}).get(name) for name in ("languages", "scripts"))
     languages = tuple(str(tag) for tags in lists if isinstance(tags, list) for tag in tags)
-    return Document(header, list(map(_draft, stored.segments)), languages, stored.text)
+    return Document(header, list(map(_draft, stored.segments)), languages, stored.text, checksum)
 
 
 def _validated(text: str, path: Path) -> _StoredTranscript:

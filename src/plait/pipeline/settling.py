@@ -57,8 +57,13 @@ def settled(
             doubts[_TOOK_TEXT].append(_with_lacking(place, old.text, text))
         if words:
             yield replace(old, words=tuple(words))
-    for message, places in () if level else doubts.items():
-        if places:
+    if not level:
+        _report(doubts, document, path)
+
+
+def _report(doubts: dict[str, list[str]], document: Document, path: Path) -> None:
+    for message, places in doubts.items():
+        if places and not (message == _TOOK_WORDS and document.has_original_segments):
             logger.warning("%s: %s", path, message.format(some(places)))
 
 
@@ -76,7 +81,11 @@ def settled_words(draft: Draft, text: str, languages: Sequence[str], room: Stret
 
 def merged_copies(document: Document, level: Level | None) -> list[Merged]:
     """Each segment's corrected text, from the three copies that a JSON has."""
-    copies = [Copies(d.segment.text, d.text or "", d.has_typed_words) for d in document.drafts]
+    is_original = document.has_original_words
+    copies = [
+        Copies(draft.segment.text, draft.text or "", draft.has_typed_words, is_original)
+        for draft in document.drafts
+    ]
     return list(merge(copies, document.text or "", level))
 
 
@@ -97,12 +106,14 @@ def _merged(document: Document, level: Level | None) -> list[Merged]:
     """Of two copies either may be the correction. People edit sentences more often than words."""
     if document.text is not None:
         return merged_copies(document, level)
-    return [
-        Merged(draft.segment.text)
-        if (level == Level.WORDS if level else draft.has_typed_words)
-        else Merged(draft.text)
-        for draft in document.drafts
-    ]
+    is_original = document.has_original_segments
+
+    def takes_words(draft: Draft) -> bool:
+        # A word tier does not show where a script such as Thai has no spaces.
+        differs = "".join(draft.segment.text.split()) != "".join((draft.text or "").split())
+        return level == Level.WORDS if level else draft.has_typed_words or (is_original and differs)
+
+    return [Merged(d.segment.text if takes_words(d) else d.text) for d in document.drafts]
 
 
 def _only_adorns(new: Sequence[Word], old: Sequence[Word]) -> bool:

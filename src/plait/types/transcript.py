@@ -1,6 +1,7 @@
 """The result of transcription. Times are seconds from the start of the recording."""
 
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -180,6 +181,11 @@ class Transcript:
     def translation(self) -> str:
         return join_sentences(filter(None, (segment.translation for segment in self.segments)))
 
+    @property
+    def checksum(self) -> str:
+        """It shows a reader of a corrected file which copy of the text is as plait wrote it."""
+        return text_checksum(segment.text for segment in self.segments)
+
     def to_dict(self, folder: str | Path = ".") -> dict[str, Any]:
         """The transcript as its JSON holds it, with the link to its audio relative to `folder`."""
         return _stored(
@@ -190,7 +196,7 @@ class Transcript:
             audio=relative_link(audio, Path(folder)) if (audio := self.audio_file) else None,
             track=self.track,
             translated_to=self.translated_to and _one_line(self.translated_to),
-            provenance=self.provenance and self.provenance.to_dict(),
+            provenance=self.provenance and self.provenance.to_dict() | {"checksum": self.checksum},
             notices=[notice.to_dict() for notice in self.notices] or None,
             text=self.text,
             segments=[segment.to_dict() for segment in self.segments],
@@ -221,6 +227,12 @@ def space_between(before: Word, after: Word) -> str:
 def text_of(words: Sequence[Word]) -> str:
     rest = (space_between(before, after) + after.text for before, after in pairwise(words))
     return words[0].text + "".join(rest) if words else ""
+
+
+def text_checksum(sentences: Iterable[str]) -> str:
+    """A CRC-32 that ignores spaces and the order of the sentences, which formats may change."""
+    letters = "\n".join(sorted(filter(None, ("".join(text.split()) for text in sentences))))
+    return f"{zlib.crc32(letters.encode(errors='replace')):08x}"
 
 
 def languages_of(words: Iterable[Word]) -> tuple[str, ...]:

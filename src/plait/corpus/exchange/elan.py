@@ -1,11 +1,13 @@
 """Read ELAN's annotation files."""
 
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
 from plait.corpus.exchange.tiers import Annotated, Interval, Tier
 
+CHECKSUM_PROPERTY = "plaitChecksum"
 _MAX_DEPTH = 100  # of a chain of parents, which in a damaged file may be a circle
 
 
@@ -47,7 +49,8 @@ def parse_elan(text: str, folder: Path) -> Annotated:
         parent, language = tier.get("PARENT_REF", ""), tier.get("LANG_REF", "")
         unplaced = len(placed) - len(intervals)
         tiers.append(Tier(name, participant, intervals, unplaced, parent, language))
-    return _with_media(tiers, document, folder)
+    checksum = document.findtext(f"HEADER/PROPERTY[@NAME='{CHECKSUM_PROPERTY}']", "").strip()
+    return replace(_with_media(tiers, document, folder), checksum=checksum)
 
 
 def _document(text: str) -> ElementTree.Element:

@@ -57,3 +57,4 @@ class Annotated:
     media: list[Path] = field(default_factory=list)  # where the recording may be, likeliest first
     offset: float = 0.0  # of the annotations' time in the recording
     duration: float = 0.0  # of the recording, if the file gives it
+    checksum: str = ""  # of the text, if plait wrote the file

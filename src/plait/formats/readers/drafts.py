@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from plait.types.transcript import Segment, Transcript, Word
+from plait.types.transcript import Segment, Transcript, Word, text_checksum
 
 TYPED = 1  # the confidence of a word that a person wrote
 UNCHECKED = 0.999  # the most that any other word has
@@ -40,6 +40,15 @@ class Document:
     drafts: list[Draft]
     languages: tuple[str, ...] = ()  # those that the file names, other than on its words
     text: str | None = None  # the whole text once more, which only JSON has
+    checksum: str = ""  # of the text as plait wrote it
+
+    @property
+    def has_original_words(self) -> bool:
+        return self.checksum == text_checksum(draft.segment.text for draft in self.drafts)
+
+    @property
+    def has_original_segments(self) -> bool:
+        return self.checksum == text_checksum(draft.text or "" for draft in self.drafts)
 
 
 def is_typed(word: Word) -> bool:

@@ -74,7 +74,7 @@ def parse_tiers(text: str, kind: Format, path: Path, patterns: tuple[str, ...]) 
     labels = [i.text for tier in by_role[Role.LANGUAGES] for i in tier.intervals]
     names = dict.fromkeys([*(tier.language for tier in speech), *labels])
     known = (name for name in names if language_of(name) and name.lower() != MIXED)
-    return Document(header, drafts, language_codes(known))
+    return Document(header, drafts, language_codes(known), checksum=annotated.checksum)
 
 
 def _cleaned(tier: Tier, offset: float) -> Tier:
