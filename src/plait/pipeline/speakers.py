@@ -1,9 +1,10 @@
 """Give a transcript its speakers, and name them. Whatever goes wrong, the transcript stays."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,14 +16,15 @@ from plait.errors import AudioError, DamagedAudioError, ModelError
 from plait.switching import best_path
 from plait.text.words import ends_clause
 from plait.types.progress import OnProgress, ignore_progress
-from plait.types.transcript import Notice, Segment, Transcript, Word, counted
+from plait.types.transcript import Notice, Segment, Transcript, Word
 
 if TYPE_CHECKING:
-    from plait.diarization.diarizer import Diarization
     from plait.diarization.excerpts import Excerpt
+    from plait.diarization.timeline import Timeline
 
 _STAGE = "Finding speakers"
 _FAILED = "speakers not found"
+_FEWER = "heard fewer distinct voices than were asked for"
 
 # What a change of speaker costs, in seconds of speech that must favour it.
 _BETWEEN_SEGMENTS, _AT_CLAUSE, _IN_CLAUSE = 0.0, 0.15, 0.4
@@ -36,17 +38,21 @@ def with_speakers(
     on_progress: OnProgress = ignore_progress,
 ) -> Transcript:
     """The stage that finds `count` speakers, or as many as there are. A failure is a notice."""
-    from plait.diarization.diarizer import clustered
+    # SciPy takes a while to import.
+    from plait.diarization.clustering import find_speakers
+    from plait.diarization.timeline import timelines
 
-    notices = tuple(notice for notice in transcript.notices if not is_speaker_failure(notice))
+    notices = tuple(n for n in transcript.notices if not n.message.startswith((_FAILED, _FEWER)))
     try:
-        diarizations = clustered(_excerpts(transcript, audio, count, threads, on_progress), count)
+        excerpts = list(_excerpts(transcript, audio, count, threads, on_progress))
     except (AudioError, ModelError) as error:
         notice = Notice(0, transcript.duration, f"{_FAILED}: {error}")
         return replace(transcript, notices=(*notices, notice))
-    result = attributed(transcript, diarizations)
-    if count and 0 < (heard := len(speakers_of(result))) < count:
-        message = f"heard {counted(heard, 'speaker')}, though {count} were asked for"
+    speakers = find_speakers(excerpts, count) if excerpts else None
+    result = attributed(transcript, timelines(excerpts, speakers.probabilities) if speakers else {})
+    heard = min(len(speakers_of(result)), speakers.distinct if speakers else math.inf)
+    if count and 0 < heard < count:
+        message = f"{_FEWER}: {heard}, not {count}"
         notices += (Notice(0, transcript.duration, message),)
     return replace(result, notices=notices)
 
@@ -55,15 +61,12 @@ def is_speaker_failure(notice: Notice) -> bool:
     return notice.message.startswith(_FAILED)
 
 
-def attributed(
-    transcript: Transcript, diarizations: Mapping[int | None, "Diarization"]
-) -> Transcript:
+def attributed(transcript: Transcript, timelines: Mapping[int | None, "Timeline"]) -> Transcript:
     """Cut the segments where the speaker changes, and number the speakers as they first speak."""
     turns: list[tuple[Segment, object]] = []
-    for channel in dict.fromkeys(segment.channel for segment in transcript.segments):
-        segments = [s for s in transcript.segments if s.channel == channel and s.words]
-        if diarization := diarizations.get(channel):
-            turns += _turns(segments, diarization)
+    for channel, segments in _by_channel(transcript).items():
+        if timeline := timelines.get(channel):
+            turns += _turns(segments, timeline)
         else:
             turns += [(segment, f"the voice of channel {channel}") for segment in segments]
     turns.sort(key=lambda turn: turn[0].start)
@@ -93,6 +96,14 @@ def speakers_of(transcript: Transcript) -> list[str]:
     return list(dict.fromkeys(segment.speaker for segment in ordered if segment.speaker))
 
 
+def _by_channel(transcript: Transcript) -> dict[int | None, list[Segment]]:
+    channels: dict[int | None, list[Segment]] = {}
+    for segment in transcript.segments:
+        if segment.words:
+            channels.setdefault(segment.channel, []).append(segment)
+    return channels
+
+
 def _excerpts(
     transcript: Transcript,
     audio: Audio | None,
@@ -101,22 +112,22 @@ def _excerpts(
     on_progress: OnProgress,
 ) -> Iterator["Excerpt"]:
     """Only windows that hold words are heard, so that silence and music cost nothing."""
-    from plait.diarization.diarizer import load_diarizer
+    from plait.diarization.loading import load_finder
     from plait.diarization.segmentation import windows
 
-    channels = list(dict.fromkeys(s.channel for s in transcript.segments if s.words))
+    channels = _by_channel(transcript)
     if not channels or (count == 1 and len(channels) == 1):
         return
     if audio is None:
         raise AudioError("the recording is needed, and is not there")
     on_progress(_STAGE, 0.0)
-    diarizer = load_diarizer(threads)
-    for done, channel in enumerate(channels):
-        spans = [(s.start, s.end) for s in transcript.segments if s.channel == channel]
-        starts, ends = np.array(spans).T
+    find_excerpts = load_finder(threads)
+    for done, (channel, segments) in enumerate(channels.items()):
+        starts, ends = np.array([(s.start, s.end) for s in segments]).T
+        breaks = (ends[:-1] + starts[1:]) / 2  # where a change of speaker is likeliest
         for offset, window in windows(_blocks(audio, channel)):
             if ((starts < offset + len(window) / SAMPLE_RATE) & (ends >= offset)).any():
-                yield from diarizer.excerpts(window, offset, channel)
+                yield from find_excerpts(window, offset, channel, breaks)
                 on_progress(_STAGE, (done + offset / (ends.max() + 1)) / len(channels))
     on_progress(_STAGE, 1.0)
 
@@ -128,12 +139,10 @@ def _blocks(audio: Audio, channel: int | None) -> Iterator[Samples]:
         yield from mono(audio.blocks(), channel)
 
 
-def _turns(
-    segments: Sequence[Segment], diarization: "Diarization"
-) -> Iterator[tuple[Segment, int]]:
+def _turns(segments: Sequence[Segment], timeline: "Timeline") -> Iterator[tuple[Segment, int]]:
     """A Viterbi search over the words, whose times are too rough to take each alone."""
     words = [word for segment in segments for word in segment.words]
-    scores = np.array([diarization.activity(w.start, w.end) * _weight(w) for w in words])
+    scores = np.array([timeline.shares(w.start, w.end) * _weight(w) for w in words])
     costs = [cost for segment in segments for cost in _change_costs(segment)]
     speakers = iter(best_path(scores, costs))
     for segment in segments:
@@ -149,8 +158,8 @@ def _weight(word: Word) -> float:
 def _change_costs(segment: Segment) -> Iterator[float]:
     """On entering each word. A translation cannot be divided, so its segment stays whole."""
     yield _BETWEEN_SEGMENTS
-    for before, word in zip(segment.words, segment.words[1:], strict=False):
+    for before, word in pairwise(segment.words):
         if segment.translation or word.attached:
-            yield np.inf
+            yield math.inf
         else:
             yield _AT_CLAUSE if ends_clause(before.text) else _IN_CLAUSE
