@@ -27,7 +27,7 @@ _FAILED = "speakers not found"
 _FEWER = "heard fewer distinct voices than were asked for"
 
 # What a change of speaker costs, in seconds of speech that must favour it.
-_BETWEEN_SEGMENTS, _AT_CLAUSE, _IN_CLAUSE = 0.0, 0.15, 0.4
+_BETWEEN_SEGMENTS, _AT_CLAUSE, _IN_CLAUSE = 0.0, 0.05, 0.2
 
 
 def with_speakers(
