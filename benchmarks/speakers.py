@@ -47,11 +47,16 @@ def samples_of(clip: Utterance) -> Samples:
     return np.concatenate(list(readable_mono(AudioFile.open(clip.path))))
 
 
-def recorded(manifest: Path) -> Iterator[Conversation]:
+def turns_in(rttm: str) -> dict[str, list[Turn]]:
     turns = defaultdict(list)
-    for line in read_text(manifest.with_suffix(".rttm")).splitlines():
+    for line in rttm.splitlines():
         _, name, _, start, length, _, _, speaker, *_ = line.split()
         turns[name].append((float(start), float(start) + float(length), speaker))
+    return turns
+
+
+def recorded(manifest: Path) -> Iterator[Conversation]:
+    turns = turns_in(read_text(manifest.with_suffix(".rttm")))
     for row in read_manifest(manifest, with_audio=True):
         yield Conversation(samples_of(row), row.languages, turns[row.id])
 
@@ -125,12 +130,15 @@ def annotation(turns: Sequence[Turn]) -> Annotation:
 
 
 def report(name: str, results: Sequence[tuple[Conversation, plait.Transcript]]) -> str:
-    metric = DiarizationErrorRate(collar=2 * COLLAR)
+    metric, of_segments = (DiarizationErrorRate(collar=2 * COLLAR) for _ in range(2))
     right = words = counted = 0
     for conversation, transcript in results:
         reference = annotation(conversation.turns)
-        hypothesis = annotation([(s.start, s.end, s.speaker) for s in transcript.segments])
-        metric(reference, hypothesis, uem=Timeline([Segment(0, transcript.duration)]))
+        hypothesis = annotation([*chain(*turns_in(plait.render(transcript, "rttm")).values())])
+        segments = annotation([(s.start, s.end, s.speaker) for s in transcript.segments])
+        whole = Timeline([Segment(0, transcript.duration)])
+        metric(reference, hypothesis, uem=whole)
+        of_segments(reference, segments, uem=whole)
         right += right_words(transcript, conversation.turns)
         words += len(transcript.words)
         counted += len(reference.labels()) == len(hypothesis.labels())
@@ -138,7 +146,8 @@ def report(name: str, results: Sequence[tuple[Conversation, plait.Transcript]]) 
     details = ", ".join(f"{part} {metric[part] / metric['total']:.1%}" for part in parts)
     return (
         f"{name}: {right / words:.1%} of {words} words right; the right number of speakers in "
-        f"{counted} of {len(results)}; DER {abs(metric):.1%} ({details})"
+        f"{counted} of {len(results)}; DER {abs(metric):.1%} ({details}), "
+        f"or {abs(of_segments):.1%} by segments"
     )
 
 

@@ -112,7 +112,7 @@ def _excerpts(
     on_progress: OnProgress,
 ) -> Iterator["Excerpt"]:
     """Only windows that hold words are heard, so that silence and music cost nothing."""
-    from plait.diarization.loading import load_finder
+    from plait.diarization.diarizer import load_diarizer
     from plait.diarization.segmentation import windows
 
     channels = _by_channel(transcript)
@@ -121,13 +121,13 @@ def _excerpts(
     if audio is None:
         raise AudioError("the recording is needed, and is not there")
     on_progress(_STAGE, 0.0)
-    find_excerpts = load_finder(threads)
+    diarizer = load_diarizer(threads)
     for done, (channel, segments) in enumerate(channels.items()):
         starts, ends = np.array([(s.start, s.end) for s in segments]).T
         breaks = (ends[:-1] + starts[1:]) / 2  # where a change of speaker is likeliest
         for offset, window in windows(_blocks(audio, channel)):
             if ((starts < offset + len(window) / SAMPLE_RATE) & (ends >= offset)).any():
-                yield from find_excerpts(window, offset, channel, breaks)
+                yield from diarizer.excerpts(window, offset, channel, breaks)
                 on_progress(_STAGE, (done + offset / (ends.max() + 1)) / len(channels))
     on_progress(_STAGE, 1.0)
 
