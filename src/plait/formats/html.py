@@ -3,19 +3,18 @@
 import base64
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
 from itertools import groupby
 from pathlib import Path
 
 import jinja2
 
-from plait.audio.channels import readable_mono
-from plait.audio.decode import AudioFile
-from plait.audio.encode import to_mp3
 from plait.errors import AudioError
 from plait.text.languages import language_name
 from plait.types.spans import Span
-from plait.types.transcript import Transcript, clock, space_between
+from plait.types.transcript import Transcript, Word, clock, space_between
+from plait.types.writing import direction, language_tag
 
 logger = logging.getLogger(__name__)
 
@@ -24,17 +23,37 @@ def render(transcript: Transcript, folder: Path) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("plait.formats", "page"), autoescape=True, trim_blocks=True
     )
-    environment.filters.update(clock=clock, language_name=language_name)
     counts = Counter(word.language for word in transcript.words).most_common()
+    styles = {code: f"l{rank % 6}" for rank, (code, _) in enumerate(counts)}
+    names = {code: escape(language_name(code)) for code in styles}
+    environment.filters.update(
+        clock=clock,
+        direction=direction,
+        language_name=language_name,
+        word_elements=lambda words: "".join(_word_elements(words, styles, names)),
+    )
     return environment.get_template("page.html").render(
         transcript=transcript,
         title=transcript.audio.name if transcript.audio else "Transcript",
         counts=counts,
-        styles={code: f"l{rank % 6}" for rank, (code, _) in enumerate(counts)},
+        styles=styles,
         spans=_spans(transcript),
         audio=_embedded_audio(transcript.audio, transcript.track),
-        space_between=space_between,
     )
+
+
+def _word_elements(
+    words: Sequence[Word], styles: Mapping[str, str], names: Mapping[str, str]
+) -> Iterator[str]:
+    """These are written here, as the template's escaping would take most of the page's time."""
+    for index, word in enumerate(words):
+        yield (
+            f"{space_between(words[index - 1], word) if index else ''}"
+            f'<span class="word {styles[word.language]}" lang="{escape(language_tag(word))}"'
+            f' data-start="{word.start}" data-end="{word.end}"'
+            f' title="{names[word.language]}, confidence {word.confidence:.2f}">'
+            f"{escape(word.text)}</span>"
+        )
 
 
 def _spans(transcript: Transcript) -> Iterator[Span]:
@@ -48,6 +67,10 @@ def _embedded_audio(path: Path | None, track: int | None) -> str | None:
     """Embedded, since a link breaks when the page is moved, and browsers play few formats."""
     if path is None:
         return None
+    from plait.audio.channels import readable_mono
+    from plait.audio.decode import AudioFile
+    from plait.audio.encode import to_mp3
+
     try:
         blocks = readable_mono(AudioFile.open(path, track=track))
         return base64.b64encode(to_mp3(blocks)).decode()

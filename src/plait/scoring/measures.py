@@ -9,9 +9,11 @@ from rapidfuzz.process import cpdist
 from plait.corpus.tokens import Flags, Indices, Tokens
 from plait.scoring import bootstrap
 from plait.scoring.alignment import GAP
+from plait.scoring.bit_parallel import FIRST_BAND
 from plait.scoring.comparison import Comparison
 from plait.scoring.counts import AfterSwitch, Confusion, Counts, Rate, Score
 from plait.text.languages import UNDETERMINED
+from plait.text.transliteration import same_words
 from plait.types.spans import MIXED
 from plait.types.utterance import Utterance
 
@@ -43,13 +45,11 @@ def measure(
     languages = _by_language(comparison)
     spoken = [code for code, counts in languages.items() if counts.tokens]
     embedded = embedded or tuple(c for c in spoken if c not in (MIXED, UNDETERMINED))[1:]
-    texts = reference.texts()
-    distances = cpdist(
-        texts, comparison.hypothesis.texts(), scorer=Levenshtein.distance, dtype=np.int64
-    )
+    texts = reference.texts(), comparison.hypothesis.texts()
+    distances = cpdist(*texts, scorer=Levenshtein.distance, score_hint=FIRST_BAND, dtype=np.int64)
     samples = {
         "mer": (comparison.errors, reference.lengths),
-        "cer": (distances, np.fromiter(map(len, texts), np.intp, len(texts))),
+        "cer": (distances, np.fromiter(map(len, texts[0]), np.intp)),
         "pier": _points_of_interest(comparison, embedded),
     }
     rates = {
@@ -57,7 +57,7 @@ def measure(
     }
     firsts = reference.switches[1]
     is_judged = ~reference.is_neutral & ~comparison.is_deleted & ~_is_in(reference, (UNDETERMINED,))
-    forgiving = _by_language(comparison.forgiving_script()).values() if any_script else None
+    forgiving = _by_language(comparison.forgiving(same_words)).values() if any_script else None
     return Score(
         utterances=len(comparison.utterance_ids),
         missing=comparison.missing,
