@@ -1,11 +1,12 @@
 """Measure `--speakers` on recorded conversations, and on conversations joined from clips."""
 
 import random
+import resource
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, cycle, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ import plait
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.channels import readable_mono
 from plait.audio.decode import AudioFile
+from plait.audio.encode import write_wav
 from plait.corpus.manifest import read_manifest
 from plait.files import read_text
 from plait.pipeline.api import diarize
@@ -41,6 +43,9 @@ class Conversation:
     samples: Samples
     languages: tuple[str, ...]
     turns: Sequence[Turn]
+
+
+Results = Sequence[tuple[Conversation, plait.Transcript]]
 
 
 def samples_of(clip: Utterance) -> Samples:
@@ -129,7 +134,7 @@ def annotation(turns: Sequence[Turn]) -> Annotation:
     return result
 
 
-def report(name: str, results: Sequence[tuple[Conversation, plait.Transcript]]) -> str:
+def report(name: str, results: Results) -> str:
     metric, of_segments = (DiarizationErrorRate(collar=2 * COLLAR) for _ in range(2))
     right = words = counted = 0
     for conversation, transcript in results:
@@ -162,6 +167,38 @@ def transcript_of(conversation: Conversation, file: Path, model: str) -> plait.T
     return plait.load(file)
 
 
+def repeated(results: Results, hours: float) -> Results:
+    """The conversations again and again, with the times of their transcripts moved to match."""
+    parts, offset = [], 0.0
+    for conversation, transcript in cycle(results):
+        if offset >= hours * 3600:
+            break
+        segments = (
+            plait.Segment(
+                tuple(replace(w, start=w.start + offset, end=w.end + offset) for w in s.words)
+            )
+            for s in transcript.segments
+        )
+        offset += len(conversation.samples) / SAMPLE_RATE
+        parts.append((conversation, plait.Transcript(offset, tuple(segments))))
+    return parts
+
+
+def report_memory(parts: Results, file: Path) -> str:
+    """The peak is the process's, so this needs a run in which nothing had to be transcribed."""
+    write_wav(file, (conversation.samples for conversation, _ in parts))
+    segments = tuple(segment for _, transcript in parts for segment in transcript.segments)
+    plain = plait.Transcript(parts[-1][1].duration, segments, audio=file)
+    started = time.process_time()
+    speakers = speakers_of(diarize(plain, threads=1))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    file.unlink()
+    return (
+        f"{plain.duration:.0f} s: {len(speakers)} speakers in {time.process_time() - started:.0f} "
+        f"CPU seconds; the whole process peaked at {peak:.0f} MB"
+    )
+
+
 def main(
     data: Path,
     work: Path,
@@ -169,8 +206,13 @@ def main(
     model: str = "turbo",
     joined_model: str = "small",
     give_count: bool = False,
+    hours: float = 0,
 ) -> None:
-    """Print each set's figures. Transcripts are kept in the folder WORK for the next run."""
+    """Print each set's figures. Transcripts are kept in the folder WORK for the next run.
+
+    With --hours, the sets are then repeated in one recording of that length, to measure memory.
+    """
+    everything = []
     work.mkdir(parents=True, exist_ok=True)
     for name, group in sets(data, split):
         size = model if name == "en-conversations" else joined_model
@@ -185,6 +227,9 @@ def main(
             cost += time.process_time() - started
         seconds = sum(transcript.duration for _, transcript in results)
         print(f"{report(name, results)}; {cost:.1f} CPU seconds for {seconds:.0f} s")
+        everything += results
+    if hours:
+        print(report_memory(repeated(everything, hours), work / "long.wav"))
 
 
 if __name__ == "__main__":

@@ -16,15 +16,14 @@ from plait.errors import AudioError, DamagedAudioError, ModelError
 from plait.switching import best_path
 from plait.text.words import ends_clause
 from plait.types.progress import OnProgress, ignore_progress
-from plait.types.transcript import Notice, Segment, Transcript, Word
+from plait.types.transcript import Notice, NoticeKind, Segment, Transcript, Word, counted
 
 if TYPE_CHECKING:
     from plait.diarization.excerpts import Excerpt
     from plait.diarization.timeline import Timeline
 
 _STAGE = "Finding speakers"
-_FAILED = "speakers not found"
-_FEWER = "heard fewer distinct voices than were asked for"
+_NOTICES = (NoticeKind.SPEAKERS_FAILED, NoticeKind.FEWER_SPEAKERS)
 
 # What a change of speaker costs, in seconds of speech that must favour it.
 _BETWEEN_SEGMENTS, _AT_CLAUSE, _IN_CLAUSE = 0.0, 0.05, 0.2
@@ -42,23 +41,26 @@ def with_speakers(
     from plait.diarization.clustering import find_speakers
     from plait.diarization.timeline import timelines
 
-    notices = tuple(n for n in transcript.notices if not n.message.startswith((_FAILED, _FEWER)))
+    notices = tuple(notice for notice in transcript.notices if notice.kind not in _NOTICES)
     try:
         excerpts = list(_excerpts(transcript, audio, count, threads, on_progress))
     except (AudioError, ModelError) as error:
-        notice = Notice(0, transcript.duration, f"{_FAILED}: {error}")
+        message = f"cannot tell the speakers apart: {error}"
+        notice = Notice(0, transcript.duration, message, NoticeKind.SPEAKERS_FAILED)
         return replace(transcript, notices=(*notices, notice))
     speakers = find_speakers(excerpts, count) if excerpts else None
     result = attributed(transcript, timelines(excerpts, speakers.probabilities) if speakers else {})
     heard = min(len(speakers_of(result)), speakers.distinct if speakers else math.inf)
     if count and 0 < heard < count:
-        message = f"{_FEWER}: {heard}, not {count}"
-        notices += (Notice(0, transcript.duration, message),)
+        message = (
+            f"heard only {counted(int(heard), 'distinct voice')}, though {count} were asked for"
+        )
+        notices += (Notice(0, transcript.duration, message, NoticeKind.FEWER_SPEAKERS),)
     return replace(result, notices=notices)
 
 
 def is_speaker_failure(notice: Notice) -> bool:
-    return notice.message.startswith(_FAILED)
+    return notice.kind == NoticeKind.SPEAKERS_FAILED
 
 
 def attributed(transcript: Transcript, timelines: Mapping[int | None, "Timeline"]) -> Transcript:

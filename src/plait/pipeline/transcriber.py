@@ -109,6 +109,8 @@ class Transcriber:
         channels: int = 1,
     ) -> LiveTranscription:
         """Start on audio that is still to come, in the given raw format."""
+        if self.options.speakers or self.options.speaker_names:
+            raise UsageError("live audio can have no speakers, as they need the whole recording")
         raw = validated(
             RawFormat, {"rate": sample_rate, "encoding": encoding, "channels": channels}
         )
