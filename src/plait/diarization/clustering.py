@@ -96,7 +96,7 @@ def _noise(excerpts: Sequence[Excerpt]) -> float:
     estimates = [
         (first.seconds + second.seconds)
         / 2
-        * (1 / max(first.embedding @ second.embedding, 0.05) - 1)
+        * (1 / max(float(first.embedding @ second.embedding), 0.05) - 1)
         for first, second in pairwise(excerpts)
         if first.end == second.start and min(first.seconds, second.seconds) > _SHORTEST
     ]
