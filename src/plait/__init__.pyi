@@ -9,7 +9,7 @@ from .evaluation.api import Evaluation, evaluate
 from .formats import render, save
 from .lm import LanguageModel
 from .options import Options
-from .pipeline.api import align, live, stream, transcribe, translate
+from .pipeline.api import align, diarize, live, name_speakers, stream, transcribe, translate
 from .pipeline.convert import convert
 from .pipeline.live.transcription import LiveTranscription, Update
 from .pipeline.loading import load_lm, load_model
@@ -60,6 +60,7 @@ __all__ = [
     "align_many",
     "convert",
     "corpus",
+    "diarize",
     "evaluate",
     "lexicon",
     "live",
@@ -67,6 +68,7 @@ __all__ = [
     "load",
     "load_lm",
     "load_model",
+    "name_speakers",
     "render",
     "save",
     "score",

@@ -53,6 +53,18 @@ def test_meeteval_reads_the_rttm(tmp_path):
     assert {turn["session_id"] for turn in turns} == {"my_talk"}
 
 
+def test_a_turn_in_the_rttm_runs_through_short_pauses():
+    starts = zip((0, 1, 4, 5, 6), "AAABA", strict=True)
+    talk = transcript(*(replace(segment("hi", start=at), speaker=name) for at, name in starts))
+    lines = [line.split() for line in plait.render(talk, "rttm").splitlines()]
+    assert [(float(line[3]), float(line[4]), line[7]) for line in lines] == [
+        (0, 1.3, "A"),
+        (4, 0.3, "A"),
+        (5, 0.3, "B"),
+        (6, 0.3, "A"),
+    ]
+
+
 @pytest.mark.parametrize("name", ["a.seglst", "a.seglst.json"])
 def test_meeteval_reads_the_seglst(tmp_path, name):
     turns = meeteval.io.load(plait.save(TALK, tmp_path / name), parse_float=float)

@@ -23,6 +23,7 @@ from plait.pipeline.outputs import (
     write_partial,
     write_transcript,
 )
+from plait.pipeline.speakers import is_speaker_failure
 from plait.pipeline.step import Progress
 from plait.pipeline.translate import is_failure
 from plait.types.transcript import Transcript, clock
@@ -84,7 +85,8 @@ class Delivery:
         kept = [_keep_copy(path) for path in replaced if self._would_be_lost(path, job)]
         identity = job.identity if self.is_whole(transcript) else ledger.UNFINISHED
         written = write_transcript(transcript, targets, identity, limits=self.destination.limits)
-        job.checkpoint.discard()
+        if not any(map(is_speaker_failure, transcript.notices)):  # else only they are left to do
+            job.checkpoint.discard()
         return kept + written
 
     def write_interrupted(self, job: Job, transcript: Transcript) -> None:
@@ -94,6 +96,8 @@ class Delivery:
             logger.info("Wrote %s", write_partial(path, content, job.audio))
 
     def is_whole(self, transcript: Transcript) -> bool:
+        if any(map(is_speaker_failure, transcript.notices)):
+            return False
         is_translated = transcript.translated_to and not any(map(is_failure, transcript.notices))
         return not transcript.partial and bool(is_translated or not self.options.translate_to)
 

@@ -13,6 +13,7 @@ from plait.corpus.audio_loader import AudioLoader
 from plait.errors import AudioError
 from plait.pipeline.longform import Transcription
 from plait.pipeline.lookahead import BATCH_SECONDS
+from plait.pipeline.speakers import is_speaker_failure
 from plait.pipeline.transcriber import Transcriber
 from plait.types.transcript import Segment, Transcript
 from plait.types.utterance import Utterance
@@ -82,7 +83,10 @@ def _finished(name: str, run: _Run) -> Result:
 
 
 def result_of(name: str, transcript: Transcript, run: Transcription) -> Result:
-    return Result(name, transcript, str(run.damage) if run.damage else None)
+    errors = [str(run.damage)] if run.damage else []
+    for notice in filter(is_speaker_failure, transcript.notices):
+        errors.append(f"{name}: transcribed, but {notice.message}")
+    return Result(name, transcript, "; ".join(errors) or None)
 
 
 def in_recording(transcript: Transcript, recording: Utterance) -> Transcript:

@@ -16,6 +16,7 @@ from plait.formats import Format, render
 from plait.pipeline.stages import stage_options
 from plait.types.transcript import NoticeKind, Segment, Transcript, clock
 
+_REPORTED_AS_ERRORS = (NoticeKind.DAMAGED_AUDIO, NoticeKind.SPEAKERS_FAILED)
 _ABOUT_SPEECH = (
     NoticeKind.UNDECLARED_LANGUAGE,
     NoticeKind.UNSUPPORTED_LANGUAGE,
@@ -90,7 +91,7 @@ class ResultPrinter(Observer):
         messages.print(Text.assemble(f"{name}: ", legend if transcript.words else nothing))
         report = NoticeReport(f"{name}: ")
         for notice in transcript.notices:
-            if notice.kind != NoticeKind.DAMAGED_AUDIO:  # which is reported as an error
+            if notice.kind not in _REPORTED_AS_ERRORS:
                 report.add(notice)
         report.finish()
 

@@ -109,6 +109,8 @@ class NoticeKind(StrEnum):
     LOST_AUDIO = "lost_audio"
     OTHER_TRACKS = "other_tracks"
     TRANSLATION_FAILED = "translation_failed"
+    SPEAKERS_FAILED = "speakers_failed"
+    FEWER_SPEAKERS = "fewer_speakers"  # than were asked for
     TEXT_MISMATCH = "text_mismatch"  # in forced alignment
     OTHER = "other"
 
