@@ -204,7 +204,9 @@ def evaluate(manifest, **settings):
 def test_evaluate_hears_each_recording_whole_and_saves_what_scores_the_same(transcribed):
     result = evaluate(reference("r.tsv"), output="h.tsv")
     assert [(row.path.name, row.is_stretch) for row in transcribed] == [("my talk.wav", False)]
-    assert (result.der, result.cpmer, result.mer) == (pytest.approx(DER), CPMER, 0)
+    # The second speaker's turn runs through a pause of a second, as it does in plait's RTTM.
+    assert (result.der, result.cpmer, result.mer) == (pytest.approx(DER + 1 / 8), CPMER, 0)
+    assert result.der == plait.score("r.tsv", plait.save(spoken(HEARD), "h.rttm"), collar=0).der
     rescored = plait.score("r.tsv", "h.tsv", collar=0).to_dict()
     assert rescored | {"engine": "loudness"} == result.to_dict()
 
@@ -217,7 +219,7 @@ def test_evaluate_takes_turns_from_rttm_and_leaves_out_what_has_no_text(
     with reference(rttm).open("a") as file:
         file.write("\nSPEAKER 2 1 0 4 <NA> <NA> Cy")
     result = evaluate("r.tsv", **settings)
-    assert (result.der, result.cpmer, result.total.errors) == (pytest.approx(6 / 12), None, 9)
+    assert (result.der, result.cpmer, result.total.errors) == (pytest.approx(8 / 12), None, 9)
 
 
 def test_evaluate_resumes_with_the_speakers(transcribed):
@@ -243,7 +245,7 @@ def test_evaluate_says_when_speakers_cannot_be_scored(transcribed, monkeypatch, 
 
     failed = Result("", with_speakers(spoken([None] * 3), None))
     monkeypatch.setattr(evaluation, "results_of", lambda *_: [failed])
-    with pytest.raises(plait.ModelError, match=r"my talk\.wav: speakers not found"):
+    with pytest.raises(plait.ModelError, match=r"my talk\.wav: cannot tell the speakers apart"):
         evaluate(reference("r.tsv"))
 
 

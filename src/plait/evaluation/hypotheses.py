@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -16,6 +17,7 @@ from plait.pipeline.checkpoint import Checkpoint
 from plait.pipeline.speakers import is_speaker_failure
 from plait.pipeline.utterances import as_hypothesis
 from plait.types.transcript import Transcript
+from plait.types.turns import speaker_turns
 from plait.types.utterance import Utterance
 
 _SHORTEST = 0.001  # seconds that a manifest's row must last
@@ -108,4 +110,11 @@ class RecordingHypotheses(Hypotheses[list[Utterance]]):
         """A transcript can do without its speakers, but their score cannot."""
         for notice in filter(is_speaker_failure, transcript.notices):
             raise ModelError(f"{source.path}: {notice.message}")
-        return segment_rows(source.id, transcript)
+        # Each row lasts until the next of its turn starts, so the DER is that of plait's RTTM.
+        ends = {
+            segment: max(segment.end, following.start)
+            for turn in speaker_turns(transcript)
+            for segment, following in pairwise(turn)
+        }
+        pairs = zip(segment_rows(source.id, transcript), transcript.segments, strict=True)
+        return [replace(row, end=ends.get(segment, segment.end)) for row, segment in pairs]
