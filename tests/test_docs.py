@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -192,6 +193,11 @@ def test_python(cli, files, tiny, capsys):
             exec(here.replace('"talk.mp3"', repr(str(EXAMPLE))), {})
             assert capsys.readouterr().out
     assert examples
+
+
+def test_the_reference_is_what_the_docstrings_give():
+    written = runpy.run_path(str(ROOT / "docs/reference.py"))["page"]()
+    assert PAGES["reference.md"] == written, "run `python docs/reference.py`"
 
 
 def test_links_lead_somewhere():

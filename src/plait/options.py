@@ -79,7 +79,7 @@ _FILE = BeforeValidator(lambda value: value or None)
 
 @dataclass(frozen=True)
 class Options:
-    """They are plain values, so they can be compared, recorded and sent to a worker."""
+    """The options are plain values, so they can be compared, recorded and sent to a worker."""
 
     model: Annotated[str, _NAME] = setting(
         DEFAULT_MODEL,
