@@ -11,8 +11,9 @@ import plait
 PAGE = Path(__file__).with_suffix(".md")
 OPENING = """# Python reference
 
-[The Python API](python.md) introduces these names. `python docs/reference.py` writes this page from their docstrings.
-A parameter is described where it first appears, or else by the `--help` of the command's option with its name.
+[The Python API](python.md) introduces these names. `python docs/reference.py` writes this page
+from their docstrings. A parameter is described where it first appears, or else by the `--help` of
+the command's option with its name.
 """
 # Members that other parts of plait use, and that programs must not rely on.
 INTERNAL = {
