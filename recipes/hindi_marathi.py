@@ -48,12 +48,17 @@ unspliced = {
 }
 
 
-def train(name, manifest, *pools):
-    return lab.train(name, manifest, settings, pools, dev=unspliced["dev"], languages=CODES)
+def train(name, manifest, *pools, section=settings, **options):
+    return lab.train(
+        name, manifest, section, pools, dev=unspliced["dev"], languages=CODES, **options
+    )
 
 
-# The model of the unspliced speech is the baseline, and finds the words to cut between.
 plain = train("unspliced", unspliced["train"])
+# Finding the words to cut between takes several passes over the speech, so a fast model may do it.
+aligner = plain
+if section := settings.get("aligner"):
+    aligner = train("aligner", unspliced["train"], section=section)
 
 
 def spliced(strategy, part):
@@ -65,7 +70,7 @@ def spliced(strategy, part):
             strategy=strategy,
             count=settings["count"][part],
             languages=CODES,
-            model=plain,
+            model=aligner,
             min_confidence=0,
             threads=lab.threads,
             overwrite=True,
@@ -80,13 +85,22 @@ every = [
     for row in read_manifest(spliced(strategy, "test"))
 ]
 test = lab.manifest("spliced-test", every)
-models = {"unspliced": plain} | {
-    strategy: train(strategy, spliced(strategy, "train"), unspliced["train"]) for strategy in PAPER
+# The systems start from the pretrained model, or to save time, all go on from the unspliced one.
+baseline, start = plain, {}
+if section := settings.get("continued"):
+    start = {"section": section, "base": plain}
+    baseline = train("unspliced-continued", unspliced["train"], **start)
+models = {"unspliced": baseline} | {
+    strategy: train(strategy, spliced(strategy, "train"), unspliced["train"], **start)
+    for strategy in PAPER
 }
 runs = {name: lab.evaluate(name, test, model) for name, model in models.items()}
 table(
-    ["Trained on", "WER", "CER", "The paper's WER", "Its CER"],
-    ([name, run.errors, run.cer, *PAPER.get(name, ("", ""))] for name, run in runs.items()),
+    ["Trained on", "WER", *CODES, "CER", "The paper's WER", "Its CER"],
+    (
+        [name, run.errors, *map(run.errors_in, CODES), run.cer, *PAPER.get(name, ("", ""))]
+        for name, run in runs.items()
+    ),
 )
 
 dev, held_out = (

@@ -1,6 +1,7 @@
 """The English-isiZulu paper: what other speech and generated text add to a small mixed corpus."""
 
 from itertools import accumulate
+from pathlib import Path
 
 from hybrids import Texts
 from lab import Lab, table
@@ -12,31 +13,40 @@ from plait.corpus.manifest import read_manifest
 lab = Lab(__doc__)
 settings = lab.settings["isizulu"]
 texts = Texts(lab, "isizulu")
-monolingual, mixed = (
-    [lab.data / path for path in settings[key]] for key in ("monolingual", "mixed")
-)
 
 
 def seconds_of(manifest):
     return sum(map(duration, read_manifest(manifest)))
 
 
-def system(name, pools=(), train=texts.train):
-    """Its time grows with its speech, so that all make about as many passes."""
-    options = {"dev": texts.dev, "languages": texts.languages}
-    if pace := settings.get("minutes_for_each_hour"):
-        options["max_minutes"] = round(pace * sum(map(seconds_of, [train, *pools])) / 3600)
-    model = lab.train(name, train, settings, pools, **options)
-    return lab.evaluate(name, texts.test, model)
+def first_seconds(name, manifest, seconds):
+    rows = read_manifest(manifest)
+    ends = zip(rows, accumulate(map(duration, rows)), strict=True)
+    return lab.manifest(name, [row for row, end in ends if end <= seconds])
 
 
 def as_long_as(name, manifests, seconds):
     """An equal share of that time from each."""
     for number, manifest in enumerate(manifests):
-        rows = read_manifest(manifest)
-        ends = zip(rows, accumulate(map(duration, rows)), strict=True)
-        kept = [row for row, end in ends if end <= seconds / len(manifests)]
-        yield lab.manifest(f"{name}-{number}", kept)
+        yield first_seconds(f"{name}-{number}", manifest, seconds / len(manifests))
+
+
+def speech(path):
+    """A corpus, or as many minutes of it as the settings allow, drawn at random."""
+    if "minutes" not in settings:
+        return lab.data / path
+    name = Path(path).with_suffix("").as_posix().replace("/", "-")
+    shuffled = lab.sample(f"{name}-shuffled", lab.data / path, 1)
+    return first_seconds(name, shuffled, 60 * settings["minutes"])
+
+
+in_domain = speech(settings["train"])
+monolingual, mixed = ([*map(speech, settings[key])] for key in ("monolingual", "mixed"))
+
+
+def system(name, pools=(), train=in_domain):
+    model = lab.train(name, train, settings, pools, dev=texts.dev, languages=texts.languages)
+    return lab.evaluate(name, texts.test, model)
 
 
 runs = {
@@ -47,10 +57,10 @@ runs = {
 # As much again from inside the domain, or from outside it.
 if related := settings.get("related"):
     inside, others = lab.data / related["mixed"], [lab.data / p for p in related["monolingual"]]
-    more, start, seconds = system("more-inside", [inside]), texts.train, seconds_of(inside)
+    more, start, seconds = system("more-inside", [inside]), in_domain, seconds_of(inside)
 else:
-    start = lab.sample("in-domain-half", texts.train, 0.5)
-    more, others, seconds = baseline, monolingual, seconds_of(texts.train) - seconds_of(start)
+    start = lab.sample("in-domain-half", in_domain, 0.5)
+    more, others, seconds = baseline, monolingual, seconds_of(in_domain) - seconds_of(start)
 equal = system("more-outside", list(as_long_as("outside", others, seconds)), start)
 runs |= {"More in-domain speech": (more, 56.04), "As much from outside instead": (equal, 57.6)}
 
@@ -61,7 +71,7 @@ table(
         [
             name,
             run.errors,
-            *(f"{run.score['languages'][code]['mer']:.1%}" for code in codes),
+            *map(run.errors_in, codes),
             *(f"{run.score['after_switch'][k]:.1%}" for k in ("word_correct", "language_correct")),
             str(theirs),
         ]

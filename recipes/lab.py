@@ -31,6 +31,9 @@ class Run:
         low, high = self.score["intervals"]["mer"]
         return f"{self.score['mer']:.1%} ({100 * low:.1f} to {100 * high:.1f})"
 
+    def errors_in(self, language):
+        return f"{self.score['languages'][language]['mer']:.1%}"
+
     @property
     def cer(self):
         return f"{self.score['cer']:.1%}"
