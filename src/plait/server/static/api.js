@@ -1,8 +1,9 @@
 // Talking to the server.
 
-import { $, warn } from "./dom.js";
+import { $ } from "./dom.js";
 
 let key = sessionStorage.getItem("key") ?? "";
+let keyDialog; // a promise of whether a key was entered, while the dialog is open
 
 export class ServerError extends Error {
   constructor({ message, code }) {
@@ -12,9 +13,11 @@ export class ServerError extends Error {
 }
 
 const lost = () => new ServerError({ message: "The connection to the server is lost.", code: "lost" });
+const locked = () => new ServerError({ message: "The server needs its API key.", code: "invalid_api_key" });
 const bytes = (text) => [...new TextEncoder().encode(text)];
 
-export async function request(path, fields, signal) {
+/** Work in the background sets `mayAskForKey` to false, as a dialog would take the user's typing. */
+export async function request(path, fields, { signal, mayAskForKey = true } = {}) {
   const body = fields && new FormData();
   for (const [name, value] of Object.entries(fields ?? {})) body.append(name, value);
   const headers = key ? { Authorization: `Bearer ${String.fromCharCode(...bytes(key))}` } : {};
@@ -22,23 +25,24 @@ export async function request(path, fields, signal) {
     .catch((error) => Promise.reject(signal?.aborted ? error : lost()));
   if (response.ok) return response;
   if (response.status === 401) {
-    warn(key ? "That API key is wrong." : "");
-    await askForKey();
-    return request(path, fields, signal);
+    if (!(mayAskForKey && (await askForKey()))) throw locked();
+    return request(path, fields, { signal });
   }
   const answer = await response.json().catch(() => ({}));
   throw answer.error ? new ServerError(answer.error) : lost();
 }
 
 /** The server's events, up to the one that says that they are complete. */
-export async function* events(path, fields, signal) {
-  const response = await request(path, fields, signal);
+export async function* events(path, fields, job) {
+  const { signal } = job;
+  const response = await request(path, fields, { signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   while (true) {
     const { value, done } = await reader.read()
-      .catch((error) => Promise.reject(signal?.aborted ? error : lost()));
+      .catch((error) => Promise.reject(signal.aborted ? error : lost()));
     if (done) throw lost();
+    job.heardAt = Date.now();
     const messages = (rest + value).split("\n\n");
     rest = messages.pop();
     for (const message of messages) {
@@ -57,11 +61,16 @@ export function liveSocket(fields) {
   return new WebSocket(url, key ? ["plait", `key.${hex}`] : []);
 }
 
-async function askForKey() {
-  $("#key").value = "";
-  $("#unlock").showModal();
-  await new Promise((resolve) => $("#unlock").addEventListener("close", resolve, { once: true }));
-  key = $("#key").value.trim();
-  sessionStorage.setItem("key", key);
-  warn();
+export function askForKey() {
+  keyDialog ??= new Promise((resolve) => {
+    $("#wrong-key").hidden = !key;
+    $("#key").value = $("#unlock").returnValue = "";
+    $("#unlock").showModal();
+    $("#unlock").addEventListener("close", ({ target }) => {
+      keyDialog = undefined;
+      if (target.returnValue) sessionStorage.setItem("key", (key = $("#key").value.trim()));
+      resolve(Boolean(target.returnValue));
+    }, { once: true });
+  });
+  return keyDialog;
 }

@@ -5,8 +5,10 @@
 
 export const $ = (selector) => document.querySelector(selector);
 
+const SVG_TAGS = ["path", "rect"];
+
 export function element(tag, attributes = {}, ...children) {
-  const node = tag === "rect"
+  const node = SVG_TAGS.includes(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -17,34 +19,50 @@ export function element(tag, attributes = {}, ...children) {
   return node;
 }
 
+export const button = (onclick, attributes, ...children) =>
+  element("button", { type: "button", onclick, ...attributes }, ...children);
+
+/** Writing the same text again would clear a selection in it, and be announced once more. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Make `nodes` the children, and leave in place those that are already, so that they keep the focus. */
+export function arrange(parent, nodes) {
+  const kept = new Set(nodes);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const node of nodes) {
+    if (node === next) next = node.nextElementSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
 export function clock(seconds) {
   const [hours, minutes, whole] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
   const padded = (number) => String(number).padStart(2, "0");
   return hours ? `${hours}:${padded(minutes)}:${padded(whole)}` : `${minutes}:${padded(whole)}`;
 }
 
-export function warn(message = "") {
-  $("#alert").hidden = !message;
-  $("#alert p").textContent = message;
+export const date = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+
+/** A function that calls `action` once `milliseconds` have passed since its last call. */
+export function debounced(action, milliseconds) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(action, milliseconds);
+  };
 }
 
-export function showStatus(text = "", { progress, isListening = false } = {}) {
-  $("#activity").hidden = !text;
-  if ($("#status").textContent !== text) $("#status").textContent = text;
-  $("#level").hidden = !isListening;
-  $("#progress").hidden = isListening;
-  if (Number.isFinite(progress)) $("#progress").value = progress;
-  else $("#progress").removeAttribute("value");
-}
-
-$("#alert button").addEventListener("click", () => warn());
-for (const menu of document.querySelectorAll(".menu")) {
-  document.addEventListener("click", ({ target }) => {
-    if (!menu.contains(target) || target.closest("button")) menu.open = false;
-  });
-  menu.addEventListener("keydown", ({ key }) => {
-    if (key !== "Escape") return;
-    menu.open = false;
-    menu.querySelector("summary").focus();
-  });
+/** A function that calls `action` after `milliseconds`, once for all calls in between. */
+export function throttled(action, milliseconds) {
+  let timer;
+  return () => {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      action();
+    }, milliseconds);
+  };
 }

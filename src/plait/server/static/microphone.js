@@ -1,4 +1,4 @@
-// The microphone, and the WAV files that are made of what it heard.
+// The microphone.
 
 export async function openMicrophone() {
   if (!navigator.mediaDevices) {
@@ -34,12 +34,4 @@ export async function openMicrophone() {
       context.close();
     },
   };
-}
-
-/** `pcm` is a blob of 16-bit mono samples. */
-export function wav(pcm, rate, name) {
-  const [u16, u32] = [Uint16Array, Uint32Array].map((kind) => (...values) => kind.from(values));
-  const format = [u32(16), u16(1, 1), u32(rate, 2 * rate), u16(2, 16)];
-  const parts = ["RIFF", u32(36 + pcm.size), "WAVEfmt ", ...format, "data", u32(pcm.size), pcm];
-  return new File(parts, name, { type: "audio/wav" });
 }

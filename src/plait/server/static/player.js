@@ -1,52 +1,46 @@
 // Playing the recording, or one word of it.
-//
-// A browser cannot be trusted with a user's file: it seeks by estimate in variable-bitrate audio,
-// plays a codec that it lacks as silence, and may choose another track or timeline than plait.
-// So what plays is a WAV file of the samples that the server transcribes.
 
-import { request } from "./api.js";
-import { $, warn } from "./dom.js";
-import { wav } from "./microphone.js";
-import * as store from "./store.js";
+import { warn, withdraw } from "./banner.js";
+import { onChange, onOpen, recording } from "./current.js";
+import { $ } from "./dom.js";
+import { playable } from "./sound.js";
+import { remember } from "./storage/settings.js";
 
 const MARGIN = 0.06; // seconds on each side of a word
-const STEP = 5;
+const STEP = 3; // seconds
 const audio = document.body.appendChild(new Audio());
-const listeners = [];
-let recording;
+const listeners = { move: [], seek: [] };
+const notify = (type) => listeners[type].forEach((listener) => listener());
+let pieces; // those that `preparation` is for
 let preparation; // a promise of whether the recording can be played
-let stopAt = Infinity;
+let stretch; // what is being played, unless that is all the rest
 
 export const position = () => audio.currentTime;
 export const isPlaying = () => !audio.paused;
-export const onMove = (listener) => listeners.push(listener);
+/** Whether it is playing on, and not just one word. */
+export const isRunning = () => !audio.paused && !stretch;
+export const onMove = (listener) => listeners.move.push(listener);
+/** The listener is called when the user has asked for another place, or for playing on. */
+export const onSeek = (listener) => listeners.seek.push(listener);
+export const onLength = (listener) => audio.addEventListener("loadedmetadata", () => listener(audio.duration));
 
-/** The sound is fetched by `prepare`, or else when it is first played. */
-export function load(loaded) {
-  [recording, preparation] = [loaded, undefined];
-  setSource(undefined);
-  $("#preparing").hidden = true;
-  $("#play").disabled = $("#hear").disabled = !loaded?.pieces.length;
-}
-
-/** Tell it that the recording has more audio. What is playing is not interrupted. */
-export function extend() {
-  preparation = undefined;
-  $("#play").disabled = $("#hear").disabled = false;
-}
-
+/** The sound is fetched by this, or else when it is first played. */
 export function prepare() {
-  if (!recording?.pieces.length || preparation) return preparation;
+  if (!recording?.pieces.length) return false;
+  if (preparation && pieces === recording.pieces) return preparation;
+  pieces = recording.pieces;
+  $("#preparing").hidden = false;
   const started = playable(recording).then(
     (blob) => {
       if (started !== preparation) return false;
-      setSource(blob);
+      withdraw(audio);
+      setSource(blob, position());
       return true;
     },
     (error) => {
       if (started !== preparation) return false;
-      preparation = undefined; // so that the next click tries again
-      warn(`The sound cannot be played. ${error.message}`);
+      preparation = undefined;
+      warn(`The sound cannot be played. ${error.message}`, { "Try again": prepare }, audio);
       return false;
     },
   ).finally(() => {
@@ -55,51 +49,87 @@ export function prepare() {
   return (preparation = started);
 }
 
-async function playable(source) {
-  if (source.rate) return source.audio();
-  const kept = await store.loadPlayable(source.id);
-  if (kept) return kept;
-  if (source === recording) $("#preparing").hidden = false;
-  const response = await request("page/playable", source.upload());
-  const copy = wav(await response.blob(), Number(response.headers.get("Sample-Rate")), source.name);
-  store.savePlayable(source.id, copy);
-  return copy;
+export function moveTo(time) {
+  [audio.currentTime, stretch] = [Math.max(0, time), undefined];
+  notify("move");
 }
 
-export async function play(from = audio.currentTime, until = Infinity) {
+function seek(time) {
+  moveTo(Math.min(time, recording.duration));
+  notify("seek");
+}
+
+async function start(from, until) {
+  moveTo(from); // also where there is no sound, as a sentence is added at this place
   if (!(await prepare())) return;
-  [audio.currentTime, stopAt] = [Math.max(0, from), until];
+  moveTo(from);
+  stretch = until && { from, until };
   audio.play().catch(() => {}); // cut off by the next click, or reported as an error event
 }
 
-export const playWord = ({ start, end }) => play(start - MARGIN, end + MARGIN);
+export async function play(from) {
+  await start(from);
+  notify("seek");
+}
 
-function setSource(blob) {
+/** While it is playing on, it goes on from there. */
+export const playStretch = ({ start: from, end }) => start(from - MARGIN, isRunning() ? undefined : end + MARGIN);
+
+export function toggle() {
+  if (isRunning()) audio.pause();
+  else play(audio.ended ? 0 : (stretch?.from ?? position()));
+}
+
+export const skip = (direction) => seek(position() + direction * STEP);
+
+export function changeSpeed(direction) {
+  const speeds = $("#speed");
+  speeds.selectedIndex = Math.max(0, Math.min(speeds.length - 1, speeds.selectedIndex + direction));
+  speeds.dispatchEvent(new Event("input"));
+}
+
+function setSpeed() {
+  audio.playbackRate = audio.defaultPlaybackRate = Number($("#speed").value);
+}
+
+function setSource(blob, time) {
   URL.revokeObjectURL(audio.src);
   if (blob) audio.src = URL.createObjectURL(blob);
   else audio.removeAttribute("src");
   audio.load();
+  moveTo(time);
 }
 
-function follow() {
-  if (audio.currentTime >= stopAt) audio.pause();
-  $("#play").setAttribute("aria-label", audio.paused ? "Play" : "Pause");
-  for (const listener of listeners) listener();
+function tick() {
+  if (stretch && position() >= stretch.until) {
+    audio.pause();
+    moveTo(stretch.from); // so that playing on starts with this word
+  }
+  $("#play").setAttribute("aria-label", isRunning() ? "Pause" : "Play");
+  notify("move");
 }
 
+onOpen(() => {
+  preparation = undefined;
+  setSource(undefined, 0);
+  $("#preparing").hidden = true;
+});
+onChange(() => {
+  $("#play").disabled = !recording?.pieces.length;
+});
 audio.addEventListener("play", function everyFrame() {
-  follow();
+  tick();
   if (!audio.paused) requestAnimationFrame(everyFrame);
 });
-for (const type of ["timeupdate", "pause", "emptied"]) audio.addEventListener(type, follow);
+for (const type of ["timeupdate", "pause", "emptied"]) audio.addEventListener(type, tick);
 audio.addEventListener("error", () => warn("This browser cannot play the audio."));
-$("#play").addEventListener("click", () => (audio.paused ? play(audio.ended ? 0 : undefined) : audio.pause()));
-$("#position").addEventListener("input", ({ target }) => {
-  [audio.currentTime, stopAt] = [target.valueAsNumber, Infinity];
-});
+$("#speed").addEventListener("input", setSpeed);
+$("#position").addEventListener("input", ({ target }) => seek(target.valueAsNumber));
 $("#position").addEventListener("keydown", (event) => {
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!direction || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  [audio.currentTime, stopAt] = [audio.currentTime + direction * STEP, Infinity];
+  skip(direction);
 });
+remember($("#speed"));
+setSpeed();
