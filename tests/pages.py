@@ -1,12 +1,17 @@
 """Use the page as a person does."""
 
-from builders import EXAMPLE, segment, transcript
+import re
+from dataclasses import replace
+
+from builders import EXAMPLE, RATE, samples_of, segment, transcript
 from playwright.sync_api import expect
 
 import plait
 
-SAVED = transcript(
-    segment("我想book a room", start=1), segment("好的，see you", start=5), audio=EXAMPLE
+SAVED = replace(
+    transcript(segment("我想book a room", start=1), segment("好的，see you", start=5)),
+    duration=len(samples_of(EXAMPLE)) / RATE,
+    audio=EXAMPLE,
 )
 expect.set_options(timeout=60_000)
 
@@ -16,7 +21,7 @@ def button(page, name):
 
 
 def shown(page, word):
-    return page.locator("#segments").get_by_text(word, exact=True)
+    return page.locator("#segments .word").get_by_text(word, exact=True)
 
 
 def open_files(page, *paths):
@@ -41,18 +46,34 @@ def download(page, name, folder):
 
 
 def lines(page):
-    return page.locator("#segments p:not(.translation)")
+    return page.locator("#segments .text")
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def caret_before(page, word):
+    """`word` is a word's text, or its element."""
+    word = shown(page, word) if isinstance(word, str) else word
+    word.click(position={"x": 1, "y": 10})
+
+
+def select(page, word):
+    word = shown(page, word) if isinstance(word, str) else word
+    caret_before(page, word)
+    press(page, *["Shift+ArrowRight"] * len(word.text_content()))
 
 
 def correct(page, word, text):
-    shown(page, word).click()
-    page.keyboard.press("Enter")
-    page.keyboard.type(f"{text}\n")
+    select(page, word)
+    page.keyboard.type(text)
 
 
 def delete(page, word):
-    word.click()
-    page.keyboard.press("Delete")
+    select(page, word)
+    press(page, "Delete")
 
 
 def type_languages(page, text):
@@ -62,6 +83,11 @@ def type_languages(page, text):
 
 def wait_until_idle(page):
     expect(button(page, "Record")).to_be_enabled()
+    expect(page.locator("#activity")).to_be_hidden()
+
+
+def wait_until_aligned(page):
+    expect(page.locator("#segments")).to_have_attribute("data-unaligned", "0")
 
 
 def saved_transcript(page, folder):
@@ -79,3 +105,8 @@ def translate(page, language):
     wait_until_idle(page)
     page.get_by_label("Translate to").select_option(language)
     button(page, "Translate").click()
+
+
+def choose(page, menu, item):
+    page.locator("summary", has_text=re.compile(f"^{menu}$")).click()
+    page.locator(".menu[open] button", has_text=item).first.click()

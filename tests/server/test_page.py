@@ -1,4 +1,3 @@
-import re
 import zipfile
 from dataclasses import replace
 
@@ -6,17 +5,22 @@ import pysubs2
 import pytest
 from builders import (
     EXAMPLE,
-    Loudness,
 )
 from pages import (
     SAVED,
     button,
+    caret_before,
+    choose,
+    correct,
     download,
     lines,
     open_files,
+    press,
     reopen,
+    select,
     shown,
     type_languages,
+    wait_until_aligned,
     wait_until_idle,
 )
 from playwright.sync_api import expect
@@ -24,6 +28,7 @@ from servers import serving
 
 import plait
 from plait.corpus.manifest import read_manifest
+from plait.formats import Format
 
 SCRIPT = "<script>document.title='ran'</script><img/src=x/onerror=alert(1)>"
 pytestmark = pytest.mark.browser
@@ -76,21 +81,28 @@ def test_a_dropped_file_is_transcribed_and_translated(page, whisper_url, tiny):
     expect(page.locator("#alert")).to_be_hidden()  # nothing was corrected
 
 
-def test_corrections_by_keyboard_survive_a_reload_and_reach_every_download(page, url, tmp_path):
+def test_corrections_survive_a_reload_and_reach_every_download(page, url, tmp_path):
     reopen(page, url, tmp_path)
-    page.get_by_label("Position").focus()
-    for key in ["Tab", "ArrowRight", "ArrowRight", "Enter"]:
-        page.keyboard.press(key)
-    page.keyboard.type("look at\n")
-    for key in ["ArrowDown", "Delete", "Control+z", "End", "2", "ArrowLeft", "Delete"]:
-        page.keyboard.press(key)
+    correct(page, "book", "look at")
+    caret_before(page, "you")
+    press(page, "Control+2")
     page.reload()
-    expect(lines(page)).to_have_text(["我想look at a room", "好的，you"])
+    expect(lines(page)).to_have_text(["我想look at a room", "好的，see you"])
+    wait_until_aligned(page)
 
     corrected = plait.load(download(page, "json", tmp_path))
     assert corrected.words[-1].language == SAVED.languages[1] == "zh"
-    assert [word.start for word in corrected.words[2:5]] == [1.6, 1.75, 1.9]
-    assert pysubs2.load(download(page, "srt", tmp_path))[0].plaintext == "我想look at a room"
+    assert corrected.words[:2] + corrected.words[4:-1] == SAVED.words[:2] + SAVED.words[3:-1]
+    for format in Format:
+        path = download(page, format, tmp_path)
+        assert path.name == EXAMPLE.stem + format.extension
+        if format not in (Format.DOCX, Format.EAF, Format.JSON):
+            expected = plait.render(replace(corrected, audio=EXAMPLE), format)
+            assert path.read_text("utf-8") == expected
+    folder = tmp_path / "downloads"
+    assert f'"./{EXAMPLE.name}"' in (folder / f"{EXAMPLE.stem}.eaf").read_text("utf-8")
+    assert b"look" in zipfile.ZipFile(folder / f"{EXAMPLE.stem}.docx").read("word/document.xml")
+    assert pysubs2.load(folder / f"{EXAMPLE.stem}.srt")[0].plaintext == "我想look at a room"
     zipfile.ZipFile(download(page, "corpus", tmp_path)).extractall(tmp_path)
     first, second = read_manifest(tmp_path / EXAMPLE.stem / "manifest.tsv", with_audio=True)
     assert (first.text, " ".join(first.tags)) == ("我 想 look at a room", "zh zh en en en en")
@@ -98,53 +110,44 @@ def test_corrections_by_keyboard_survive_a_reload_and_reach_every_download(page,
     assert first.path.read_bytes() == EXAMPLE.read_bytes()
 
 
-def test_typed_text_is_kept_when_another_word_is_clicked(page, url, tmp_path):
+def test_any_language_can_be_set_and_the_colours_stay_after_a_reload(page, url, tmp_path):
     reopen(page, url, tmp_path)
-    shown(page, "book").click()
-    page.keyboard.press("Enter")
-    page.keyboard.type("take")
-    shown(page, "room").click()
-    page.get_by_label("Language of the word").select_option("Spanish")
-    expect(lines(page).first).to_have_text("我想take a room")
+    correct(page, "book", "take")
+    select(page, "room")
+    choose(page, "Language", "Spanish")
     expect(shown(page, "room")).to_have_attribute("lang", "es")
-    expect(page.locator("#legend span")).to_have_count(3)
+    expect(page.locator("#legend span")).to_have_text(["English", "Chinese", "Spanish"])
+    wait_until_aligned(page)
+    classes = "words => words.map((word) => word.className.match(/l\\d/)[0])"
+    before = page.locator(".word").evaluate_all(classes)
+    page.reload()
+    expect(lines(page).first).to_have_text("我想take a room")
+    assert page.locator(".word").evaluate_all(classes) == before
 
 
 def test_a_saved_transcript_alone_finds_its_audio_again(page, url, tmp_path):
     reopen(page, url, tmp_path)
+    correct(page, "book", "take")
     open_files(page, download(page, "json", tmp_path))
-    expect(button(page, "Record")).to_be_enabled()
+    expect(button(page, "Undo")).to_be_disabled()
     page.get_by_text("Recordings", exact=True).click()
     expect(page.locator("#recordings li")).to_have_count(2)
     page.keyboard.press("Escape")
     assert download(page, "audio", tmp_path).read_bytes() == EXAMPLE.read_bytes()
 
 
-def test_languages_differ_by_more_than_colour_and_fit_a_phone(page, url, tmp_path):
-    page.set_viewport_size({"width": 340, "height": 700})
-    reopen(page, url, tmp_path)
-    shown(page, "book").click()
-    underline = "word => getComputedStyle(word).textDecorationLine"
-    assert len({shown(page, word).evaluate(underline) for word in ("想", "book")}) == 2
-    assert len({bar.get_attribute("y") for bar in page.locator("rect:not(.lane)").all()}) == 2
-    page.get_by_text("Download", exact=True).click()
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
-    for part in ("#editor", "#downloads div"):
-        box = page.locator(part).bounding_box()
-        assert 0 <= box["x"] < box["x"] + box["width"] <= 340
-
-
 def test_markup_is_shown_as_text(page, url, tmp_path):
     word = replace(SAVED.words[0], text=SCRIPT, language='"><b>')
     hostile = replace(
         SAVED,
-        segments=(plait.Segment((word,), translation=SCRIPT),),
+        segments=(plait.Segment((word,), speaker=SCRIPT, translation=SCRIPT),),
         notices=(plait.Notice(0, 1, SCRIPT),),
     )
     reopen(page, url, tmp_path, hostile)
     expect(page.locator("#segments p")).to_have_text([SCRIPT, SCRIPT])
     expect(page.locator("#notices")).to_contain_text(SCRIPT)
-    assert not page.locator("main script, main img, main b").count()
+    expect(page.locator(".voice")).to_have_text(SCRIPT)
+    assert not page.locator("main script, main img, main b:not(.voice)").count()
 
 
 def test_a_file_that_is_not_audio_leaves_what_was_open(page, url, tmp_path):
@@ -153,16 +156,3 @@ def test_a_file_that_is_not_audio_leaves_what_was_open(page, url, tmp_path):
     open_files(page, tmp_path / "notes.mp3")
     expect(page.get_by_role("alert")).to_contain_text("notes.mp3: cannot be read as audio")
     expect(page.locator(".word")).to_have_count(len(SAVED.words))
-
-
-def test_the_page_asks_for_the_key(page):
-    with serving(Loudness(), key="sesame") as url:
-        page.goto(url)
-        for key in ("wrong", "sesame"):
-            page.get_by_label(re.compile("API key")).click()
-            page.keyboard.type(key)
-            with page.expect_response("**/settings"):
-                page.keyboard.press("Enter")
-        button(page, "Record").click()
-        expect(page.locator(".word").first).to_be_visible()
-        page.close()

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from pages import download, lines, reopen
+from pages import download, lines, reopen, select, wait_until_aligned
 from playwright.sync_api import expect
 
 from plait.types.transcript import Segment, Transcript, Word
@@ -15,9 +15,9 @@ def test_thai_keeps_its_spaces_through_a_correction(page, url, tmp_path):
     )
     reopen(page, url, tmp_path, Transcript(3, (Segment(words),)))
     expect(lines(page)).to_have_text(["ฉันชอบ กิน"])
-    page.locator(".word", has_text="ชอบ").click()
-    page.keyboard.press("Enter")
+    select(page, "ชอบ")
     page.keyboard.insert_text("อยาก")
-    page.keyboard.press("Enter")
     expect(lines(page)).to_have_text(["ฉันอยาก กิน"])
     assert json.loads(download(page, "json", tmp_path).read_bytes())["text"] == "ฉันอยาก กิน"
+    wait_until_aligned(page)
+    expect(page.locator(".word")).to_have_text(["ฉัน", "อยาก", "กิน"])

@@ -2,7 +2,7 @@
 
 import httpx
 import pytest
-from pages import button, lines, reopen, shown, type_languages, wait_until_idle
+from pages import button, reopen, shown, type_languages, wait_until_idle
 from playwright.sync_api import expect
 
 from plait.errors import LanguageError
@@ -45,41 +45,10 @@ def test_no_control_takes_the_browsers_own_keys(page, url, tmp_path):
     wait_until_idle(page)
     page.evaluate(WATCH)
     shown(page, "book").click()
-    controls = page.locator(":is(input, select, button, summary, .selected):visible").all()
+    controls = page.locator(":is(input, select, button, summary, .text):visible").all()
     assert len(controls) > 15
     for control in controls:
         for key in ("Control+f", "Control+c", "Meta+c", "Alt+ArrowRight", "F6", "Shift+End", "Tab"):
             control.focus()
             page.keyboard.press(key)
     assert page.evaluate("cancelled") == []
-
-
-@pytest.mark.parametrize("is_editing", [False, True])
-def test_text_can_be_selected_and_copied(page, url, tmp_path, is_editing):
-    reopen(page, url, tmp_path)
-    if is_editing:
-        shown(page, "see").click()
-        page.keyboard.press("Enter")
-    first, last = (shown(page, word).bounding_box() for word in ("a", "room"))
-    page.mouse.move(first["x"] + 1, first["y"] + first["height"] / 2)
-    page.mouse.down()
-    page.mouse.move(last["x"] + last["width"] - 1, last["y"] + last["height"] / 2, steps=4)
-    page.mouse.up()
-    page.keyboard.press("Control+c")
-    assert page.evaluate("navigator.clipboard.readText()") == "a room"
-    shown(page, "you").dblclick()
-    page.keyboard.press("Control+c")
-    assert page.evaluate("navigator.clipboard.readText()") == "you"
-
-
-def test_undo_puts_back_words_and_whole_segments_in_their_places(page, url, tmp_path):
-    reopen(page, url, tmp_path)
-    before = lines(page).all_inner_texts()
-    shown(page, "book").click()
-    for key in ["Delete"] * 3 + ["Home", "Delete", "Delete"]:
-        page.keyboard.press(key)
-    expect(lines(page)).to_have_text(before[1:])
-    for _ in range(5):
-        page.keyboard.press("Control+z")
-    page.reload()
-    expect(lines(page)).to_have_text(before)

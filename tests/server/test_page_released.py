@@ -4,7 +4,7 @@ import json
 
 import pytest
 from builders import EXAMPLE, RATE, Loudness, pcm_of, samples_of
-from pages import button, download, lines, shown, translate, wait_until_idle
+from pages import button, correct, download, lines, translate, wait_until_idle
 from playwright.sync_api import expect
 from servers import serving
 
@@ -104,11 +104,10 @@ def test_a_file_opens_with_its_words_translations_notices_and_audio(page, url, t
     assert {key: saved[key] for key in FILE["transcript"]} == FILE["transcript"]
     assert download(page, "audio", tmp_path).read_bytes() == EXAMPLE.read_bytes()
 
-    shown(page, "hablamos.").click()
-    page.keyboard.press("Enter")
-    page.keyboard.type("cantamos.\n")
+    correct(page, "hablamos.", "cantamos.")
     page.reload()
-    expect(lines(page)).to_have_text(["Ana Good morning.", "Channel 1 Hoy cantamos."])
+    expect(lines(page)).to_have_text(["Good morning.", "Hoy cantamos."])
+    expect(page.locator(".voice")).to_have_text(["Ana", "Channel 1"])
 
 
 def test_a_stored_failure_to_translate_is_cleared_by_translating(page, google):

@@ -48,6 +48,7 @@ def starts(words):
 
 def finish(page):
     button(page, "Transcribe the rest").click()
+    expect(page.locator("#facts")).not_to_contain_text("partial")
     wait_until_idle(page)
     expect(button(page, "Transcribe the rest")).to_be_hidden()
 
@@ -66,12 +67,14 @@ def test_a_stopped_file_is_marked_and_resumes_with_new_languages(page, long, tmp
         wait_until_idle(page)
         count = page.locator(".word").count()
         for _ in range(2):
+            left = page.locator(".word").count() - 1
             delete(page, page.locator(".word").last)
+            expect(page.locator(".word")).to_have_count(left)
         names = [download(page, kind, tmp_path).name for kind in ("srt", "textgrid", "corpus")]
         assert names == ["long.partial.srt", "long.partial.TextGrid", "long.partial.zip"]
         if is_reopened:
             open_files(page, download(page, "json", tmp_path), long)
-            expect(button(page, "Undo")).to_be_hidden()
+            expect(button(page, "Undo")).to_be_disabled()
         page.reload()
         model.gate.set()
         wait_until_idle(page)
@@ -144,5 +147,6 @@ def test_an_answer_that_ends_early_is_not_taken_for_the_whole(page, url):
     page.route("**/transcribe", lambda route: route.fulfill(body=""))
     page.goto(url)
     open_files(page, EXAMPLE)
-    expect(page.get_by_role("alert")).to_contain_text("lost")
+    expect(page.get_by_role("status")).to_contain_text("No connection")
+    button(page, "Stop").click()
     expect(button(page, "Transcribe the rest")).to_be_visible()

@@ -1,43 +1,35 @@
-"""What the page asks of the server, besides live transcription."""
+"""What the page asks of the server: its settings, transcription, translation and sound."""
 
-import shutil
-import tempfile
 import threading
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import chain
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-import regex
 from fastapi import APIRouter, Request
 from pydantic import Field
-from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 
 from plait.audio import SAMPLE_RATE
 from plait.audio.channels import readable_mono
-from plait.corpus.manifest import render_manifest
-from plait.errors import FileError, UsageError
-from plait.formats import Format, json, render
+from plait.errors import UsageError
+from plait.options import Options
 from plait.pipeline.translate import translations
-from plait.pipeline.utterances import as_utterances
-from plait.server.errors import ApiError
+from plait.server import page_corrections, page_downloads
 from plait.server.events import Event, event_stream
-from plait.server.forms import Fields, Name, SpeechFields, Upload, Uploaded
-from plait.server.service import Served
-from plait.text.chinese import ChineseScript
-from plait.text.languages import language_name
-from plait.types.transcript import Notice, Segment, Transcript
+from plait.server.forms import Fields, Name, SpeechFields, Uploaded
+from plait.server.page_uploads import uploaded_transcript
+from plait.server.service import NO_SPEAKERS, Served
+from plait.settings import validated
+from plait.text.chinese import HAN_SCRIPTS
+from plait.text.languages import ROMANISED, find_language, language_name
+from plait.text.script_tags import scripts_asked
+from plait.types.transcript import Notice, Segment
 
 router = APIRouter(prefix="/page")
-
-_MAX_TRANSCRIPT_BYTES = 50_000_000  # about 30 hours of speech
-
-
-class _Export(Fields):
-    format: Literal["txt", "json", "srt", "vtt", "tsv", "textgrid", "eaf"]
+router.include_router(page_corrections.router)
+router.include_router(page_downloads.router)
 
 
 class _Transcribe(SpeechFields):
@@ -46,7 +38,7 @@ class _Transcribe(SpeechFields):
 
 class _Translate(Fields):
     translate_to: Name
-    chinese: ChineseScript = ChineseScript.SIMPLIFIED
+    scripts: Name = ""
 
 
 @router.get("/settings")
@@ -60,22 +52,41 @@ def settings(service: Served) -> dict[str, Any]:
         "model": service.model,
         "languages": {code: language_name(code) for code in service.languages},
         "targets": targets,
+        "scripts": _scripts(service.languages),
+        "speakers": service.speakers,
         "limits": asdict(service.limits),
     }
 
 
+def _scripts(languages: Sequence[str]) -> dict[str, str]:
+    """The tags for each choice of script, by its label."""
+    choices = {}
+    if codes := [code for code in ROMANISED if code in languages]:
+        names = ", ".join(map(language_name, codes))
+        usual = (f"{code}-{find_language(code).scripts[0]}" for code in codes)
+        choices[f"Latin letters for {names}"] = ",".join(f"{code}-Latn" for code in codes)
+        choices[f"Their own scripts for {names}"] = ",".join(usual)
+    if codes := [code for code in languages if find_language(code).is_chinese]:
+        for script, characters in HAN_SCRIPTS.items():
+            choices[f"{characters.title()} Chinese"] = ",".join(f"{c}-{script}" for c in codes)
+    return choices
+
+
 @router.get("/languages")
-def languages(request: Request, service: Served) -> tuple[str, ...]:
-    """The codes for what was typed, if the model can write them."""
+def languages(request: Request, service: Served) -> list[str]:
+    """The tags for what was typed, such as `es` or `hi-Latn`, if the model can write them."""
     settings = SpeechFields.read(request.query_params).settings
-    return service.transcriber(service.uploader(threading.Event()), **settings).options.languages
+    options = service.transcriber(service.uploader(threading.Event()), **settings).options
+    scripts = scripts_asked(options.scripts)
+    return [f"{code}-{scripts[code]}" if code in scripts else code for code in options.languages]
 
 
 @router.post("/transcribe")
 def transcribe(upload: Uploaded, service: Served) -> Response:
     fields = _Transcribe.read(upload.form)
     audio = upload.audio(may_be_damaged=True, start=fields.start)
-    settings = fields.settings | upload.settings | {"translate_to": None}  # that has its own route
+    # Speakers and translation have routes of their own.
+    settings = fields.settings | upload.settings | NO_SPEAKERS | {"translate_to": None}
     run = service.transcriber(upload.client, **settings).start(audio)
 
     def events() -> Iterator[Event]:
@@ -93,21 +104,13 @@ def transcribe(upload: Uploaded, service: Served) -> Response:
     return event_stream(events())
 
 
-@router.post("/export")
-def export(upload: Uploaded) -> Response:
-    """The header `File-Suffix` says how the file's name must end."""
-    transcript, format = _transcript(upload), Format.named(_Export.read(upload.form).format)
-    mark = ".partial" if transcript.partial and not format.marks_partial else ""
-    headers = {"File-Suffix": mark + format.extension}
-    return PlainTextResponse(render(transcript, format), headers=headers)
-
-
 @router.post("/translate")
 def translate(upload: Uploaded, service: Served) -> Response:
-    fields, transcript = _Translate.read(upload.form), _transcript(upload)
+    fields, transcript = _Translate.read(upload.form), uploaded_transcript(upload)
     from_sound: set[Segment] = set()
+    characters = validated(Options, {"scripts": fields.scripts}).characters
     translator = service.translator(
-        upload.client, fields.translate_to, fields.chinese, on_sound=from_sound.add
+        upload.client, fields.translate_to, characters, on_sound=from_sound.add
     )
     audio = upload.audio(may_be_damaged=True) if "file" in upload.form else None
 
@@ -135,41 +138,3 @@ def playable(upload: Uploaded) -> Response:
     pieces = ((block.clip(-1, 1) * 32767).round().astype("<i2").tobytes() for block in blocks)
     headers = {"Sample-Rate": str(SAMPLE_RATE)}
     return StreamingResponse(pieces, media_type="application/octet-stream", headers=headers)
-
-
-@router.post("/corpus")
-def corpus(upload: Uploaded) -> Response:
-    """A ZIP file with the audio as it came, its manifest and its transcript."""
-    name, file = upload.file("file")
-    stem = regex.sub(r"[^\w-]+", "-", name.stem).strip("-") or "recording"
-    audio = Path(stem + (name.suffix if regex.fullmatch(r"\.(?!json|tsv)\w+", name.suffix) else ""))
-    transcript = replace(_transcript(upload), audio=audio)
-    upload.audio(may_be_damaged=True)
-    manifest = render_manifest(as_utterances(transcript), Path())
-
-    def pieces() -> Iterator[bytes]:
-        with tempfile.TemporaryFile() as packed:
-            with zipfile.ZipFile(packed, "w") as archive:
-                archive.writestr(f"{stem}/manifest.tsv", manifest)
-                archive.writestr(f"{stem}/{stem}.json", render(transcript, "json"))
-                with archive.open(f"{stem}/{audio}", "w", force_zip64=True) as entry:
-                    file.file.seek(0)
-                    shutil.copyfileobj(file.file, entry)
-            packed.seek(0)
-            yield from iter(lambda: packed.read(1 << 20), b"")
-
-    headers = {"File-Suffix": ".partial.zip" if transcript.partial else ".zip"}
-    return StreamingResponse(pieces(), media_type="application/zip", headers=headers)
-
-
-def _transcript(upload: Upload) -> Transcript:
-    name, file = upload.file("transcript")
-    if (file.size or 0) > _MAX_TRANSCRIPT_BYTES:
-        message = f"{name}: a transcript may have up to {_MAX_TRANSCRIPT_BYTES / 1e6:g} MB"
-        raise ApiError(413, message, "too_large", "transcript")
-    try:
-        text = file.file.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise FileError(f"{name}: not UTF-8 text; save it as UTF-8") from error
-    # Its link to audio would be a path on the server, which no client may choose.
-    return replace(json.parse(text, name), audio=None)

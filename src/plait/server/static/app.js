@@ -75,7 +75,7 @@ function starts(selector, work, options) {
 }
 
 starts("#resume", transcribe, { queued: true });
-starts("#translate", (chosen, { target }, job) => translate(chosen, target, job));
+starts("#translate", translate);
 starts("#rewrite", (chosen, { speech }, job) => rewrite(chosen, speech.scripts, job));
 starts("#find-speakers", (chosen, { speakers }, job) => findSpeakers(chosen, speakers || "auto", job));
 $("#record").addEventListener("click", async () => {

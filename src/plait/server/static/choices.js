@@ -21,7 +21,7 @@ export async function readChoices() {
   return { speech, languages: chosen.map(codeOf), speakers: $("#speaker-count").value, target: $("#target").value };
 }
 
-export function offerChoices({ targets, scripts }) {
+export function offerChoices({ targets, scripts, speakers }) {
   $("#known-languages").replaceChildren(...knownLanguages().map((code) => new Option(nameOf(code))));
   for (const code of knownLanguages()) {
     const target = targets.find((target) => target.code === code);
@@ -30,6 +30,7 @@ export function offerChoices({ targets, scripts }) {
   }
   $("#scripts").append(...Object.entries(scripts).map(([name, tags]) => new Option(name, tags)));
   for (let count = 1; count <= SPEAKER_COUNTS; count++) $("#speaker-count").append(new Option(count));
+  $("#speaker-count").value = speakers ?? "";
   for (const id of ["target", "speaker-count", "keywords", "scripts", "verbatim"]) remember($(`#${id}`));
   choose(chosen.filter((tag) => knownLanguages().includes(codeOf(tag))));
 }

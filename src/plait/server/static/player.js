@@ -17,8 +17,8 @@ let stretch; // what is being played, unless that is all the rest
 
 export const position = () => audio.currentTime;
 export const isPlaying = () => !audio.paused;
-/** Whether it is playing on, and not just one word. */
-export const isRunning = () => !audio.paused && !stretch;
+/** Whether it is playing more than a word or two. */
+export const isRunning = () => !audio.paused && (!stretch || stretch.until - stretch.from > STEP);
 export const onMove = (listener) => listeners.move.push(listener);
 /** The listener is called when the user has asked for another place, or for playing on. */
 export const onSeek = (listener) => listeners.seek.push(listener);
@@ -40,7 +40,10 @@ export function prepare() {
     (error) => {
       if (started !== preparation) return false;
       preparation = undefined;
-      warn(`The sound cannot be played. ${error.message}`, { "Try again": prepare }, audio);
+      const wayOn = error.code === "invalid_audio" && recording.isOwned
+        ? { "Choose other audio": () => $("#audio-file").click() }
+        : { "Try again": prepare };
+      warn(`The sound cannot be played. ${error.message}`, wayOn, audio);
       return false;
     },
   ).finally(() => {
@@ -73,7 +76,9 @@ export async function play(from) {
 }
 
 /** While it is playing on, it goes on from there. */
-export const playStretch = ({ start: from, end }) => start(from - MARGIN, isRunning() ? undefined : end + MARGIN);
+export function playStretch({ start: from, end }) {
+  start(from - MARGIN, isPlaying() && !stretch ? undefined : end + MARGIN);
+}
 
 export function toggle() {
   if (isRunning()) audio.pause();

@@ -26,7 +26,7 @@ const ANYWHERE = {
   nextDoubt: () => nextDoubt(1),
   previousDoubt: () => nextDoubt(-1),
 };
-// These change the transcript, so they need the tab that owns it. A field keeps their keys for itself.
+// These change the transcript, so they need the tab that owns it. A text field keeps their keys.
 const EDITS = {
   undo,
   redo,
@@ -69,7 +69,8 @@ function run(name) {
 function chordOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }) {
   const [, digit, letter] = code.match(/^Digit(\d)$|^Key(\w)$/) ?? [];
   const name = digit ?? (/^[a-z]$/i.test(key) ? key.toUpperCase() : (letter ?? key));
-  return [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && "Shift", name].filter(Boolean).join("+");
+  const command = metaKey && (name === "Z" || name === "Enter" ? "Ctrl" : "Meta"); // a Mac has its own uses for the rest
+  return [ctrlKey ? "Ctrl" : command, altKey && "Alt", shiftKey && "Shift", name].filter(Boolean).join("+");
 }
 
 document.addEventListener("keydown", (event) => {
@@ -81,7 +82,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     if (shift) setSpeaker(speakers()[digit - 1] ?? newSpeaker());
     else if (legend()[digit - 1]) setLanguage(legend()[digit - 1]);
-  } else if (KEYS[chord] && !(KEYS[chord] in EDITS && target.matches("input"))) {
+  } else if (KEYS[chord] && !(KEYS[chord] in EDITS && target.matches("input:not([type=range])"))) {
     event.preventDefault();
     run(KEYS[chord]);
   }
@@ -90,6 +91,11 @@ document.addEventListener("keydown", (event) => {
 $("#recording").addEventListener("click", ({ target }) => {
   const name = target.closest("[data-command]")?.dataset.command;
   if (name) run(name);
+});
+
+// The player's buttons leave the caret where it is.
+$("#recording").addEventListener("mousedown", (event) => {
+  if (event.target.matches("#transport button, .time")) event.preventDefault();
 });
 
 /** Fill a menu as it opens. */

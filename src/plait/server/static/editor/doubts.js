@@ -1,6 +1,6 @@
 // What needs checking: the notices, and the words of low confidence.
 
-import { onChange, recording } from "../current.js";
+import { onChange, onOpen, recording } from "../current.js";
 import { $, button, clock, element } from "../dom.js";
 import { bounds, isDoubtful, wordAt } from "../model/transcript.js";
 import * as player from "../player.js";
@@ -57,7 +57,10 @@ export function nextDoubt(step) {
 
 const described = ({ start, end, message }) => `${clock(start)}–${clock(end)}: ${message}`;
 
+const clearMessage = () => $("#doubt").replaceChildren();
+
 function dismiss(notice) {
+  clearMessage();
   recording.set({}, { notices: recording.record.transcript.notices.filter((other) => other !== notice) });
   $("[data-command=nextDoubt]").focus();
 }
@@ -75,4 +78,5 @@ function showNotices() {
 }
 
 onChange(showNotices);
-for (const type of ["input", "pointerdown"]) $("#segments").addEventListener(type, () => $("#doubt").replaceChildren());
+onOpen(clearMessage);
+$("#segments").addEventListener("input", clearMessage);

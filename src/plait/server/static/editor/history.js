@@ -18,18 +18,23 @@ function historyOf(edited) {
   return histories.get(edited);
 }
 
-/** Changes of one `kind` that follow each other quickly are one step. `caret` is where undoing goes. */
-export function change(splices, { edited = recording, kind, caret = edited === recording ? selection() : undefined } = {}) {
+/**
+ * Changes of one `kind` that follow each other quickly are one step. `caret` is where undoing goes.
+ * `isCorrection` is false for a model's work.
+ */
+export function change(splices, { edited = recording, kind, caret, isCorrection = true } = {}) {
   if (!splices.length) return;
+  if (edited === recording) caret ??= selection();
   const history = historyOf(edited);
   const previous = history.undo.at(-1);
   const goesOn = kind && previous?.kind === kind && Date.now() - previous.time < PAUSE_MS;
   const step = goesOn ? previous : { kind, caret };
   if (!goesOn) history.undo.push(step);
   history.redo = [];
-  const inverses = edited.splice(asCorrected(splices), { mayBeCorrected: true });
+  const inverses = edited.splice(asCorrected(splices), isCorrection ? { mayBeCorrected: true } : {});
   step.splices ??= inverses;
   step.time = Date.now();
+  if (caret) queueMicrotask(() => (step.caretAfter = selection())); // once the caller has moved it
 }
 
 /** The splice that puts `segments` in the place of one. */
@@ -49,13 +54,20 @@ function asCorrected(splices) {
   return splices.map((splice) => ({ ...splice, segments: splice.segments.map((s) => ({ ...s, isCorrected: true })) }));
 }
 
+/** A translation that was made since a sentence was typed in is no part of that step. */
+function keepingTranslation(splice) {
+  const [restored] = splice.segments;
+  const present = splice.count === 1 && splice.segments.length === 1 && recording.segments[splice.index];
+  return present && present.id === restored.id ? replacing(splice.index, { ...restored, translation: present.translation }) : splice;
+}
+
 function travel(from, to) {
   const history = historyOf(recording);
   const step = history[from].pop();
   if (!step) return;
-  const opposite = { caret: selection() };
+  const opposite = { caret: step.caretAfter, caretAfter: step.caret };
   history[to].push(opposite);
-  opposite.splices = recording.splice(asCorrected(step.splices));
+  opposite.splices = recording.splice(asCorrected(step.splices.map(keepingTranslation)));
   if (step.caret) select(step.caret.from, step.caret.to);
 }
 

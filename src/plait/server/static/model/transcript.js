@@ -87,7 +87,7 @@ export function spans(segments) {
   return runs;
 }
 
-export const plainWord = ({ isTyped, isLabelled, ...word }) => word;
+const plainWord = ({ isTyped, isLabelled, ...word }) => word;
 
 /** Made here and not by the server, so that it can be saved when the server is gone. */
 export function asFile({ segments: edited, partial, ...rest }, audio) {

@@ -224,7 +224,9 @@ export class Recording {
 
   /** A patch fits only if none was missed, as one can be while the recording is loading. */
   async #follow(patch) {
-    if (this.isOwned || patch.record.revision <= this.record.revision) return;
+    if (patch.record.revision <= this.record.revision) return;
+    if (!navigator.locks) this.#giveUp(); // it was too slow to answer the tab that has taken over
+    if (this.isOwned) return;
     if (patch.after === this.record.revision) return this.#apply(patch);
     const stored = await database.load(this.id);
     if (!stored || this.isOwned || stored.record.revision <= this.record.revision) return;

@@ -29,6 +29,7 @@ export function reveal(node) {
 
 export function follow() {
   const node = target();
+  isFollowing ||= Boolean(node) && isInView(node);
   if (isFollowing && Date.now() - typedAt > TYPING_MS) reveal(node);
   $("#follow").hidden = isFollowing || !node;
 }

@@ -87,8 +87,11 @@ function drawn(segment, previous) {
   }
   row.classList.toggle("empty", !segment.text);
   if (text === held && text.textContent === segment.text) return Object.assign(parts, { segment: undefined });
-  keepingSelection(text, () => drawWords(text, segment, previous?.words.at(-1)?.language));
-  return Object.assign(parts, { segment, previous });
+  const language = previous?.words.at(-1)?.language;
+  if (parts.segment?.words !== segment.words || parts.language !== language) {
+    keepingSelection(text, () => drawWords(text, segment, language));
+  }
+  return Object.assign(parts, { segment, previous, language });
 }
 
 /** `language` is that of the word before, as a switch is marked with the new language's code. */

@@ -14,7 +14,8 @@ export async function findSpeakers(recording, count, job) {
     if (type === "progress") job.show("Finding speakers", progress);
     if (type !== "done") continue;
     const segments = recording.segments.flatMap((segment) => bySpeaker(segment, turns));
-    if (turns.length) change([{ index: 0, count: recording.segments.length, segments }], { edited: recording });
+    const all = { index: 0, count: recording.segments.length, segments };
+    if (turns.length) change([all], { edited: recording, isCorrection: false });
     if (notices.length) warn(`${recording.title}: ${notices.join("; ")}`);
   }
 }

@@ -4,7 +4,7 @@ import { askForKey, request } from "../api.js";
 import { warn } from "../banner.js";
 import { onChange, recording } from "../current.js";
 import { $, counted, debounced, setText } from "../dom.js";
-import { bounds, plainWord, wordAt } from "../model/transcript.js";
+import { asFile, bounds, emptyTranscript, wordAt } from "../model/transcript.js";
 import { playable } from "../sound.js";
 import { excerpt } from "../wav.js";
 
@@ -51,8 +51,9 @@ const workSoon = debounced(work, PAUSE_MS);
 async function aligned(edited, segment) {
   const { text, start, end } = segment;
   const options = { signal: AbortSignal.timeout(PATIENCE_MS), mayAskForKey: false };
-  const words = JSON.stringify(segment.words.filter(({ isTyped }) => !isTyped).map(plainWord));
-  const fields = { text, start, end, words, languages: edited.record.colours.join() };
+  const words = segment.words.filter(({ isTyped }) => !isTyped);
+  const transcript = asFile({ ...emptyTranscript(), segments: [{ words }] });
+  const fields = { text, start, end, transcript, languages: edited.record.colours.join() };
   const sound = await playable(edited, { mayAskForKey: false }).catch((error) => {
     if (OBSTACLES[error.code]) throw error; // with no audio at all, the words are still tagged
   });

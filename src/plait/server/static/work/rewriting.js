@@ -14,5 +14,5 @@ export async function rewrite(recording, scripts, job) {
   change(recording.segments.flatMap((segment, index) => {
     const written = rewritten.has(segment) && withWords(segment, rewritten.get(segment));
     return written && written.text !== segment.text ? [replacing(index, { ...segment, ...written })] : [];
-  }), { edited: recording });
+  }), { edited: recording, isCorrection: false });
 }

@@ -14,11 +14,11 @@ export async function transcribe(recording, choices, job) {
 }
 
 /** Speakers come first, as they cut the sentences that are translated. */
-export async function finishOff(recording, { speakers, target }, job) {
-  const { segments } = recording;
-  if (speakers && segments.some(({ speaker }) => !speaker)) await findSpeakers(recording, speakers, job);
+export async function finishOff(recording, choices, job) {
+  const { speakers, target } = choices;
+  if (speakers && recording.segments.some(({ speaker }) => !speaker)) await findSpeakers(recording, speakers, job);
   const isTranslated = ({ translation }) => translation !== undefined && recording.transcript.translated_to === target;
-  if (target) await translate(recording, target, job, recording.segments.filter((segment) => !isTranslated(segment)));
+  if (target) await translate(recording, choices, job, recording.segments.filter((segment) => !isTranslated(segment)));
 }
 
 async function recognise(recording, speech, job) {

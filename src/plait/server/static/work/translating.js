@@ -4,16 +4,17 @@ import { events } from "../api.js";
 import { warn } from "../banner.js";
 import { asFile, TRANSLATION_FAILED } from "../model/transcript.js";
 
-export async function translate(recording, target, job, segments = recording.segments) {
+export async function translate(recording, { target, speech }, job, segments = recording.segments) {
   const sources = segments.filter(({ words }) => words.length);
   if (!sources.length) return;
   const transcript = asFile({ ...recording.transcript, segments: sources });
+  const fields = { ...recording.upload(), transcript, translate_to: target, scripts: speech.scripts ?? "" };
   let failure;
   let usedSound = false;
   let cause = "the translation was interrupted";
   job.show("Translating");
   try {
-    for await (const event of events("page/translate", { ...recording.upload(), transcript, translate_to: target }, job)) {
+    for await (const event of events("page/translate", fields, job)) {
       if (event.type === "failure") failure ??= event.message;
       if (event.type !== "translation") continue;
       usedSound ||= event.sound;
