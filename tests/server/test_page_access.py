@@ -68,7 +68,7 @@ def test_a_phone_is_worked_by_keyboard_alone_and_no_control_is_covered(page, url
         press(page, "Enter", *["ArrowDown"] * steps)
         assert page.evaluate(IS_UNCOVERED)
         press(page, "Enter")
-    expect(lines(page)).to_have_text(["我想book a room!好的，see you"])
+    expect(lines(page)).to_have_text(["我想book a room! 好的，see you"])
     expect(shown(page, "you")).to_have_attribute("lang", "zh")
     for menu in ("#library", "#options", "#downloads"):
         tab_to(page, page.locator(f"{menu} summary"))

@@ -190,7 +190,7 @@ def test_speakers_are_assigned_renamed_and_merged(page, url, tmp_path):
     expect(page.get_by_label("Name of speaker 2")).to_have_value("Speaker 3")
     page.get_by_label("Name of speaker 2").click()
     press(page, "Control+a")
-    page.keyboard.type("Bo\t")
+    page.keyboard.type("Bo\n")
     assert [s.speaker for s in saved_transcript(page, tmp_path).segments] == ["Ana", "Bo", "Bo"]
 
 

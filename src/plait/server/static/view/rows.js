@@ -47,6 +47,7 @@ export function showPartial(words) {
   const segment = withWords({}, words);
   $("#partial time").textContent = clock(segment.start);
   drawWords($("#partial p"), segment, words[0].language);
+  for (const span of $("#partial p").children) span.classList.remove("word", "doubtful"); // they may yet change
 }
 
 function refresh() {
