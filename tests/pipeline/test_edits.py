@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from builders import EXAMPLE, RATE, samples_of, segment
+from builders import EXAMPLE, RATE, Loudness, samples_of, segment
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -50,13 +50,14 @@ def test_words_of_unspaced_scripts_stay_as_they_were_cut():
     assert (text_of(changed), changed[:2]) == ("ผมชอบกินปลา นะ", thai[:2])
 
 
-@settings(max_examples=200, deadline=None)
+@settings(max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(["Quiero", "the", "read", "one.", "x", "—", "好"]), max_size=7))
 def test_any_edit_gives_its_text_in_words_that_follow_each_other(typed):
     words = corrected(" ".join(typed))
     assert [word.text for word in words] == typed
     assert all(type(word) is Word and word.start < word.end for word in words)
     assert all(before.end <= after.start for before, after in pairwise(words))
+    assert all(OLD[0].start <= word.start and word.end <= OLD[-1].end for word in words)
 
 
 def test_an_enormous_edit_is_refused():
@@ -79,3 +80,18 @@ def test_changed_words_are_found_in_the_sound(tiny):
     )
     silent = corrected(text, old, audio=audio, recognizer=tiny)
     assert silent == corrected(text, old)
+
+
+def test_a_model_aligns_the_native_spelling():
+    heard = []
+
+    def align(speech, words):
+        heard.extend(word.text for word in words)
+        return [replace(word, start=n, end=n + 1) for n, word in enumerate(words)]
+
+    recognizer = Loudness()
+    recognizer.capabilities = replace(recognizer.capabilities, align=align)
+    old = [Word("kal", 0, 1, "hi", 0.5, native="कल"), Word("x", 1, 3, "en", 0.5)]
+    audio = AudioArray(samples_of(EXAMPLE)[None], RATE)
+    words = corrected("kal office", old, ["en"], audio=audio, recognizer=recognizer)
+    assert (heard, words) == (["कल", "office"], [old[0], Word("office", 1, 2, "en", 1)])

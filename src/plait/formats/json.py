@@ -95,6 +95,7 @@ class _StoredProvenance(BaseModel):
     model: _Link
     options: dict[str, Any]
     plait_version: _Line
+    checksum: str = ""
 
 
 class _TranscriptVersion(BaseModel):
@@ -131,8 +132,20 @@ def render(transcript: Transcript, folder: Path) -> str:
 
 
 def parse(text: str, path: Path) -> Transcript:
-    """The words alone, with no regard to corrections in the other copies of the text."""
+    """For JSON that a program wrote, whose words are the record.
+
+    A correction that they lack is refused. `pipeline/reading.py` reads those.
+    """
     document = parse_document(text, path)
+    for draft in document.drafts:
+        is_unlabelled = any(word.language == UNLABELLED for word in draft.segment.words)
+        differs = _letters(draft.text or "") != _letters(draft.segment.text)
+        is_stale = draft.text and draft.text in (document.text or "")
+        if is_unlabelled or (differs and not is_stale):
+            raise FileError(
+                f"{path}: the segment at {draft.start:.1f} s was corrected by hand; "
+                "pass the file through `plait convert` first"
+            )
     segments = (draft.segment for draft in document.drafts if draft.segment.words)
     return replace(document.header, segments=tuple(segments))
 
@@ -140,6 +153,8 @@ def parse(text: str, path: Path) -> Transcript:
 def parse_document(text: str, path: Path) -> Document:
     """All three copies of the text, as a person may have corrected any of them."""
     stored = _validated(text, path)
+    provenance = dict(stored.provenance or {})
+    checksum = provenance.pop("checksum", "")
     header = Transcript(
         stored.duration,
         (),
@@ -148,11 +163,11 @@ def parse_document(text: str, path: Path) -> Document:
         folder_of(path) / stored.audio if stored.audio else None,
         stored.translated_to,
         stored.track,
-        Provenance(**dict(stored.provenance)) if stored.provenance else None,
+        Provenance(**provenance) if provenance else None,
     )
-    declared = stored.provenance and stored.provenance.options.get("languages")
-    languages = tuple(map(str, declared)) if isinstance(declared, list) else ()
-    return Document(header, list(map(_draft, stored.segments)), languages, stored.text)
+    lists = (provenance.get("options", {}).get(name) for name in ("languages", "scripts"))
+    languages = tuple(str(tag) for tags in lists if isinstance(tags, list) for tag in tags)
+    return Document(header, list(map(_draft, stored.segments)), languages, stored.text, checksum)
 
 
 def _validated(text: str, path: Path) -> _StoredTranscript:
