@@ -21,12 +21,12 @@ export async function openMicrophone() {
   await context.audioWorklet.addModule(new URL("capture.js", import.meta.url));
   const options = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
   const capture = new AudioWorkletNode(context, "capture", options);
+  source.connect(capture); // at once: its port holds the pieces until `start`
   return {
     rate: context.sampleRate,
     start(onPiece, onUnplugged) {
       capture.port.onmessage = ({ data }) => onPiece(data);
       stream.getTracks()[0].onended = onUnplugged;
-      source.connect(capture);
     },
     stop() {
       capture.port.onmessage = null;
