@@ -4,19 +4,15 @@ import { onLeave, recording } from "../current.js";
 import { $, debounced } from "../dom.js";
 import * as player from "../player.js";
 import { saveSetting, setting } from "../storage/settings.js";
-import { rowOf } from "../view/rows.js";
+import { indexOf, rowOf } from "../view/rows.js";
 import { mark, select, selection } from "./caret.js";
 
-/** The first sentence that is in view. Rows are in order, so a binary search finds it. */
+const INSET = 12; // pixels
+
+/** The sentence that is right under the controls, or the first. */
 function topIndex() {
-  const edge = $("#controls").getBoundingClientRect().bottom;
-  let [low, high] = [0, recording.segments.length - 1];
-  while (low < high) {
-    const index = (low + high) >> 1;
-    if (rowOf(recording.segments[index]).getBoundingClientRect().bottom <= edge + 8) low = index + 1;
-    else high = index;
-  }
-  return low;
+  const { left, bottom } = $("#controls").getBoundingClientRect();
+  return Math.max(0, ...document.elementsFromPoint(left + INSET, bottom + INSET).map(indexOf));
 }
 
 function savePlace() {

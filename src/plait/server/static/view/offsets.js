@@ -27,7 +27,7 @@ export function keepingSelection(element, redraw) {
   const ends = [[selection.anchorNode, selection.anchorOffset], [selection.focusNode, selection.focusOffset]];
   const offsets = ends.map((end) => (element.contains(end[0]) ? offsetOf(element, ...end) : undefined));
   // Setting the selection would take the focus from a control that has it.
-  const isInUse = element.parentNode.parentNode.contains(document.activeElement);
+  const isInUse = document.activeElement?.closest("#segments");
   redraw();
   if (!isInUse || offsets.every((offset) => offset === undefined)) return;
   selection.setBaseAndExtent(...ends.flatMap((end, i) => (offsets[i] === undefined ? end : pointAt(element, offsets[i]))));

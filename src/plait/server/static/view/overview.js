@@ -44,8 +44,10 @@ export function showOverview() {
   showPosition();
 }
 
+/** This is called in every frame, and changes nothing that would not be seen. */
 function showPosition() {
   const now = player.position();
+  if ($("#clock").textContent === clock(now) && Math.abs($("#position").value - now) < $("#position").max / 2000) return;
   setText($("#clock"), clock(now));
   $("#position").value = now;
   $("#position").ariaValueText = clock(now);
@@ -54,9 +56,9 @@ function showPosition() {
 function showName() {
   $("#welcome").hidden = Boolean(recording);
   $("#recording").hidden = !recording;
-  document.title = recording ? `${recording.title} – plait` : "plait";
+  setText($("title"), recording ? `${recording.title} – plait` : "plait");
   if (!recording) return;
-  if (document.activeElement !== $("#name")) $("#name").value = recording.title;
+  if (document.activeElement !== $("#name") && $("#name").value !== recording.title) $("#name").value = recording.title;
   $("#name").readOnly = !recording.isOwned;
 }
 
@@ -66,7 +68,7 @@ onOpen(() => {
   showOverview();
 });
 onChange(showName);
-onChange(throttled(showOverview, 500));
+onChange(throttled(showOverview, 1000));
 player.onMove(showPosition);
 $("#name").addEventListener("input", ({ target }) => recording.set({ title: target.value.trim() || undefined }));
 $("#name").addEventListener("blur", showName);

@@ -4,15 +4,17 @@
 // the offsets in that are all that is read back.
 
 import { onChange, onOpen, recording } from "../current.js";
-import { $, arrange, clock, element, setText } from "../dom.js";
+import { $, clock, element, setText } from "../dom.js";
 import { styleOf } from "../languages.js";
 import { bounds, isDoubtful, startOf, voiceOf, withWords } from "../model/transcript.js";
 import { direction } from "../model/writing.js";
 import * as player from "../player.js";
+import { arrangeRows } from "./blocks.js";
 import { keepingSelection } from "./offsets.js";
 
 const list = $("#segments");
-let rows = new Map(); // by segment's id
+let shown = []; // the parts of each row, in order
+let rows = new Map(); // the same, by segment's id
 let held; // the text that is being typed in
 let isEditable;
 let playing; // the word's element
@@ -23,7 +25,7 @@ export const playingWord = () => playing;
 
 /** The index of the segment whose row holds a node, or -1. */
 export function indexOf(node) {
-  const row = (node instanceof Element ? node : node?.parentElement)?.closest("#segments > *");
+  const row = (node instanceof Element ? node : node?.parentElement)?.closest("#segments .segment");
   return row && recording ? recording.record.order.indexOf(Number(row.dataset.id)) : -1;
 }
 
@@ -56,9 +58,11 @@ function refresh() {
     list.dataset.owned = recording.isOwned;
     setEditable(true);
   }
-  rows = new Map(segments.map((segment, index) => [segment.id, drawn(segment, segments[index - 1])]));
-  const wanted = [...rows.values()].map(({ row }) => row);
-  if (wanted.length !== list.childElementCount || wanted.some((row) => !row.parentNode)) arrange(list, wanted);
+  const wanted = segments.map((segment, index) => drawn(segment, segments[index - 1]));
+  if (wanted.length !== shown.length || wanted.some((parts, index) => parts !== shown[index])) {
+    [shown, rows] = [wanted, new Map(wanted.map((parts) => [parts.id, parts]))];
+    arrangeRows(list, wanted.map(({ row }) => row));
+  }
   list.classList.toggle("translated", Boolean(recording?.record.transcript.translated_to));
 }
 
@@ -69,7 +73,7 @@ function newRow(id) {
   const text = element("p", { class: "text", role: "textbox", tabindex: -1, spellcheck: false, contenteditable });
   const translation = element("p", { class: "translation" });
   const row = element("div", { class: "segment", "data-id": id }, voice, time, text, translation);
-  return { row, time, voice, text, translation };
+  return { id, row, time, voice, text, translation };
 }
 
 /** Only what has changed is drawn again, so that the caret and any composition stay. */
@@ -124,7 +128,7 @@ function showPlaying() {
 }
 
 onOpen(() => {
-  [rows, held, isEditable] = [new Map(), undefined, Boolean(recording?.isOwned)];
+  [shown, rows, held, isEditable] = [[], new Map(), undefined, Boolean(recording?.isOwned)];
   list.replaceChildren();
   showPartial([]);
 });
