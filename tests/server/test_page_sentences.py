@@ -24,9 +24,11 @@ def test_a_sentence_that_becomes_final_in_parts_is_one_segment(page):
     frames = []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda f: frames.append(f)))
     with serving(Endless()) as url:
+        page.set_viewport_size({"width": 375, "height": 667})
         page.goto(url)
         button(page, "Record").click()
         expect(lines(page).nth(1)).to_be_visible()
+        expect(page.locator("#end")).to_be_in_viewport()  # the text follows the speech
         button(page, "Stop").click()
         wait_until_idle(page)
         shown = lines(page).all_inner_texts()

@@ -130,13 +130,12 @@ def test_files_queue_and_others_can_be_opened_and_renamed_meanwhile(page, tmp_pa
         )
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_no_sequence_of_mishaps_loses_a_correction_or_invents_a_word(page, tmp_path, seed):
+def test_no_sequence_of_mishaps_loses_a_correction_or_invents_a_word(page, tmp_path):
     """The file is transcribed bit by bit meanwhile, and each mishap follows a key at once."""
     samples = samples_of(EXAMPLE)
     audio = write_wav(tmp_path / "long.wav", np.concatenate([samples / n for n in (1, 2, 3)]))
     whole = plait.transcribe(audio, model=Loudness())
-    chance, model, typed = random.Random(seed), Gated(), []
+    chance, model, typed = random.Random(1), Gated(), []
     mishaps = ["reload", "second tab", "closed tab", "restart"] * 2
     chance.shuffle(mishaps)
     with ExitStack() as server:

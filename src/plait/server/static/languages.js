@@ -4,7 +4,7 @@ import { UNDETERMINED } from "./model/transcript.js";
 
 const STYLES = 6;
 const LABELS = { mixed: "Mixed", [UNDETERMINED]: "Unknown" };
-const SCRIPTS = new Intl.DisplayNames("en", { type: "script" });
+const [LANGUAGES, SCRIPTS] = ["language", "script"].map((type) => new Intl.DisplayNames("en", { type }));
 let names = new Map();
 
 /** The server's languages, in the order of their names. */
@@ -18,7 +18,16 @@ export function setNames(byCode) {
 /** The tag is a code, perhaps with a script, as in `hi-Latn`. */
 export function nameOf(tag) {
   const [, code, script] = tag.match(/^(\w+)-([A-Z][a-z]{3})$/) ?? [];
-  return script ? `${nameOf(code)} (${SCRIPTS.of(script)})` : (names.get(tag) ?? LABELS[tag] ?? tag);
+  return script ? `${nameOf(code)} (${SCRIPTS.of(script)})` : (names.get(tag) ?? LABELS[tag] ?? browsersName(tag));
+}
+
+/** For a language that the server's model lacks, or while the server is away. */
+function browsersName(code) {
+  try {
+    return LANGUAGES.of(code);
+  } catch { // a label that is no code
+    return code;
+  }
 }
 
 /** The class that colours and underlines a language. */

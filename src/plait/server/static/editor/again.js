@@ -18,7 +18,7 @@ const RECOGNITION_NOTICES = ["undeclared_language", "untranscribed_speech", "low
 const [dialog, form] = [$("#again"), $("#again form")];
 
 const seconds = (text) => text.split(":").reduce((sum, piece) => 60 * sum + Number(piece), 0);
-const written = (time) => clock(Math.round(time * 100) / 100) + (time % 1).toFixed(2).slice(1);
+const written = (time) => clock(time + 0.005) + time.toFixed(2).slice(-3);
 
 /** The selected words, or the caret's sentence, with some of the pauses beside them. */
 function selectedStretch() {
@@ -46,6 +46,7 @@ export async function transcribeAgain() {
   [languages.value, keywords.value] = [speech.languages, speech.keywords];
   dialog.returnValue = "";
   dialog.showModal();
+  languages.select();
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
   returnFocus();
   if (!dialog.returnValue) return;

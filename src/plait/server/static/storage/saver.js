@@ -43,6 +43,7 @@ export class Saver {
 
   /** Resolves when all is written, or writing has failed. */
   flush() {
+    if (!this.#record) return this.#writing; // any log is then another tab's
     this.#writing ??= this.#write().finally(() => {
       this.#writing = undefined;
       if (this.#record && !this.hasFailed) this.flush();
