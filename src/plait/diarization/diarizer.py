@@ -1,18 +1,16 @@
-"""The diarizer: from a stream of audio to each speaker's activity over time."""
+"""The two models of diarization, which turn a window of audio into embedded excerpts."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plait.audio import Samples
-from plait.diarization.clustering import speaker_scores
-from plait.diarization.embedding import MODEL, Embedder
-from plait.diarization.excerpts import Excerpt, excerpts_of
+from plait.diarization.embedding import FRAME_RATE, Embedder, filter_banks
+from plait.diarization.excerpts import SHORTEST, Excerpt, Times, stretches
 from plait.diarization.segmentation import Segmenter
 from plait.errors import ModelError
 
@@ -20,40 +18,26 @@ MODEL_VARIABLE = "PLAIT_SPEAKER_MODEL"
 
 
 @dataclass(frozen=True)
-class Diarization:
-    """The excerpts of one channel, and the probability that each is each speaker's."""
-
-    starts: NDArray[np.float64]
-    ends: NDArray[np.float64]
-    scores: NDArray[np.float64]  # [excerpts, speakers]
-
-    def activity(self, start: float, end: float) -> NDArray[np.float64]:
-        """Each speaker's share of a stretch of time. Where nobody speaks, the nearest count."""
-        overlaps = np.minimum(self.ends, end) - np.maximum(self.starts, start)
-        weights = overlaps.clip(0) if overlaps.max() > 0 else overlaps > overlaps.max() - 0.05
-        return np.asarray(weights @ self.scores / weights.sum())
-
-
-def clustered(excerpts: Iterable[Excerpt], count: int | None) -> dict[int | None, Diarization]:
-    """Find `count` speakers, or as many as there are. A channel without speech has no entry."""
-    if not (every := list(excerpts)):
-        return {}
-    times = np.array([(excerpt.start, excerpt.end) for excerpt in every])
-    scores = speaker_scores(every, count)
-    result = {}
-    for channel in {excerpt.channel for excerpt in every}:
-        rows = [excerpt.channel == channel for excerpt in every]
-        result[channel] = Diarization(times[rows, 0], times[rows, 1], scores[rows])
-    return result
-
-
-@dataclass(frozen=True)
 class Diarizer:
     segmenter: Segmenter
     embedder: Embedder
 
-    def excerpts(self, window: Samples, offset: float, channel: int | None) -> Iterable[Excerpt]:
-        return excerpts_of(window, offset, channel, self.segmenter, self.embedder)
+    def excerpts(
+        self, window: Samples, offset: float, channel: int | None, breaks: Times
+    ) -> Iterator[Excerpt]:
+        """Those of the window at `offset`. The `breaks` are times at which to cut in any case."""
+        features = filter_banks(window)
+        activity = self.segmenter(window, (np.arange(len(features)) + 0.5) / FRAME_RATE)
+        is_alone = activity.sum(axis=1) == 1
+        for frames in stretches(activity, features, (breaks - offset) * FRAME_RATE):
+            alone = frames[is_alone[frames]]
+            yield Excerpt(
+                start=offset + float(frames[0]) / FRAME_RATE,
+                end=offset + float(frames[-1] + 1) / FRAME_RATE,
+                channel=channel,
+                seconds=len(alone) / FRAME_RATE,
+                embedding=self.embedder(features[alone if len(alone) >= SHORTEST else frames]),
+            )
 
 
 def load_diarizer(threads: int = 0) -> Diarizer:
@@ -68,5 +52,5 @@ def _loaded(file: str | None, threads: int) -> Diarizer:
     except ModelError as error:
         if file:
             raise ModelError(f"{MODEL_VARIABLE}: {error}") from error
-        raise ModelError(f"{error}; {MODEL_VARIABLE} can name a copy of {MODEL.name}") from error
+        raise ModelError(f"{error}; or name a model's file in {MODEL_VARIABLE}") from error
     return Diarizer(Segmenter(threads), embedder)
