@@ -62,7 +62,7 @@ async function recognise(edited, stretch, fields, job) {
   const file = await excerpt(await playable(edited), stretch.start, stretch.end);
   const [segments, notices] = [[], []];
   for await (const { type, ...event } of events("page/transcribe", { ...fields, file }, job)) {
-    if (type === "final") segments.push(withWords({}, event.words.map((word) => later(word, stretch.start))));
+    if (type === "final") segments.push(withWords({}, event.words.map((word) => placedIn(stretch, word))));
     if (type === "notice") notices.push(later(event, stretch.start));
   }
   if (!segments.length) throw new Error("No words were recognised in that stretch, so it stays as it was.");
@@ -71,6 +71,12 @@ async function recognise(edited, stretch, fields, job) {
   const isOutdated = (notice) => RECOGNITION_NOTICES.includes(notice.kind) && isIn(stretch, notice);
   const kept = edited.record.transcript.notices.filter((notice) => !isOutdated(notice));
   edited.set({}, { notices: [...kept, ...notices].sort((one, other) => one.start - other.start) });
+}
+
+/** The recognizer's last frame can end after the sound does. */
+function placedIn(stretch, word) {
+  const { start, end } = later(word, stretch.start);
+  return { ...word, start: Math.min(start, stretch.end), end: Math.min(end, stretch.end) };
 }
 
 const isIn = ({ start, end }, timed) => start <= middle(timed) && middle(timed) <= end;
