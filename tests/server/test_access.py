@@ -71,5 +71,6 @@ def test_a_transcript_cannot_name_a_file_on_the_server(tmp_path):
             httpx.post(f"{url}/page/export", files=files, data={"format": kind})
             for kind in ("eaf", "html")
         )
-    assert (eaf.status_code, html.status_code) == (200, 400)
-    assert "private" not in eaf.text
+    assert (eaf.status_code, html.status_code) == (200, 200)
+    assert "private" not in eaf.text + html.text
+    assert "data:audio" not in html.text

@@ -2,16 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 from starlette.requests import ClientDisconnect
 
 from plait.audio import Samples
-from plait.engines import Batch, Recognition, Recognizer
+from plait.engines import Batch, Recognition, Recognizer, Speech
 from plait.translation import Translator
-from plait.types.transcript import Segment
+from plait.types.transcript import Segment, Word
 
 _GRACE = 0.05  # seconds in which a client that is owed time can come back for it
 _SLICE = 1.0  # seconds after which a long turn gives way
@@ -97,7 +97,8 @@ class Turns:
 class RecognizerInTurn:
     def __init__(self, recognizer: Recognizer, turns: Turns, client: Client) -> None:
         # A turn is one chunk, so that no client waits for long.
-        self.capabilities = replace(recognizer.capabilities, batch_size=1)
+        align = self._align if recognizer.capabilities.align else None
+        self.capabilities = replace(recognizer.capabilities, batch_size=1, align=align)
         self._recognizer = recognizer
         self._turns = turns
         self._client = client
@@ -105,6 +106,11 @@ class RecognizerInTurn:
     def recognize(self, batch: Batch) -> list[Recognition]:
         with self._turns.turn(self._client):
             return self._recognizer.recognize(batch)
+
+    def _align(self, speech: Speech, words: Sequence[Word]) -> list[Word]:
+        assert self._recognizer.capabilities.align
+        with self._turns.turn(self._client):
+            return self._recognizer.capabilities.align(speech, words)
 
 
 class TranslatorInTurn:
