@@ -17,13 +17,13 @@ def log_mel(samples: Samples, bands: int) -> Samples:
     window = np.hanning(_FFT_SIZE + 1)[:-1].astype(np.float32)
     power = np.abs(np.fft.rfft(frames * window)) ** 2
     # Not `@`: BLAS threads would spin on afterwards, and take cores from the model.
-    mel = np.log10(np.maximum(np.einsum("bf,tf->bt", _filters(bands), power), 1e-10))
+    mel = np.log10(np.maximum(np.einsum("bf,tf->bt", mel_filters(bands), power), 1e-10))
     features: Samples = (np.maximum(mel, mel.max() - 8) + 4) / 4
     return features
 
 
 @cache
-def _filters(bands: int) -> Samples:
+def mel_filters(bands: int) -> Samples:
     """Triangles of equal area on Slaney's scale: linear up to 1 kHz (15 mels), then logarithmic."""
     log_step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / log_step, bands + 2)

@@ -1,6 +1,6 @@
 """Read a Hugging Face checkpoint without PyTorch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,9 @@ class Weights:
 
     def __contains__(self, name: str) -> bool:
         return name in self._files
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         # Opened anew for each tensor, so that pages already copied do not stay mapped.
