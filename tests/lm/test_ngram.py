@@ -9,7 +9,7 @@ import pytest
 from builders import program
 from texts import FOUR, ZH_EN, mixed_lines, text_of, tokens, training_text, write
 
-from plait.lm import store
+from plait.lm import counting, store
 from plait.lm.evaluation import perplexities
 from plait.lm.mixture import Mixture
 from plait.lm.pruning import pruned
@@ -48,6 +48,15 @@ def test_kneser_ney_is_chen_and_goodmans():
         for seen in list(counts)[:40]:
             for ngram in (seen, (*seen[:-1], "tray")):
                 assert probability(model, ngram) == pytest.approx(expected(counts, ngram), rel=1e-5)
+
+
+@pytest.mark.parametrize("smoothing", Smoothing)
+def test_a_large_text_is_estimated_in_parts_with_the_same_result(monkeypatch, smoothing):
+    text, settings = training_text(LINES), NgramSettings(4, smoothing)
+    whole = estimate(text, settings)
+    monkeypatch.setattr(counting, "_RANGE_ITEMS", 50)
+    for level, expected in zip(estimate(text, settings).levels, whole.levels, strict=True):
+        np.testing.assert_equal(vars(level), vars(expected))
 
 
 def test_good_turing_frees_the_share_of_the_singletons():

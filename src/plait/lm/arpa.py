@@ -130,14 +130,18 @@ class ArpaParser:
         if self._line != f"\\{order}-grams:":
             raise self._error(f"expected \\{order}-grams:")
         count = 0
-        while self._advance()[0] != "\\":
+        for self._line in self._lines:
+            if self._line[0] == "\\":
+                break
             # Only these two separate: a word may hold another kind of space.
-            fields = list(filter(None, self._line.replace("\t", " ").split(" ")))
+            fields = self._line.replace("\t", " ").split(" ")
+            fields = list(filter(None, fields)) if "" in fields else fields
+            extra = len(fields) - order - 1
             try:
-                score, backoff = float(fields[0]), float(fields[-1] if fields[order + 1 :] else 0)
+                score, backoff = float(fields[0]), float(fields[-1]) if extra > 0 else 0.0
             except ValueError:
                 score = backoff = math.nan
-            if not (order < len(fields) <= order + 2 and score <= 0 and backoff < 99):
+            if not (0 <= extra <= 1 and score <= 0 and backoff < 99):
                 raise self._error(
                     f"expected a log probability of at most 0, {order} word{'s' * (order > 1)}, "
                     "and perhaps a back-off weight"
@@ -168,12 +172,13 @@ class ArpaParser:
 
     def _ngrams(self, below: NgramModel, order: int, size: int, numbers: dict[str, int]) -> Level:
         ids, values, lines = array("i"), array("f"), array("q")
+        number_of = numbers.__getitem__
         for words, score, backoff in self._entries(order, size):
             try:
-                ids.extend([numbers[word] for word in words])
+                ids.fromlist([*map(number_of, words)])
             except KeyError as error:
                 raise self._error(f"{error} is not among the 1-grams") from None
-            values.extend((score, backoff))
+            values.fromlist([score, backoff])
             lines.append(self._number)
         rows = np.array(ids, np.int32).reshape(-1, order)
         contexts = below.find(rows[:, :-1])

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from plait.lm.counting import NgramCounts, count_ngrams
+from plait.lm.counting import SAMPLING, NgramCounts, context_ranges, count_ngrams
 from plait.lm.model import Scores
 from plait.lm.ngram import NEVER, Keys, Level, NgramModel
 from plait.lm.pruning import pruned
@@ -42,19 +42,24 @@ def estimate(text: Text, settings: NgramSettings, restarts: Collection[int] = ()
         ngrams = counted.pop(0)
         counts = _continuations(ngrams, counted[0]) if is_kneser_ney and counted else ngrams.counts
         discounts = (_kneser_ney if is_kneser_ney else _good_turing)(counts)
-        contexts, context_count = ngrams.keys // size, len(probabilities)
-        shares, leftovers = _shares(counts, discounts, contexts, context_count)
-        lower = probabilities[ngrams.suffixes]
-        if is_kneser_ney or not levels:
-            probabilities = shares + leftovers[contexts] * lower
-        else:
-            # Where every token has been seen, there is none to back off for.
-            is_full = np.bincount(contexts, minlength=context_count) == size - 1
-            probabilities = shares + (leftovers * is_full)[contexts] * lower
-            leftovers /= np.where(is_full, 1, 1 - np.bincount(contexts, lower, context_count))
+        below, probabilities = probabilities, np.empty(len(counts) if counted else 0)
+        scores, backoffs = np.empty(len(counts), np.float32), np.empty(len(below), np.float32)
+        for low, high in context_ranges(ngrams.keys[::SAMPLING] // size, len(counts), len(below)):
+            rows = slice(*ngrams.keys.searchsorted([low * size, high * size]))
+            contexts, lower = ngrams.keys[rows] // size - low, below[ngrams.suffixes[rows]]
+            shares, leftovers = _shares(counts[rows], discounts, contexts, high - low)
+            if is_kneser_ney or not levels:
+                shares += leftovers[contexts] * lower
+            else:
+                # Where every token has been seen, there is none to back off for.
+                is_full = np.bincount(contexts, minlength=high - low) == size - 1
+                shares += (leftovers * is_full)[contexts] * lower
+                leftovers /= np.where(is_full, 1, 1 - np.bincount(contexts, lower, high - low))
+            scores[rows], backoffs[low:high] = np.log(shares), np.log(leftovers)
+            if counted:
+                probabilities[rows] = shares
         if levels:
-            levels[-1] = replace(levels[-1], backoffs=np.log(leftovers).astype(np.float32))
-        scores = np.log(probabilities).astype(np.float32)
+            levels[-1] = replace(levels[-1], backoffs=backoffs)
         levels.append(Level(ngrams.keys, scores, np.zeros(0, np.float32)))
     levels[0].log_probabilities[START_ID] = NEVER
     model = NgramModel(text.vocabulary, levels)
@@ -63,8 +68,9 @@ def estimate(text: Text, settings: NgramSettings, restarts: Collection[int] = ()
 
 def _continuations(ngrams: NgramCounts, above: NgramCounts) -> Ids:
     """Kneser-Ney's counts for the lower orders: how many different tokens precede each n-gram."""
-    different = np.bincount(above.suffixes, minlength=len(ngrams.keys))
-    return np.where(ngrams.is_opening, ngrams.counts, different).astype(np.int32)
+    different = np.zeros_like(ngrams.counts)
+    np.add.at(different, above.suffixes, np.int32(1))  # `bincount` would make 64-bit copies
+    return np.where(ngrams.is_opening, ngrams.counts, different)
 
 
 def _shares(counts: Ids, discounts: Scores, contexts: Keys, size: int) -> tuple[Scores, Scores]:
@@ -77,9 +83,13 @@ def _shares(counts: Ids, discounts: Scores, contexts: Keys, size: int) -> tuple[
     return (counts - taken) / totals[contexts], (freed + extra) / totals
 
 
+def _counts_of_counts(counts: Ids, highest: int) -> Keys:
+    return np.array([np.count_nonzero(counts == count) for count in range(highest + 1)])
+
+
 def _kneser_ney(counts: Ids) -> Scores:
     """Chen and Goodman's three discounts."""
-    n, r = np.bincount(counts.clip(max=5), minlength=6)[1:5], np.arange(1, 4)
+    n, r = _counts_of_counts(counts, 4)[1:], np.arange(1, 4)
     if n.all():
         discounts = r - (r + 1) * n[0] / (n[0] + 2 * n[1]) * n[1:] / n[:-1]
         if (discounts > 0).all():
@@ -89,7 +99,7 @@ def _kneser_ney(counts: Ids) -> Scores:
 
 def _good_turing(counts: Ids) -> Scores:
     """Katz's discounts, for as many of the lowest counts as give sound ones."""
-    n = np.bincount(counts.clip(max=_MAX_DISCOUNTED + 2), minlength=_MAX_DISCOUNTED + 3)
+    n = _counts_of_counts(counts, _MAX_DISCOUNTED + 1)
     for k in range(_MAX_DISCOUNTED, 1, -1):
         r = np.arange(1, k + 1)
         if n[1 : k + 2].all() and (common := (k + 1) * n[k + 1] / n[1]) < 1:
