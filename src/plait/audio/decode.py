@@ -206,6 +206,9 @@ def _opened(
             raise AudioError(f"{path}: the file is empty")
         file.seek(0)
         options = {"protocol_whitelist": "none"}
+        if file.read(12).endswith(b"WAVE"):  # else opening takes 15 times as long, in search of DTS
+            options["max_probe_packets"] = "1"
+        file.seek(0)
         with av.open(file, "r", container_options=options, **_LENIENT) as container:
             yield container, _audio_stream(path, container, track), file
 

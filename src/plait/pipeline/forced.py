@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from itertools import chain, groupby, pairwise, repeat
+from itertools import chain, groupby, islice, pairwise, repeat
 
 import numpy as np
 import regex
@@ -199,10 +199,10 @@ def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list
     """The chunk of each word: where it turns up in what is recognised."""
     spoken = {piece.language for word in words for piece in word.parts or [word]}
     hints = Hints(tuple(code for code in recognizer.capabilities.languages if code in spoken))
-    recognised = [
-        " ".join(_tokens(word) for word in recognizer.recognize([(chunk.speech, hints)])[0].words)
-        for chunk in disjoint_chunks(audio)
-    ]
+    requests = ((chunk.speech, hints) for chunk in disjoint_chunks(audio))
+    recognised: list[str] = []
+    while batch := list(islice(requests, recognizer.capabilities.batch_size)):
+        recognised += [" ".join(map(_tokens, r.words)) for r in recognizer.recognize(batch)]
     numbers: dict[str, int] = {}
     sides = [
         [
