@@ -110,6 +110,12 @@ def test_the_checksum_shows_that_a_phrase_was_replaced_in_both_texts_of_a_json(t
     assert edited(talk, "json", ('"read"', '"pequeño"')).segments[0].text == FIXED
 
 
+def test_the_checksum_shows_that_only_the_top_level_text_was_corrected(talk, caplog):
+    talk = replace(talk, provenance=Provenance("turbo", {}, "1"))
+    assert edited(talk, "json", (FIRST, FIXED)).segments[0].text == FIXED
+    assert not caplog.text
+
+
 def test_words_whose_segment_was_emptied_are_kept_unless_told(talk, caplog):
     assert lines(edited(talk, "TextGrid", (FIRST, ""))) == lines(talk)
     assert "lie in no segment" in caplog.text

@@ -37,6 +37,8 @@ def settled(
 ) -> Iterator[Segment]:
     """The segments. Unless `level` names a copy, each choice that might be wrong is logged."""
     drafts, doubts = document.drafts, defaultdict[str, list[str]](list)
+    # Where the words are as plait wrote them, a top-level text that differs is the correction.
+    may_have_stale_text = not document.has_original_words
     has_segments = any(draft.text for draft in drafts)
     for draft, merged, room in zip(drafts, _merged(document, level), rooms(document), strict=True):
         old, place = draft.segment, f"{draft.start:.1f} s"
@@ -47,11 +49,12 @@ def settled(
                 yield from (replace(old, words=part.words) for part in as_sentences(words))
             continue
         is_from_top = merged.taken == Level.TEXT and not level
-        text = old.text if merged.text is None or is_from_top else merged.text
+        is_stale = is_from_top and may_have_stale_text
+        text = old.text if merged.text is None or is_stale else merged.text
         words = settled_words(draft, text, languages, room)
-        if is_from_top or merged.unplaced:
+        if is_stale or merged.unplaced:
             doubts[_TOP_LEVEL].append(_with_lacking(place, merged.unplaced or merged.text, text))
-        elif not is_same(text, draft.text):
+        elif not (is_from_top or is_same(text, draft.text)):
             doubts[_TOOK_WORDS].append(_with_lacking(place, draft.text, text))
         elif document.text is None and not _only_adorns(words, old.words):
             doubts[_TOOK_TEXT].append(_with_lacking(place, old.text, text))
