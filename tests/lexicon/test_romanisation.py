@@ -89,6 +89,15 @@ def test_romanised_text_is_tagged_by_its_spelling():
     assert " ".join(word.language for word in words) == "hi hi en hi hi en hi en hi"
 
 
+@pytest.mark.parametrize(
+    ("more", "languages", "expected"),
+    [("", "hi,en", "hi hi en"), ("मैं", "hi,en", "en en en"), ("", "hi-Deva,en", "en en en")],
+)
+def test_a_file_without_the_native_script_is_romanised(tmp_path, more, languages, expected):
+    (path := tmp_path / "chat.txt").write_text(f"mujhe kal office\n{more}", encoding="utf-8")
+    assert " ".join(word.language for word in next(plait.tag_many(path, languages))) == expected
+
+
 @pytest.mark.parametrize("code", ["ne", "ur"])
 def test_it_comes_near_the_romanisation_of_a_corpus(data, code):
     rows = read_manifest(data / f"{code}-en" / "test.tsv")

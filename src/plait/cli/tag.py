@@ -8,7 +8,7 @@ from rich.text import Text
 
 from plait.cli import options as shared
 from plait.cli.palette import Palette
-from plait.cli.terminal import console, emit_json, messages
+from plait.cli.terminal import console, emit, emit_json, messages
 from plait.errors import UsageError, some
 from plait.text.api import tag_many, train_tagger
 from plait.text.languages import language_codes
@@ -43,9 +43,12 @@ def tag(
         return
     trained = load_tagger(tagger)
     palette, results = Palette(trained.languages if trained else codes), console(stderr=False)
+    has_colours = bool(results.color_system)
     for words in tag_many(text_file, languages, tagger=trained):
         if as_json:
             emit_json(words.to_dict())
+        elif not has_colours:  # rendering would take longer than the tagging
+            emit(" ".join(f"{word.text}/{word.language}" for word in words))
         else:
             painted = (palette.paint(f"{w.text}/{w.language}", w.language) for w in words)
             results.print(Text(" ").join(painted))

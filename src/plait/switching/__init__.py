@@ -4,25 +4,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def best_path(scores: NDArray[np.float64], switch_costs: ArrayLike) -> list[int]:
+def best_path(scores: ArrayLike, switch_costs: ArrayLike) -> list[int]:
     """Viterbi search: the language of each step, given log scores as [steps, languages].
 
     `switch_costs` is what a change of language costs on entering each step.
     """
-    if not len(scores):
+    # With so few languages to a step, lists are several times as fast as arrays.
+    if not (rows := np.asarray(scores).tolist()):
         return []
-    costs = np.broadcast_to(switch_costs, len(scores))
-    stay = np.arange(scores.shape[1])
-    totals = scores[0]
-    origins = []
-    for row, cost in zip(scores[1:], costs[1:], strict=True):
-        leader = totals.argmax()
-        switched = totals[leader] - cost
-        origins.append(np.where(totals >= switched, stay, leader))
-        totals = np.maximum(totals, switched) + row
-    path = [int(totals.argmax())]
-    for origin in reversed(origins):
-        path.append(int(origin[path[-1]]))
+    totals, steps = rows[0], []
+    for row, cost in zip(rows[1:], np.full(len(rows), switch_costs).tolist()[1:], strict=True):
+        switched = max(totals) - cost
+        steps.append((totals, switched))
+        totals = [max(total, switched) + score for total, score in zip(totals, row, strict=True)]
+    path = [totals.index(max(totals))]
+    for totals, switched in reversed(steps):
+        path.append(path[-1] if totals[path[-1]] >= switched else totals.index(max(totals)))
     return path[::-1]
 
 

@@ -14,6 +14,7 @@ from plait.files import command_scope
 from plait.lexicon.romanisation.tagging import romanised_tagger
 from plait.text.languages import language_codes, language_tags
 from plait.text.loading import load_tagger
+from plait.text.script_tags import as_written_in
 from plait.text.tagger import Tagger, tag_with, tag_words
 from plait.text.words import is_attached, word_bounds
 from plait.types.spans import MIXED, Part
@@ -88,13 +89,15 @@ def tag_many(
     `texts` are strings, or the path of a manifest or of a text with one utterance a line.
     """
     tags = language_tags(languages)
-    codes, trained = language_codes(tags), load_tagger(tagger) or romanised_tagger(tags)
+    codes, trained = language_codes(tags), load_tagger(tagger)
     if not (codes or trained):
         raise UsageError("name the text's languages, as in --languages es,en")
     if isinstance(texts, str | PathLike):
         texts = read_lines(Path(texts))
+        tags = as_written_in(texts, tags)
     elif not isinstance(texts, Iterable):
         raise SettingError(f"texts: should be strings or a path, not {texts!r:.80}")
+    trained = trained or romanised_tagger(tags)
     return (_tagged(text, codes, trained) for text in texts)
 
 

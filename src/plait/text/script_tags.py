@@ -7,6 +7,7 @@ import langcodes
 from plait.errors import LanguageError
 from plait.text.chinese import HAN_SCRIPTS
 from plait.text.languages import Language, find_language, language_tags
+from plait.text.scripts import script_runs
 
 LATIN = "Latn"
 
@@ -32,6 +33,18 @@ def romanised_codes(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """The languages that are asked for in Latin letters, and have a script of their own."""
     tags = (tag.partition("-") for tag in language_tags(names))
     return tuple(c for c, _, script in tags if script == LATIN and find_language(c).romanisation)
+
+
+def as_written_in(texts: Iterable[str], tags: tuple[str, ...]) -> tuple[str, ...]:
+    """Mark as romanised each language that has no letter of its own script in a whole text."""
+    letters = "".join({letter for text in texts for letter in text})
+
+    def is_romanised(tag: str) -> bool:
+        if "-" in tag or not find_language(tag).romanisation:
+            return False
+        return not any(writers for _, writers in script_runs(letters, (tag,)))
+
+    return tuple(f"{tag}-{LATIN}" if is_romanised(tag) else tag for tag in tags)
 
 
 def _check(language: Language, script: str) -> None:

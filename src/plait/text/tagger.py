@@ -21,6 +21,8 @@ _SWITCH_COST = 2.3
 _SWITCH_COST_AT_PUNCTUATION = 1.0
 MAX_SPELLING_EVIDENCE = 8.0
 
+_CACHED_WORDS = 100_000
+
 
 @dataclass(frozen=True, slots=True)
 class Tag:
@@ -101,15 +103,16 @@ def tag_words(
     scores = np.array([spelling_odds(word, languages) for word in words])
     if evidence is not None:
         scores += [[odds.get(code, 0.0) for code in languages] for odds in evidence]
-    costs = [
-        _SWITCH_COST_AT_PUNCTUATION if ends_clause(word) or ends_sentence(word) else _SWITCH_COST
-        for word in ["", *words[:-1]]
-    ]
-    path = best_path(scores, costs)
+    path = best_path(scores, [*map(_switch_cost_after, ["", *words[:-1]])])
     return [by_script(w, languages[best], languages) for w, best in zip(words, path, strict=True)]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(_CACHED_WORDS)
+def _switch_cost_after(word: str) -> float:
+    return _SWITCH_COST_AT_PUNCTUATION if ends_clause(word) or ends_sentence(word) else _SWITCH_COST
+
+
+@lru_cache(_CACHED_WORDS)
 def spelling_odds(word: str, languages: tuple[str, ...]) -> tuple[float, ...]:
     """The log odds of each language against the best. The ending decides for a mixed word."""
     runs = script_runs(word, languages)
@@ -130,6 +133,7 @@ def fits(word: str, languages: tuple[str, ...]) -> list[bool]:
     return [odds > -np.inf for odds in spelling_odds(word, languages)]
 
 
+@lru_cache(_CACHED_WORDS)
 def by_script(word: str, chosen: str, languages: tuple[str, ...]) -> Tag:
     parts = tuple(
         Part(text, chosen if chosen in writers else next(iter(writers), UNDETERMINED))

@@ -49,18 +49,21 @@ def _han_words(run: str) -> list[str]:
     return list(rjieba.cut(run))
 
 
+_SEGMENTERS = {"han": _han_words, "clustered": dictionary_words}
+
+
 def word_bounds(text: str) -> list[tuple[int, int]]:
     """Cut at spaces, and between words in scripts that have none. Punctuation stays on its word."""
     bounds = []
     for piece in _PIECE.finditer(text):
-        start = piece.start()
-        for script, segment in (("han", _han_words), ("clustered", dictionary_words)):
+        start, end = piece.span()
+        if (script := piece.lastgroup) in _SEGMENTERS:
             cut = piece.start(script)
-            for word in segment(piece[script])[:-1] if piece[script] else ():
+            for word in _SEGMENTERS[script](piece[script])[:-1]:
                 cut += len(word)
                 bounds.append((start, cut))
                 start = cut
-        bounds.append((start, piece.end()))
+        bounds.append((start, end))
     return bounds
 
 
