@@ -1,7 +1,6 @@
 """What is timed: each feature at its sizes, through each interface, and its peers."""
 
 import json
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,10 +11,11 @@ import inputs
 import weights
 
 from plait.formats import Format
+from plait.types.threads import thread_count
 
 OUTPUT = Path("output")  # emptied before each run
 CALLS = str(Path(__file__).resolve().with_name("calls.py"))
-THREADS = min(4, os.cpu_count())  # as plait takes by default
+THREADS = thread_count(0)
 
 
 @dataclass(frozen=True)

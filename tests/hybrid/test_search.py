@@ -12,7 +12,9 @@ from plait.engines import Hints, Speech
 from plait.engines.folder import LANGUAGE_MODEL
 from plait.engines.hybrid import folder as names
 from plait.engines.hybrid.acoustic import HybridAcousticModel, HybridFrames
+from plait.engines.hybrid.archives import read_matrices, write_matrices
 from plait.engines.hybrid.folder import AcousticModelKind, HybridCard, HybridWeights
+from plait.engines.hybrid.gaussians import Gmms
 from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import SILENCE, PhoneTable
 from plait.engines.hybrid.recognizer import HybridRecognizer
@@ -39,6 +41,7 @@ CODES = ("zh", "en")
 LINES = ["我们 book a hall", "we book a meeting", "我们 喝水", "they see 水", "the sea"] * 4
 WORDS = [*" ".join(LINES).split(), "took"]  # the last is in the lexicon alone
 STATE = 3  # frames
+ONE_FRAME = np.zeros((1, 1), np.float32)
 
 
 def ngram(lines=LINES, scheme=ZH_EN):
@@ -117,6 +120,32 @@ def say(model, monkeypatch):
 
 def text(model, speech, **hints):
     return " ".join(word.text for word in model.recognize([(speech, Hints(**hints))])[0].words)
+
+
+def test_the_likelihoods_of_mixtures_of_any_size_are_kaldis(folder, kaldi):
+    random = np.random.default_rng(0)
+    shutil.copy(folder / names.MODEL, kaldi.folder / "single")
+    counts = random.integers(20, 2000, len(Gmms(kaldi, "single").log_likelihoods(ONE_FRAME)[0]))
+    kaldi.write("counts", f"[ {' '.join(map(str, counts))} ]")
+    kaldi.run("gmm-mixup --mix-up=400 --power=1 --perturb-factor=2 single counts mixed")
+    features = random.normal(0, 3, (300, 1)).astype(np.float32)
+    expected = kaldi.run("gmm-compute-likes mixed ark:- ark:-", stdin=write_matrices({0: features}))
+    actual = Gmms(kaldi, "mixed").log_likelihoods(features)
+    np.testing.assert_allclose(actual, read_matrices(expected)[0], atol=1e-3)
+
+
+def test_a_batch_that_is_shared_between_cores_keeps_its_order(folder, say, monkeypatch):
+    lines, planted, batch = ["we book a hall", "they see", "the sea", "a meeting"], {}, []
+    for line in lines:
+        batch.append((speech := say(f". {line} ."), Hints()))
+        planted[id(speech.samples)] = HybridAcousticModel.__call__()[0]
+    monkeypatch.setattr(
+        HybridAcousticModel,
+        "__call__",
+        lambda _, waveforms, graph: {n: planted[id(samples)] for n, samples in waveforms.items()},
+    )
+    results = HybridRecognizer(folder, threads=3).recognize(batch)
+    assert [" ".join(word.text for word in result.words) for result in results] == lines
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -1,6 +1,5 @@
 """Find the ONNX networks of diarization, and run them."""
 
-import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from plait.errors import ModelError
 from plait.models.cache import Converter, OnConversion, converted
 from plait.models.layout import refuse_lfs_pointer
+from plait.types.threads import thread_count
 
 _CACHED = "model.onnx"
 
@@ -39,7 +39,7 @@ class Network:
 
         self.path = path
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or min(4, os.cpu_count() or 1)
+        options.intra_op_num_threads = thread_count(threads)
         options.log_severity_level = 4
         # Two networks take turns, and the idle one's threads would take the cores.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

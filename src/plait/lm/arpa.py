@@ -130,11 +130,9 @@ class ArpaParser:
         if self._line != f"\\{order}-grams:":
             raise self._error(f"expected \\{order}-grams:")
         count = 0
-        for self._line in self._lines:
-            if self._line[0] == "\\":
-                break
+        while (line := next(self._lines))[0] != "\\":
             # Only these two separate: a word may hold another kind of space.
-            fields = self._line.replace("\t", " ").split(" ")
+            fields = line.replace("\t", " ").split(" ")
             fields = list(filter(None, fields)) if "" in fields else fields
             extra = len(fields) - order - 1
             try:
@@ -148,6 +146,7 @@ class ArpaParser:
                 )
             count += 1
             yield fields[1 : order + 1], score, backoff
+        self._line = line
         if count != size:
             raise self._error(f"found {count} {order}-grams, and the header gives {size}")
 

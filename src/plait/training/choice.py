@@ -1,7 +1,6 @@
 """Choose the engine and the base model that the user left open, by what measured best."""
 
 import logging
-import os
 import random
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +28,7 @@ from plait.training.network_settings import FAST_BASE, NetworkSettings
 from plait.training.settings import TrainingEngine
 from plait.training.workspace import Workspace
 from plait.types.progress import OnProgress
+from plait.types.threads import thread_count
 from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
@@ -151,4 +151,4 @@ def _encoding_seconds(rows: list[Utterance], settings: NetworkSettings) -> float
 
     if torch.cuda.is_available():
         return 0.0
-    return sum(lengths(rows)) / (_ENCODING_SPEED * min(4, settings.threads or os.cpu_count() or 1))
+    return sum(lengths(rows)) / (_ENCODING_SPEED * min(4, thread_count(settings.threads)))

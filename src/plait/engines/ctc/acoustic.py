@@ -1,6 +1,5 @@
 """The CTC acoustic model: from audio to log posteriors for each frame."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from plait.engines.ctc.alphabet import Alphabet
 from plait.engines.ctc.folder import NETWORK, CtcCard, FrontEnd
 from plait.engines.whisper.backend.encoder import Encoder
 from plait.errors import ModelError
+from plait.types.threads import thread_count
 
 Scores = NDArray[np.float32]
 FRAME_RATE = 50
@@ -64,7 +64,7 @@ class CtcAcousticModel:
         self.card, self._encoder = card, encoder
         self.alphabet = Alphabet(card.characters)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or min(4, os.cpu_count() or 1)
+        options.intra_op_num_threads = thread_count(threads)
         options.log_severity_level = 4
         # Idle threads would take the cores from the search.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

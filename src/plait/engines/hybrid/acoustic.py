@@ -13,6 +13,7 @@ from plait.engines.hybrid import features, folder
 from plait.engines.hybrid.archives import Matrices, Matrix, key, read_matrices, write_matrices
 from plait.engines.hybrid.features import FRAME_RATE, SUBSAMPLING
 from plait.engines.hybrid.folder import ADAPTING, MODEL, UNADAPTED, AcousticModelKind, HybridCard
+from plait.engines.hybrid.gaussians import Gmms
 from plait.engines.hybrid.kaldi import Kaldi
 from plait.engines.hybrid.phones import NOT_SPEECH, PhoneTable
 
@@ -94,19 +95,18 @@ class HybridAcousticModel:
         projection = [features.SPLICE, f"transform-feats {folder.LDA} ark:- ark:-"]
         steps = [features.DELTAS] if kind == AcousticModelKind.DELTAS else projection
         inputs = read_matrices(kaldi.run(*steps, stdin=write_matrices(mfccs)))
-        models = dict.fromkeys(inputs, MODEL)
         if kind in (AcousticModelKind.FMLLR, AcousticModelKind.MLLR):
             inputs |= self._transformed(inputs, graph, scratch)
-        for number, rows in inputs.items():
-            if kind == AcousticModelKind.MLLR and len(rows) >= _MLLR_FRAMES:
-                models[number] = self._shifted(number, rows, graph, scratch)
         states: Matrices = {}
-        for model in set(models.values()):
-            given = write_matrices({n: rows for n, rows in inputs.items() if models[n] == model})
-            states |= read_matrices(
-                kaldi.run(f"gmm-compute-likes {model} ark:- ark:-", stdin=given)
-            )
+        for number, rows in inputs.items():
+            is_shifted = kind == AcousticModelKind.MLLR and len(rows) >= _MLLR_FRAMES
+            gmms = self._shifted(number, rows, graph, scratch) if is_shifted else self._gmms
+            states[number] = gmms.log_likelihoods(rows)
         return states
+
+    @cached_property
+    def _gmms(self) -> Gmms:
+        return Gmms(self._kaldi, MODEL)
 
     def _transformed(self, inputs: Matrices, graph: str, scratch: str) -> Matrices:
         """fMLLR: move the features towards the model."""
@@ -115,7 +115,7 @@ class HybridAcousticModel:
         command = f"transform-feats ark:{scratch}/transforms ark:{scratch}/features ark:-"
         return read_matrices(self._kaldi.run(command))
 
-    def _shifted(self, number: int, rows: Matrix, graph: str, scratch: str) -> str:
+    def _shifted(self, number: int, rows: Matrix, graph: str, scratch: str) -> Gmms:
         """MLLR: move the model's means towards the features, all by one matrix."""
         kaldi, model = self._kaldi, f"{scratch}/{key(number)}.mdl"
         aligned = self._first_pass(MODEL, {number: rows}, graph, scratch)
@@ -124,11 +124,11 @@ class HybridAcousticModel:
             f"gmm-est-regtree-mllr --mllr-min-count=500 {MODEL} {aligned} {scratch}/classes ark,t:-"
         )
         if not (matrix := re.search(rb"<XFORM>\s*(\[.*?\])", kaldi.run(command), re.DOTALL)):
-            return MODEL
+            return self._gmms
         kaldi.run(
             f"gmm-transform-means {kaldi.write(f'{scratch}/mllr', matrix[1])} {MODEL} {model}"
         )
-        return model
+        return Gmms(kaldi, model)
 
     def _first_pass(self, model: str, inputs: Matrices, graph: str, scratch: str) -> str:
         """Returns the arguments for the features, and for their state posteriors."""

@@ -38,17 +38,21 @@ def write_matrices(matrices: Mapping[int, Matrix]) -> bytes:
 
 
 def read_matrices(archive: bytes) -> Matrices:
-    """A vector becomes a matrix of one row."""
     matrices, at = {}, 0
     while at < len(archive):
         end = archive.index(b" \0B", at)
-        number, kind, at = int(archive[at:end]), archive[end + 3 : end + 5], end + 6
-        shape = [1, 1]
-        for axis in {b"FM": (0, 1), b"FV": (1,)}[kind]:
-            (shape[axis],), at = _SIZE.unpack_from(archive, at), at + _SIZE.size
-        matrices[number] = np.frombuffer(archive, "<f4", shape[0] * shape[1], at).reshape(shape)
-        at += matrices[number].nbytes
+        number = int(archive[at:end])
+        matrices[number], at = read_matrix(archive, end + 3)
     return matrices
+
+
+def read_matrix(content: bytes, at: int) -> tuple[Matrix, int]:
+    """The matrix that starts at an offset, and its end. A vector becomes a matrix of one row."""
+    kind, at, shape = content[at : at + 2], at + 3, [1, 1]
+    for axis in {b"FM": (0, 1), b"FV": (1,)}[kind]:
+        (shape[axis],), at = _SIZE.unpack_from(content, at), at + _SIZE.size
+    matrix = np.frombuffer(content, "<f4", shape[0] * shape[1], at).reshape(shape)
+    return matrix, at + matrix.nbytes
 
 
 def write_rows(rows: Mapping[int, Iterable[object]]) -> str:

@@ -1,6 +1,7 @@
 """A hybrid model as a recognizer."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path
@@ -29,6 +30,7 @@ from plait.text.languages import UNDETERMINED
 from plait.text.tagger import SpellingTagger
 from plait.text.words import is_attached, word_bounds
 from plait.types.spacing import join_words
+from plait.types.threads import thread_count
 from plait.types.transcript import Word
 from plait.types.utterance import Utterance
 
@@ -45,8 +47,9 @@ class _WordSpan:
 class HybridRecognizer:
     language_rate = LANGUAGE_RATE
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: int = 0) -> None:
         self.decoder = decoder = HybridDecoder(folder)
+        self._threads = thread_count(threads)
         self.languages, self.tagger = decoder.card.languages, decoder.tagger
         self.tokenizer = decoder.card.tokenizer
         self.capabilities = Capabilities(
@@ -68,7 +71,7 @@ class HybridRecognizer:
     @classmethod
     def load(cls, name: str, device: str, threads: int, on_progress: OnConversion) -> Self:
         """Only a folder can be a hybrid model, and it needs no converting."""
-        return cls(checked(Path(name).expanduser()))
+        return cls(checked(Path(name).expanduser()), threads)
 
     def check(self, hints: Hints) -> None:
         check_languages(hints.languages, self.languages)
@@ -122,10 +125,22 @@ class HybridRecognizer:
                 hints.rescorer.weight_or(1), _MIN_LM_WEIGHT
             )
             weights = weights.model_copy(update={"acoustic_scale": acoustic_scale})
-        frames = decoder.frames({n: speech.samples for n, speech in enumerate(batch)}, plan)
-        for number, paths in decoder.decode(frames, plan, weights).items():
-            hypotheses = distinct(self._hypotheses(paths, hints, batch[number]), hints.n_best)
-            yield Recognition(hypotheses, frame_scores=frames[number].languages)
+
+        def recognize(numbers: range) -> dict[int, Recognition]:
+            frames = decoder.frames({n: batch[n].samples for n in numbers}, plan)
+            return {
+                n: Recognition(
+                    distinct(self._hypotheses(paths, hints, batch[n]), hints.n_best),
+                    frame_scores=frames[n].languages,
+                )
+                for n, paths in decoder.decode(frames, plan, weights).items()
+            }
+
+        # Each of Kaldi's programs uses one core, so each core takes a share of the batch.
+        jobs = min(self._threads, len(batch))
+        with ThreadPoolExecutor(jobs) as pool:
+            shares = [*pool.map(recognize, (range(job, len(batch), jobs) for job in range(jobs)))]
+        return (shares[number % jobs][number] for number in range(len(batch)))
 
     def _keywords(self, hints: Hints) -> list[str]:
         phrases = (join_words(self.tokenizer.tokens(keyword)) for keyword in hints.keywords)

@@ -1,6 +1,5 @@
 """Run the network in int8 on ONNX Runtime. The graphs are traced when a model is loaded."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +13,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from plait.engines.whisper.backend.network import Dimensions
 from plait.engines.whisper.backend.runtime import Compiled
 from plait.engines.whisper.backend.weights import ModelFile
+from plait.types.threads import thread_count
 
 _CONTRIB = "com.microsoft"
 _MAX_INLINE_BYTES = 1024  # larger constants are handed over beside the graph
@@ -25,7 +25,7 @@ class OnnxRuntime:
 
     def __init__(self, weights: ModelFile, threads: int) -> None:
         self._weights = weights
-        self._threads = threads or min(4, os.cpu_count() or 1)
+        self._threads = thread_count(threads)
 
     def compile(self, function: Compiled, types: Sequence[DTypeLike]) -> Compiled:
         graph = _Operations(self._weights)
