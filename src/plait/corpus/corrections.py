@@ -93,7 +93,7 @@ def _chosen(
 ) -> tuple[_Tokens | None, Level | None]:
     if words == segment == top:
         return words, None
-    if words == top or (segment == top and copies.has_original_words):
+    if words == top or (segment == top and (copies.has_original_words or not words)):
         return segment, Level.SEGMENTS
     if segment == top or (words == segment and copies.has_typed_words):
         return words, Level.WORDS
