@@ -66,7 +66,7 @@ def test_a_phone_is_worked_by_keyboard_alone_and_no_control_is_covered(page, url
     for menu, steps in (("#speaker-menu", 1), ("#language-menu", 2), ("#sentence-menu", 3)):
         tab_to(page, page.locator(f"{menu} summary"))
         press(page, "Enter", *["ArrowDown"] * steps)
-        assert page.evaluate(IS_UNCOVERED)
+        page.wait_for_function(IS_UNCOVERED, timeout=5000)  # it is placed in a task of its own
         press(page, "Enter")
     expect(lines(page)).to_have_text(["我想book a room! 好的，see you"])
     expect(shown(page, "you")).to_have_attribute("lang", "zh")
