@@ -42,6 +42,16 @@ def test_it_learns_and_runs_without_pytorch(folder, kichwa):
     assert not folder.with_name("model.training").exists()
 
 
+def test_speech_that_was_not_encoded_in_time_is_not_counted(cli, kichwa, monkeypatch):
+    monkeypatch.setattr(frames, "_ENCODING_SHARE", 1e-9)  # which leaves time for one row
+    monkeypatch.setattr(frames, "_JOIN_CHANCE", 0)
+    given = ["--base=tiny", "--freeze=4", "--epochs=1", "--max-minutes=5", "-l", "qu,es", "-o", "m"]
+    result = cli("train", kichwa / "few.tsv", "--dev", kichwa / "dev.tsv", *given)
+    assert "There is no time to encode" in result.err
+    assert "1.0 epochs" in result.err
+    assert "| Training | 1 |" in Path("m/README.md").read_text("utf-8")
+
+
 @pytest.mark.parametrize("is_frozen", [True, False])
 def test_training_further_keeps_what_was_learned(is_frozen, cli, folder, kichwa, toy_base):
     """The new text has a new letter, and few of the old words."""

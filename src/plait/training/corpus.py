@@ -2,10 +2,11 @@
 
 import logging
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from pathlib import Path
+from typing import Self
 
 from plait.corpus.splitting import split
 from plait.corpus.tagged import tagger_from
@@ -51,6 +52,11 @@ class TrainingCorpus:
     def epoch_seconds(self) -> float:
         """The speech in one pass, with each pool at its weight."""
         return 60 * sum(weight * minutes(clips) for clips, weight in [(self.main, 1), *self.pools])
+
+    def limited_to(self, kept: Container[Clip]) -> Self:
+        """Leave the other training clips out."""
+        pools = [([clip for clip in clips if clip in kept], weight) for clips, weight in self.pools]
+        return replace(self, main=[clip for clip in self.main if clip in kept], pools=pools)
 
     def dev_clips(self, seconds: float, least: int = 5) -> list[Clip]:
         fitting = sum(total <= seconds for total in accumulate(clip.seconds for clip in self.dev))

@@ -45,6 +45,10 @@ class NetworkRun:
     on_progress: OnProgress
     started: float  # this attempt, on the monotonic clock
     _earlier: float = field(default=0.0, init=False)  # the seconds of the attempts before it
+    trained_on: TrainingCorpus = field(init=False)  # less any speech that was not encoded in time
+
+    def __post_init__(self) -> None:
+        self.trained_on = self.corpus
 
     @classmethod
     @contextmanager
@@ -82,19 +86,21 @@ class NetworkRun:
             cache = FrameCache(self.workspace.folder, self.corpus, self.settings, fits, dev_clips)
             cache.fill(encoder, self.started, self.on_progress)
         self._earlier = cache.earlier_seconds
+        self.trained_on = self.corpus.limited_to({c for e in cache.examples for c in e.clips})
         return cache
 
     def train(self, task: TrainingTask[Any], epochs: float, reserve: float) -> TrainerState:
         """Train until the epochs are over, or only `reserve` seconds of the time limit are left."""
         settings, budget = self.settings, self.settings.budget - reserve
         schedule = TrainerSchedule(settings.epochs or epochs, budget, self.started, settings.seed)
-        trainer = Trainer(task, self.corpus, schedule, self.workspace.checkpoint, self.accelerator)
+        corpus = self.trained_on
+        trainer = Trainer(task, corpus, schedule, self.workspace.checkpoint, self.accelerator)
         state = trainer.state
         state.seconds = self._earlier = max(state.seconds, self._earlier)
         if state.step:
             logger.info("Going on from %.0f%% of the training", 100 * min(1, state.done))
         else:
-            speech = minutes(self.corpus.main)
+            speech = minutes(corpus.main)
             logger.info("Training %s on %.0f minutes of speech", settings.base, speech)
         trainer.run(self.on_progress)
         return state

@@ -93,7 +93,7 @@ def train(settings: NetworkSettings, on_progress: OnProgress, started: float) ->
                 minutes=run.minutes,
             )
             report.save(folder)
-            write_model_card(folder, report, run.corpus)
+            write_model_card(folder, report, run.trained_on)
     return report
 
 

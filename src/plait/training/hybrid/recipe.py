@@ -61,6 +61,8 @@ class HybridRecipe:
         shards = make_shards(runner.corpus, settings.seed)
         self._available = sum(shard.minutes for shard in shards)
         self._shards = first_minutes(shards, ModelSizes.affordable(work))
+        kept = {clip for shard in self._shards for clip in shard.clips.values()}
+        self.trained_on = runner.corpus.limited_to(kept)
         self._sizes = ModelSizes(settings, sum(shard.minutes for shard in self._shards), work)
         self._dev = DevSample.of(runner.corpus, min(_DEV_SECONDS * work, _MAX_DEV_SECONDS))
         self._results: list[StageResult] = []

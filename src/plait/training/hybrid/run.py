@@ -31,13 +31,14 @@ def train(settings: HybridSettings, on_progress: OnProgress, started: float) -> 
             workspace, corpus, on_progress, settings.threads or cores or 1, started
         )
         try:
-            finished, report = HybridRecipe(runner, settings).run()
+            recipe = HybridRecipe(runner, settings)
+            finished, report = recipe.run()
         except OSError as error:
             raise FileError(f"{workspace.folder}: cannot write: {error.strerror}") from error
         with replacing_folder(settings.output.resolve()) as folder:
             copy_model(finished, folder)
             report.save(folder)
-            write_model_card(folder, report, corpus)
+            write_model_card(folder, report, recipe.trained_on)
         if not settings.keep_stages:
             workspace.checkpoint.unlink()
     return report

@@ -84,7 +84,7 @@ def train(
                 minutes=run.minutes,
             )
             report.save(folder)
-            write_model_card(folder, report, corpus)
+            write_model_card(folder, report, run.trained_on)
     return report
 
 
