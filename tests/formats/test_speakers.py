@@ -3,7 +3,6 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-import meeteval
 import pysubs2
 import pytest
 import webvtt
@@ -45,6 +44,7 @@ def test_tsv_gains_a_column_only_with_speakers():
 
 
 def test_meeteval_reads_the_rttm(tmp_path):
+    meeteval = pytest.importorskip("meeteval")
     turns = meeteval.io.load(plait.save(TALK, tmp_path / "a.rttm")).to_seglst()
     assert [(float(t["start_time"]), float(t["end_time"])) for t in turns] == [
         (spoken.start, spoken.end) for spoken in TALK.segments
@@ -67,6 +67,7 @@ def test_a_turn_in_the_rttm_runs_through_short_pauses():
 
 @pytest.mark.parametrize("name", ["a.seglst", "a.seglst.json"])
 def test_meeteval_reads_the_seglst(tmp_path, name):
+    meeteval = pytest.importorskip("meeteval")
     turns = meeteval.io.load(plait.save(TALK, tmp_path / name), parse_float=float)
     assert [(t["speaker"], t["start_time"], t["end_time"], t["words"]) for t in turns] == [
         (s.speaker, s.start, s.end, s.text) for s in TALK.segments
