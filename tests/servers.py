@@ -19,6 +19,7 @@ from plait.server.app import create_app
 from plait.server.limits import Limits
 from plait.server.service import Service
 from plait.server.sockets import ServerSocket
+from plait.server.turns import Client
 
 GOOGLE_KEY = "stand-in-key"
 
@@ -46,6 +47,18 @@ def serving(recognizer, *, key=None, port=0, settings=None, live=None, **limits)
         finally:
             socket.stop()
             thread.join()
+
+
+def watch_first_stream(monkeypatch):
+    """Returns a function that says whether the server has seen that stream's client leave."""
+    clients = []
+
+    def client(*fields):
+        clients.append(Client(*fields))
+        return clients[-1]
+
+    monkeypatch.setattr("plait.server.streams.Client", client)
+    return lambda: clients[0].left.is_set()
 
 
 def eventually(condition):

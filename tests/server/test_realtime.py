@@ -12,7 +12,7 @@ from builders import EXAMPLE, RATE, Loudness, ffmpeg, pcm_of, samples_of, silenc
 from openai.types.beta.realtime import RealtimeServerEvent as BetaEvent
 from openai.types.realtime import RealtimeServerEvent
 from pydantic import TypeAdapter
-from servers import Gated, eventually, serving
+from servers import Gated, eventually, serving, watch_first_stream
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -348,6 +348,7 @@ def test_an_idle_session_gets_its_last_turn_and_is_closed_without_an_error():
 def test_a_backlog_stops_the_reading_and_a_client_that_vanishes_gives_up_its_place(monkeypatch):
     monkeypatch.setattr(transcription, "MAX_BACKLOG", 2)
     monkeypatch.setattr(route, "PROBE_SECONDS", 0.01)
+    has_left = watch_first_stream(monkeypatch)
     with serving(model := Gated(), streams=1) as url:
         model.shut()
         with opened(url, turn_detection=None) as session:
@@ -356,6 +357,7 @@ def test_a_backlog_stops_the_reading_and_a_client_that_vanishes_gives_up_its_pla
             eventually(lambda: model.entered)
             assert {session.next()["type"] for _ in range(20)} == {"rate_limits.updated"}
             session.connection._connection.close_socket()
+        eventually(has_left)
         model.gate.set()
 
         def is_free():
@@ -363,4 +365,4 @@ def test_a_backlog_stops_the_reading_and_a_client_that_vanishes_gives_up_its_pla
                 return json.loads(socket.recv(60))["type"] == "session.created"
 
         eventually(is_free)
-    assert model.entered < 10
+    assert model.entered == 1

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 from builders import EXAMPLE, RATE, Loudness, ffmpeg, pcm_of, samples_of
-from servers import Gated, eventually, serving
+from servers import Gated, eventually, serving, watch_first_stream
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -127,7 +127,8 @@ def test_a_fault_ends_only_that_stream_and_loses_no_words(speech, frames, code):
     assert (events[-1]["error"]["code"], socket.close_code) == (code, 1008)
 
 
-def test_a_client_that_vanishes_gives_up_its_place_and_its_work(speech):
+def test_a_client_that_vanishes_gives_up_its_place_and_its_work(speech, monkeypatch):
+    has_left = watch_first_stream(monkeypatch)
     with serving(model := Gated(), streams=1) as url:
         model.shut()
         with stream(url) as socket:
@@ -135,6 +136,7 @@ def test_a_client_that_vanishes_gives_up_its_place_and_its_work(speech):
             eventually(lambda: model.entered)
             with stream(url) as refused:
                 assert until(refused)[0]["error"]["code"] == "too_many_streams"
+        eventually(has_left)
         model.gate.set()
 
         def is_free():
