@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from builders import EXAMPLE, Loudness, samples_of, write_wav
 
+from plait.formats import Format
+
 
 @pytest.fixture
 def long(tmp_path):
@@ -22,9 +24,10 @@ def names(folder):
 @pytest.mark.model
 def test_one_decode_writes_every_format_and_convert_agrees(cli):
     result = cli("transcribe", EXAMPLE, "-m", "tiny", "-l", "es,en", "-f", "all", "-d", "out")
-    assert (result.status, result.out, len(names("out"))) == (0, "", 9)
+    assert (result.status, result.out) == (0, "")
+    assert names("out") == sorted(EXAMPLE.stem + kind.extension for kind in Format)
     assert "English (en)" in result.err
-    for kind in ("txt", "srt", "vtt", "tsv", "ctm", "TextGrid", "html"):
+    for kind in ("txt", "srt", "vtt", "tsv", "ctm", "TextGrid", "html", "md", "rttm"):
         converted = cli("convert", f"out/{EXAMPLE.stem}.json", "--format", kind)
         assert converted.out == Path(f"out/{EXAMPLE.stem}.{kind}").read_text(encoding="utf-8")
 
