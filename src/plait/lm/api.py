@@ -3,11 +3,8 @@
 A text is a file, a list of files, or a list of utterances. A model is a file or a loaded model.
 """
 
-import logging
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain, islice
 from os import PathLike
@@ -33,21 +30,14 @@ from plait.files import (
     check_outputs,
     command_scope,
     encoded,
-    is_occupied,
-    numbered,
-    partial_path,
     replacing,
 )
 from plait.lm import store
-from plait.lm.classes import train_classes
-from plait.lm.clustering import Clustering
 from plait.lm.dictionaries import read_dictionary
-from plait.lm.dual import train_dual
 from plait.lm.evaluation import Perplexity, perplexities
 from plait.lm.fst import symbols_path, to_fst, write_fst
 from plait.lm.mixture import Mixture, union
 from plait.lm.model import LanguageModel
-from plait.lm.neural import RnnSettings
 from plait.lm.ngram import NgramModel
 from plait.lm.pruning import pruned
 from plait.lm.reading import checked, likely_languages, read_text
@@ -63,14 +53,12 @@ from plait.lm.results import (
 )
 from plait.lm.sampling import sample
 from plait.lm.settings import (
-    DUAL_KINDS,
     NEURAL_KINDS,
     GenerationSettings,
     LmKind,
     LmTrainingSettings,
 )
-from plait.lm.smoothing import NgramSettings, estimate
-from plait.lm.training_data import LmTrainingData, read_training_data
+from plait.lm.training_data import read_training_data
 from plait.lm.translating import translate_segments
 from plait.lm.units import as_utterances
 from plait.options import DEFAULT_MODEL, TRANSLATION, Options
@@ -78,13 +66,12 @@ from plait.scoring import bootstrap
 from plait.settings import refuse_settings, takes_settings, validated
 from plait.text.languages import language_codes
 from plait.text.loading import load_tagger
+from plait.training.lm_fitting import fit_language_model
 from plait.types.progress import OnProgress, ignore_progress
 
 if TYPE_CHECKING:
     from plait.evaluation.tuning import TunedWeight
     from plait.pipeline.loading import Model
-
-logger = logging.getLogger(__name__)
 
 LmInput = StrPath | LanguageModel[Any] | LmResult
 _LmSource = Path | LanguageModel[Any]
@@ -134,7 +121,7 @@ def train(
     word_tagger, codes = load_tagger(tagger), language_codes(languages)
     fixed_vocabulary = _load(base).vocabulary if base else None
     data = read_training_data(sources, chosen, codes, fixed_vocabulary, word_tagger, **extra)
-    model = _fit(data, chosen, path, on_progress)
+    model = fit_language_model(data, chosen, path, on_progress)
     if path:
         on_progress("Writing", 0)
         store.save(model, path)
@@ -349,41 +336,6 @@ def _load(source: _LmSource) -> LanguageModel[Any]:
 def _write_lines(path: Path, lines: Iterable[str]) -> None:
     with replacing(path) as file:
         file.writelines(encoded(f"{line}\n") for line in lines)
-
-
-def _fit(
-    data: LmTrainingData, settings: LmTrainingSettings, output: Path | None, on_progress: OnProgress
-) -> LanguageModel[Any]:
-    if settings.kind in NEURAL_KINDS:
-        from plait.training.recurrent import train_recurrent
-
-        is_dual = settings.kind in DUAL_KINDS
-        rnn = RnnSettings(settings.width, settings.epochs, settings.seed, is_dual)
-        with _saving_best_if_interrupted(output) as on_best:
-            return train_recurrent(data.train, rnn, data.pretrain, data.dev, on_progress, on_best)
-    on_progress("Training", 0)
-    ngrams = NgramSettings(settings.order, settings.smoothing, settings.prune)
-    if settings.kind == LmKind.DUAL:
-        return train_dual(data.train, ngrams, data.monolingual, data.dev)
-    if settings.kind == LmKind.CLASS:
-        return train_classes(data.train, ngrams, Clustering(settings.rare, settings.classes))
-    return estimate(data.train, ngrams)
-
-
-@contextmanager
-def _saving_best_if_interrupted(
-    output: Path | None,
-) -> Iterator[Callable[[LanguageModel[Any]], None]]:
-    """If training is interrupted, its best epoch so far is saved under a partial name."""
-    best: deque[LanguageModel[Any]] = deque(maxlen=1)
-    try:
-        yield best.append
-    except KeyboardInterrupt:
-        if best and output:
-            path = next(path for path in numbered(partial_path(output)) if not is_occupied(path))
-            store.save(best[0], path)
-            logger.warning("wrote %s: the best epoch before the interruption", path)
-        raise
 
 
 def _ratio_interval(first: Perplexity, other: Perplexity) -> list[float] | None:
