@@ -198,6 +198,11 @@ def test_the_player_is_driven_while_typing_and_the_text_follows_it(page, url, tm
     segments = (segment(f"line{n}", n / 10, pace=0.1) for n in range(95))
     reopen(page, url, tmp_path, replace(transcript(*segments), duration=SAVED.duration))
     caret_before(page, "line0")
+    # The click plays the word. Until that ends, a skip would play on and Escape would pause.
+    page.wait_for_function(
+        "() => { const audio = document.querySelector('audio');"
+        " return audio.played.length > 0 && audio.paused }"
+    )
     press(page, "F3", "F3", "F2", "Escape")
     expect(button(page, "Pause")).to_be_visible()
     assert page.evaluate("document.querySelector('audio').playbackRate") == 0.5
