@@ -10,6 +10,7 @@ from servers import GOOGLE_KEY, google_stand_in
 import plait
 from plait.cli import main
 from plait.corpus.manifest import read_manifest, write_manifest
+from plait.diarization.diarizer import load_diarizer
 from plait.engines.hybrid.kaldi import KaldiError, require_kaldi
 from plait.pipeline.loading import last_model
 
@@ -100,6 +101,14 @@ def stock_converter():
     """CTranslate2's own, in an environment that has PyTorch and Transformers."""
     path = os.environ.get("PLAIT_TEST_CONVERTER") or pytest.skip("PLAIT_TEST_CONVERTER is not set")
     return Path(path)
+
+
+@pytest.fixture(scope="session")
+def speaker_models():
+    try:
+        load_diarizer()
+    except plait.ModelError as error:
+        pytest.skip(f"{error}; tests/make_speaker_model.py makes one")
 
 
 @pytest.fixture(scope="session")

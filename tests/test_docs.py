@@ -127,7 +127,7 @@ def annotate_fieldwork():
 
 @pytest.mark.parametrize("page", pages_with("."))
 @pytest.mark.model
-def test_commands(cli, files, google, page):
+def test_commands(cli, files, google, page, request):
     if page == "corpora.md":  # it makes the manifests that other pages are given
         Path("train.tsv").unlink()
         annotate_fieldwork()
@@ -138,6 +138,8 @@ def test_commands(cli, files, google, page):
             command = [sys.executable, "-m", "plait", *words, "--model=tiny"]
             subprocess.run(command, input=pcm_of(samples_of("talk.mp3")), check=True)
         else:
+            if "--speakers" in words:
+                request.getfixturevalue("speaker_models")
             run(cli, words)
 
 

@@ -16,7 +16,7 @@ import plait
 from plait import NoticeKind
 from plait.corpus.manifest import read_manifest
 from plait.diarization import embedding, segmentation
-from plait.diarization.diarizer import MODEL_VARIABLE, load_diarizer
+from plait.diarization.diarizer import MODEL_VARIABLE
 from plait.diarization.timeline import Timeline
 from plait.pipeline.speakers import attributed
 
@@ -29,15 +29,7 @@ def recognizer(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def models():
-    try:
-        load_diarizer()
-    except plait.ModelError as error:
-        pytest.skip(f"{error}; tests/make_speaker_model.py makes one")
-
-
-@pytest.fixture(scope="module")
-def voices(data, models):
+def voices(data, speaker_models):
     """Clips of two speakers."""
     rows = read_manifest(data / "en-timit/test.tsv")
     return [[samples_of(row.path) for row in rows[first : first + 3]] for first in (0, 16)]
@@ -179,7 +171,7 @@ def test_one_voice_stays_one_and_a_count_that_is_too_high_gets_a_notice(voices):
 
 
 @pytest.mark.model
-def test_a_change_of_language_is_no_change_of_speaker(data, models):
+def test_a_change_of_language_is_no_change_of_speaker(data, speaker_models):
     clips = read_manifest(data / "ne-en/test.tsv")[:12]
     assert {clip.text.isascii() for clip in clips} == {True, False}
     samples = joined(*(samples_of(clip.path) for clip in clips[4:]))
