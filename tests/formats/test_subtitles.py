@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import plait
 from plait import Segment, Word
+from plait.formats.cues import TRANSLATION_MARK
 
 WORDS = [
     ("the", "en"),
@@ -97,7 +98,8 @@ def conversations(draw, translations=(None,)):
 
 
 def limited(result, kind="srt", **limits):
-    return list(pysubs2.SSAFile.from_string(plait.render(result, kind, **limits), format_=kind))
+    shown = plait.render(result, kind, **limits).replace(TRANSLATION_MARK, "")
+    return list(pysubs2.SSAFile.from_string(shown, format_=kind))
 
 
 def lines_of(cues):

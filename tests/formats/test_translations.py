@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pysubs2
 import pytest
+import regex
 from builders import segment, transcript
 
 import plait
@@ -33,15 +34,29 @@ def test_every_text_format_but_those_for_scoring_shows_it(kind):
 
 
 def test_subtitles_share_it_out_below_what_was_said():
-    cues = [
-        cue.plaintext.split("\n") for cue in pysubs2.SSAFile.from_string(plait.render(BOTH, "srt"))
-    ]
+    shown = regex.sub(r"\p{Default_Ignorable_Code_Point}", "", plait.render(BOTH, "srt"))
+    cues = [cue.plaintext.split("\n") for cue in pysubs2.SSAFile.from_string(shown)]
     assert cues.pop() == ["Fine."]
     assert len(cues) > 1
     assert all(not lines[0].isascii() and lines[-1].isascii() for lines in cues)
     below = [line for lines in cues for line in lines if line.isascii()]
     assert " ".join(below) == MEANT
     assert max(map(len, below)) <= 42
+
+
+@pytest.mark.parametrize("kind", ["srt", "vtt"])
+@pytest.mark.parametrize(
+    "meant", [MEANT, "اجتماع الغد في <الثالثة> بعد الظهر " * 6 + "غدا", SAID[::-1]]
+)
+@pytest.mark.parametrize("limits", [{}, {"max_lines": 1, "line_length": 12}])
+def test_subtitles_are_read_back_with_it_apart_from_the_speech(tmp_path, kind, meant, limits):
+    first, last = BOTH.segments
+    both = replace(BOTH, segments=(replace(first, translation=meant, speaker="Ana"), last))
+    read = plait.load(plait.save(both, tmp_path / f"a.{kind}", **limits), languages="zh,en")
+    assert "".join(read.text.split()) == f"{SAID}Fine."
+    translation = "".join(segment.translation or "" for segment in read.segments)
+    assert "".join(translation.split()) == "".join(meant.split())
+    assert (read.translated_to, read.segments[0].speaker) == ("und", "Ana")
 
 
 def test_translation_alone_keeps_the_times():

@@ -14,6 +14,7 @@ import plait
 from plait import FileError, Word, corpus
 from plait.formats import readers
 from plait.pipeline.realignment import corrected_words
+from plait.pipeline.utterances import is_by_model
 from plait.types.transcript import Provenance
 
 FIRST, SECOND = "Quiero the read one.", "我想book一个meeting。"
@@ -183,6 +184,12 @@ def test_an_aligners_word_tiers_are_cut_into_sentences(talk, caplog):
     caplog.clear()
     path = grid(utterances=[(0, 1, "Good day!")], words=words[:2])
     assert (plait.load(path, languages="en").words[1].text, caplog.text) == ("day!", "")
+
+
+def test_subtitles_do_not_pass_a_models_words_off_as_a_persons(talk):
+    plait.save(loaded("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHello there\n"), "a.json")
+    read = plait.load("a.json")
+    assert is_by_model(read.segments[0], read)
 
 
 @pytest.mark.parametrize("kind", ["srt", "vtt"])

@@ -14,6 +14,8 @@ from plait.types.writing import LRM, RLM, has_right_to_left, is_right_to_left
 _MIN_DURATION = round(MIN_SECONDS * 1000)
 _LINGER = 300  # a cue stays this many milliseconds after its last word, if there is room
 _RLE, _PDF = "\u202b", "\u202c"  # these open and close a right-to-left embedding
+# Subtitles have no place for a translation, so these invisible characters start its lines.
+TRANSLATION_MARK = "\u200d\u200c"
 
 
 @dataclass(slots=True)
@@ -97,7 +99,7 @@ def _passage_cues(
     for start, end, speech, translation in CueBreaker(sentences, until, limits).cues():
         lines = (
             *(_directed(line, is_speech_rtl) for line in speech),
-            *(_directed(line, is_gloss_rtl) for line in translation),
+            *(TRANSLATION_MARK + _directed(line, is_gloss_rtl) for line in translation),
         )
         yield Cue(_milliseconds(start), _milliseconds(end), lines, first.voice, first.speaker)
 

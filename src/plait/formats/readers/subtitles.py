@@ -9,8 +9,11 @@ from itertools import accumulate, pairwise
 import webvtt
 
 from plait.formats import Format
-from plait.formats.readers.drafts import UNLABELLED, Document, Draft, with_voice
+from plait.formats.cues import TRANSLATION_MARK
+from plait.formats.readers.drafts import UNCHECKED, UNLABELLED, Document, Draft, with_voice
 from plait.formats.readers.typed import check_times, language_of, untimed
+from plait.text.languages import UNDETERMINED
+from plait.types.spacing import join_words
 from plait.types.spans import Part
 from plait.types.transcript import Segment, Transcript
 
@@ -19,7 +22,8 @@ _TAG = re.compile(r"<(?:(/?)(v|lang|[biuc]|ruby|rt)(?:\.[^\s<>]*+)?(?:\s([^<>]*+
 # Marks of direction, and the joiner by which plait keeps SubRip's text from looking like tags.
 _INVISIBLE = re.compile(r"[\u200e\u200f\u202a-\u202e\u2066-\u2069]|(?<=[<{\\-])\u200d")
 _TIMING = re.compile(r"(?m)^ *(\d+:[\d:,.]++ *[-–—]++ *(>|&gt;)|\d+:\d\d:\d\d[,.]\d).*")
-_BRACKETED_LABEL = re.compile(r"\[([^\[\]]{1,60})\]:?\s*+(?=\S)")
+_LONE_LABEL = re.compile(r"\[([^\[\]]{1,60})\]")
+_BRACKETED_LABEL = re.compile(rf"{_LONE_LABEL.pattern}:?\s*+(?=\S)")
 _COLON_LABEL = re.compile(r"((?:[^\s:：,?!]+ ){0,3}[^\s:：,?!]+)(?::\s+|：)(?=\S)")
 _NUMBERED = re.compile(r"(?i)(speaker[ _]?)?\d{1,2}")
 _SOUNDS = re.compile(
@@ -35,6 +39,7 @@ class _Turn:
     end: float
     voice: str | None
     pieces: list[Part] = field(default_factory=list)
+    translation: list[str] = field(default_factory=list)  # its lines
 
     @property
     def text(self) -> str:
@@ -42,15 +47,29 @@ class _Turn:
 
 
 def parse_subtitles(text: str, kind: Format) -> Document:
-    turns = [turn for cue in _cues(text, kind) for turn in _turns(cue)]
+    turns: list[_Turn] = []
+    for cue in _cues(text, kind):
+        speech, _, translation = cue.raw_text.partition(TRANSLATION_MARK)
+        start, end = cue.start_in_milliseconds / 1000, cue.end_in_milliseconds / 1000
+        for turn in _turns(speech, start, end):
+            turns.append(
+                _after(turns.pop(), turn) if turns and _is_label(turns[-1], turn) else turn
+            )
+        if turns and translation:
+            turns[-1].end = end  # a long translation goes on in cues that have no speech
+            turns[-1].translation += _lines(translation)
     _take_labels([turn for turn in turns if not turn.voice])
     drafts = []
     for turn in sorted(turns, key=lambda turn: turn.start):
-        segment = Segment(untimed(turn.pieces, turn.start, turn.end))
+        # Subtitles do not show which words a person wrote, and many are a recognizer's.
+        words = untimed(turn.pieces, turn.start, turn.end, UNCHECKED)
+        segment = Segment(words, translation=join_words(turn.translation) or None)
         drafts.append(Draft.of(with_voice(segment, turn.voice)))
     declared = re.findall(r"(?m)^Language: *(\S+)", text[:1000].partition("\n\n")[0])
     duration = max((turn.end for turn in turns), default=0.0)
-    return Document(Transcript(duration, ()), drafts, tuple(map(language_of, declared)))
+    target = UNDETERMINED if any(turn.translation for turn in turns) else None
+    header = Transcript(duration, (), translated_to=target)
+    return Document(header, drafts, tuple(map(language_of, declared)))
 
 
 def _cues(text: str, kind: Format) -> Sequence[webvtt.Caption]:
@@ -72,11 +91,10 @@ def _cues(text: str, kind: Format) -> Sequence[webvtt.Caption]:
     return subtitles.captions
 
 
-def _turns(cue: webvtt.Caption) -> Iterator[_Turn]:
+def _turns(speech: str, start: float, end: float) -> Iterator[_Turn]:
     """Several voices share the cue's time by the length of their text."""
-    start, end = cue.start_in_milliseconds / 1000, cue.end_in_milliseconds / 1000
     turns, languages = [_Turn(start, end, None)], [UNLABELLED]
-    first, *rest = _TAG.split(cue.raw_text)
+    first, *rest = _TAG.split(speech)
     tagged = zip(rest[::4], rest[1::4], rest[2::4], rest[3::4], strict=True)
     for closing, name, value, text in [("", "", "", first), *tagged]:
         value = " ".join(_plain(value or "").split())
@@ -91,6 +109,22 @@ def _turns(cue: webvtt.Caption) -> Iterator[_Turn]:
     times = (round(start + (end - start) * mark / (marks[-1] or 1), 3) for mark in marks)
     for turn, (opening, close) in zip(turns, pairwise(times), strict=True):
         yield replace(turn, start=opening, end=close)
+
+
+def _is_label(turn: _Turn, following: _Turn) -> bool:
+    """A label with no room for a word beside it has its own cue, and no gap follows that."""
+    label = _LONE_LABEL.fullmatch(turn.text.strip())
+    is_name = label and (label[1].istitle() or label[1].isdecimal()) and _is_name(label[1])
+    return bool(is_name) and turn.end == following.start
+
+
+def _after(label: _Turn, turn: _Turn) -> _Turn:
+    return replace(label, end=turn.end, pieces=[*label.pieces, Part(" ", UNLABELLED), *turn.pieces])
+
+
+def _lines(translation: str) -> Iterator[str]:
+    text = _plain(_TAG.sub("", translation.replace(TRANSLATION_MARK, "")))
+    return filter(None, map(str.strip, text.split("\n")))
 
 
 def _plain(text: str) -> str:

@@ -13,7 +13,9 @@ from plait.types.transcript import Word
 MAX_SECONDS = 1e7  # as in the JSON
 
 
-def untimed(pieces: Iterable[Part], start: float, end: float) -> tuple[Word, ...]:
+def untimed(
+    pieces: Iterable[Part], start: float, end: float, confidence: float = TYPED
+) -> tuple[Word, ...]:
     """The words of a text, which is given in pieces with any languages that are known."""
     letters = [(letter, piece.language) for piece in pieces for letter in piece.text]
     text = "".join(letter for letter, _ in letters)
@@ -22,7 +24,7 @@ def untimed(pieces: Iterable[Part], start: float, end: float) -> tuple[Word, ...
         known = {language for letter, language in letters[first:last] if letter.isalpha()}
         language = known.pop() if len(known) == 1 else UNLABELLED
         attached = is_attached(text, first)
-        words.append(UntimedWord(text[first:last], start, end, language, TYPED, (), attached))
+        words.append(UntimedWord(text[first:last], start, end, language, confidence, (), attached))
     return tuple(words)
 
 
