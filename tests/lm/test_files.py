@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from texts import FOUR, text_of, training_text
 
 from plait.errors import FileError
-from plait.lm import store
+from plait.lm import arpa_parser, store
 from plait.lm.smoothing import NgramSettings, estimate
 
 ARPA = """Made by another tool
@@ -62,15 +62,18 @@ def test_reads_another_tools_file_in_upper_case(content, tmp_path):
         ("ngram 2=3", "ngram 3=3", "line 5: expected `ngram 2=`"),
         ("\\2-grams:", "\\3-grams:", r"line 13: expected \\2-grams"),
         ("\\end\\\n", "", "line 17: the file ends too soon"),
+        ("-0.1 <s> HELLO", "-0.1 <s> HÉLLO", "line 15: not UTF-8"),
         ("-0.5 </s>", "-0.5 END", "lack </s>"),
         ("\\data\\", "data", "not a language model"),
         ("Made by another tool", '# plait {"version": 2}', "from a later plait"),
         ("Made by another tool", '# plait {"version": 1}', "header is damaged"),
     ],
 )
-def test_a_malformed_file_names_the_line(old, new, message, tmp_path):
+@pytest.mark.parametrize("block", [1, 30, 1000])
+def test_a_malformed_file_names_the_line(old, new, message, block, tmp_path, monkeypatch):
+    monkeypatch.setattr(arpa_parser, "_BLOCK", block)
     with pytest.raises(FileError, match=rf"m\.arpa: .*{message}"):
-        loaded(tmp_path, ARPA.replace(old, new))
+        loaded(tmp_path, ARPA.replace(old, new).encode("latin-1"))
 
 
 def with_longer_ngrams(trigrams, fourgrams):

@@ -31,7 +31,9 @@ def search(keys: Keys, wanted: Keys) -> Keys:
     """Indices into sorted `keys`, or `MISSING`."""
     if not len(keys):
         return np.full(len(wanted), MISSING)
-    indices = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    indices, ranks = np.empty(len(wanted), np.intp), np.argsort(wanted)
+    # Searches that come in order stay in the processor's cache, which more than pays for the sort.
+    indices[ranks] = np.searchsorted(keys, wanted[ranks]).clip(max=len(keys) - 1)
     return np.where(keys[indices] == wanted, indices, MISSING)
 
 

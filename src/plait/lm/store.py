@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from plait.errors import FileError, UsageError
 from plait.files import reading, write_bytes
-from plait.lm.arpa import ArpaParser, write_arpa
+from plait.lm.arpa import write_arpa
+from plait.lm.arpa_parser import ArpaParser
 from plait.lm.classes import ClassModel
 from plait.lm.dual import DualModel
 from plait.lm.header import ModelHeader

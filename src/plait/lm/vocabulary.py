@@ -89,8 +89,11 @@ class LmVocabulary:
             spellings = [
                 self.scheme.spell(word, code) for code in codes if language in (None, code)
             ]
+        for token in spellings:
+            if token in self._numbers:
+                return self._numbers[token]
         unknowns = [self.scheme.spell(UNKNOWN, language), UNKNOWN, *self.scheme.unknowns]
-        return next(self._numbers[t] for t in (*spellings, *unknowns) if t in self._numbers)
+        return next(self._numbers[token] for token in unknowns if token in self._numbers)
 
     def indices(self, other: "LmVocabulary") -> Ids:
         """What each token of another vocabulary is in this one."""
