@@ -190,13 +190,17 @@ def test_other_script_is_forgiven_only_beside_the_strict_score():
     assert (report.total.errors, report.any_script.errors) == (4, 2)
 
 
-def test_bootstrap_agrees_with_drawing_utterances_one_by_one():
+@pytest.mark.parametrize(("size", "outlier"), [(200, 0), (4000, 0), (4000, 3000)])
+def test_bootstrap_agrees_with_drawing_utterances_one_by_one(size, outlier):
     random = np.random.default_rng(1)
-    totals = random.integers(1, 30, 200)
-    counts = random.binomial(totals, random.beta(1, 4, 200))
-    draws = random.integers(200, size=(5000, 200))
-    expected = np.percentile(counts[draws].sum(1) / totals[draws].sum(1), [2.5, 97.5])
-    assert bootstrap.interval(counts, totals) == pytest.approx(expected, abs=0.003)
+    totals = random.integers(1, 30, size)
+    counts = random.binomial(totals, random.beta(1, 4, size))
+    counts[0] += outlier
+    rates = [
+        counts[d].sum() / totals[d].sum() for d in (random.choice(size, size) for _ in range(5000))
+    ]
+    low, high = np.percentile(rates, [2.5, 97.5])
+    assert bootstrap.interval(counts, totals) == pytest.approx((low, high), abs=0.04 * (high - low))
 
 
 def test_pairing_finds_a_gain_that_the_two_intervals_hide():

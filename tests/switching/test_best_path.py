@@ -34,3 +34,10 @@ def test_many_sequences_at_once_equal_brute_force(lengths, seed):
 
     expected = [label for first, last in pairwise(offsets) for label in best(scores[first:last])]
     assert best_paths(scores, offsets, transitions).tolist() == expected
+
+
+@given(st.integers(0, 999))
+def test_a_long_sequence_has_the_path_that_a_plain_search_finds(seed):
+    scores = np.random.default_rng(seed).normal(scale=3, size=(500, 3))
+    found = best_paths(scores, np.array([0, 500]), 2 * (np.eye(3) - 1))
+    assert found.tolist() == best_path(scores, 2)

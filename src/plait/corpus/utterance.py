@@ -64,9 +64,9 @@ class RowParser:
             start=self._seconds(start) if start else 0.0,
             end=self._seconds(end) if end else None,
             channel=parse_channel(channel) if channel else None,
-            tags=parse_tags(cells.get("tags", "")),
-            spans=parse_spans(cells.get("spans", "")),
-            pos=tuple(cells.get("pos", "").upper().split()),
+            tags=parse_tags(cells["tags"]) if "tags" in cells else (),
+            spans=parse_spans(cells["spans"]) if "spans" in cells else (),
+            pos=tuple(cells["pos"].upper().split()) if "pos" in cells else (),
             source=cells.get("source") or None,
             extra=self._extra_cells(written) if self._extra else (),
         )

@@ -1,6 +1,7 @@
 """Bootstrap confidence intervals and paired tests over utterances (Bisani and Ney, 2004)."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from plait.corpus.tokens import Indices
 
 _RESAMPLES = 2000
 _MAX_CELLS = 1 << 22
+# Of a sum's variance. Where no utterance has more, the resampled rates are as good as normal.
+_NEGLIGIBLE_SHARE = 0.01
 
 Interval = tuple[float, float]
 
@@ -46,9 +49,14 @@ def difference(first: Indices, second: Indices, totals: Indices) -> Difference:
 
 
 def _resampled_rates(counts: Indices, totals: Indices) -> NDArray[np.float64]:
-    """Utterances with the same two numbers are drawn together, which is far quicker."""
     if np.count_nonzero(totals) < 2:
         return np.zeros(0)
+    rate = counts.sum() / totals.sum()
+    squares = (counts - rate * totals) ** 2
+    if all(values.max() < _NEGLIGIBLE_SHARE * values.sum() for values in (squares, totals**2)):
+        normal = NormalDist(rate, np.sqrt(squares.sum()) / totals.sum())
+        return np.array([normal.inv_cdf((n + 0.5) / _RESAMPLES) for n in range(_RESAMPLES)])
+    # Utterances with the same two numbers are drawn together, which is far quicker.
     base = totals.max() + 1
     keys, shares = np.unique(counts * base + totals, return_counts=True)
     kinds = np.stack(np.divmod(keys, base), axis=1)

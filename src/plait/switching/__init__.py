@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+_CUT_EVERY = 32  # steps
+
 
 def best_path(scores: ArrayLike, switch_costs: ArrayLike) -> list[int]:
     """Viterbi search: the language of each step, given log scores as [steps, languages].
@@ -30,6 +32,7 @@ def best_paths(
 
     `scores` is [steps, labels], and `transitions` [from, to].
     """
+    scores, offsets = _cut_where_certain(scores, offsets, transitions)
     lengths = np.diff(offsets)
     ranks = np.argsort(np.argsort(-lengths, kind="stable"))
     # Laid out step by step, longest first, the sequences that reach a step are one slice.
@@ -49,3 +52,18 @@ def best_paths(
         onward = transitions.take(path[here : here + count], axis=1)
         path[before : before + count] = (totals[:, before : before + count] + onward).argmax(axis=0)
     return np.asarray(path[places])
+
+
+def _cut_where_certain(
+    scores: NDArray[np.float64], offsets: NDArray[np.intp], transitions: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Short sequences with the same best paths, as the search takes a turn for each step.
+
+    A label that leads by more than two transitions could make up is on the best path.
+    """
+    cuts = np.setdiff1d(np.arange(_CUT_EVERY, len(scores), _CUT_EVERY), offsets)
+    before = scores[cuts - 1]
+    is_rival = before >= before.max(axis=1, keepdims=True) - 2 * np.ptp(transitions)
+    cuts, scores = cuts[is_rival.sum(axis=1) == 1], scores.copy()
+    scores[cuts] += transitions[scores[cuts - 1].argmax(axis=1)]
+    return scores, np.sort(np.append(offsets, cuts))

@@ -1,7 +1,7 @@
 """Writing systems, by their ISO 15924 codes."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 
 import regex
 
@@ -10,6 +10,7 @@ from plait.text.languages import COMMONEST_BY_SCRIPT, LINGUA_FRANCA, find_langua
 # Codes that stand for a style or a set of Unicode's scripts.
 _UNICODE_SCRIPTS = {"Hans": ["Hani"], "Hant": ["Hani"], "Aran": ["Arab"], "Kore": ["Hang"]}
 _SHARED = r"\p{Script=Common}\p{Script=Inherited}"
+_LETTER = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{_SHARED}]]", regex.V1)
 
 
 def _letters(codes: Iterable[str]) -> str:
@@ -25,8 +26,12 @@ def foreign_characters(codes: tuple[str, ...]) -> regex.Pattern[str]:
 
 
 @cache
+def _writers_among(codes: tuple[str, ...]) -> Callable[[str], tuple[str, ...] | None]:
+    return cache(partial(_writers, codes=codes))
+
+
 def _writers(character: str, codes: tuple[str, ...]) -> tuple[str, ...] | None:
-    if not regex.match(rf"[[\p{{L}}\p{{M}}]--[{_SHARED}]]", character, regex.V1):
+    if not _LETTER.match(character):
         return None
     return tuple(code for code in codes if not foreign_characters((code,)).match(character))
 
@@ -36,9 +41,11 @@ def script_runs(word: str, codes: tuple[str, ...]) -> list[tuple[str, tuple[str,
 
     Digits and punctuation stay with the letters before them. A word without letters has no runs.
     """
+    by_character = [*map(_writers_among(codes), word)]
+    if len(kinds := {*by_character} - {None}) < 2:  # as in nearly every word
+        return [(word, writers) for writers in kinds if writers is not None]
     runs: list[tuple[int, tuple[str, ...]]] = []
-    for index, character in enumerate(word):
-        writers = _writers(character, codes)
+    for index, writers in enumerate(by_character):
         if writers is None:
             continue
         shared = tuple(code for code in writers if runs and code in runs[-1][1])
@@ -55,7 +62,7 @@ def languages_by_script(text: str) -> tuple[str, ...]:
     characters = set(text)
     codes: tuple[str, ...] = ()
     for code in COMMONEST_BY_SCRIPT:
-        if written := {character for character in characters if _writers(character, (code,))}:
+        if written := set(filter(_writers_among((code,)), characters)):
             codes += (code,)
             characters -= written
     return () if codes == (LINGUA_FRANCA,) else codes

@@ -3,15 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib import resources
-from itertools import islice
+from itertools import chain, islice
 
 from plait.text.languages import find_language
 
 _ORDER = 4
 _ALPHABET_SIZE = 40
 _TRAINING_WORDS = 12_000
+_CACHED_NGRAMS = 50_000
 _SEED_COVERAGE = 0.5  # the share of running text that one of our short lists covers
 _BORROWED_SHARE = 0.3
 _BORROWED_CEILING = 1e-4  # relatives share their nouns, but not their commonest words
@@ -21,31 +22,35 @@ class LetterModel:
     """A character n-gram model with Witten-Bell smoothing."""
 
     def __init__(self, words: Iterable[str]) -> None:
-        self._counts = Counter(
-            padded[start : start + size]
-            for padded in (f" {word} " for word in words)
-            for size in range(1, _ORDER + 1)
-            for start in range(size == 1, len(padded) - size + 1)
-        )
+        self._counts: Counter[str] = Counter()
+        for ngram, count in Counter(chain.from_iterable(map(_ngrams, words))).items():
+            for start in range(len(ngram)):
+                self._counts[ngram[start:]] += count
         self._totals: Counter[str] = Counter()
         self._kinds: Counter[str] = Counter()
         for ngram, count in self._counts.items():
             self._totals[ngram[:-1]] += count
             self._kinds[ngram[:-1]] += 1
+        self._last_letter = lru_cache(_CACHED_NGRAMS)(self._score_last_letter)
 
     def log_probability(self, word: str) -> float:
-        padded = f" {word} "
-        total = 0.0
-        for end in range(1, len(padded)):
-            probability = 1 / _ALPHABET_SIZE
-            for start in range(end, max(-1, end - _ORDER), -1):
-                history = padded[start:end]
-                if not (kinds := self._kinds[history]):
-                    break
-                count = self._counts[padded[start : end + 1]]
-                probability = (count + kinds * probability) / (self._totals[history] + kinds)
-            total += math.log(probability)
-        return total
+        return sum(map(self._last_letter, _ngrams(word)))
+
+    def _score_last_letter(self, ngram: str) -> float:
+        probability = 1 / _ALPHABET_SIZE
+        for start in reversed(range(len(ngram))):
+            history = ngram[start:-1]
+            if not (kinds := self._kinds.get(history)):
+                break
+            count = self._counts.get(ngram[start:], 0)
+            probability = (count + kinds * probability) / (self._totals[history] + kinds)
+        return math.log(probability)
+
+
+def _ngrams(word: str) -> list[str]:
+    """Each letter, and the end of the word, with the letters before it."""
+    padded = f" {word} "
+    return [padded[end - _ORDER if end > _ORDER else 0 : end] for end in range(2, len(padded) + 1)]
 
 
 class Spelling:
