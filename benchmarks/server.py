@@ -82,7 +82,7 @@ def uploads(manifest: Path, model: str = "small", count: int = 20) -> None:
 
 @app.command()
 def stream(manifest: Path, model: str = "small", period: float = 5) -> None:
-    """Play a recording from join.py at real speed. Prints a row for each PERIOD of minutes."""
+    """Play a manifest's one recording at real speed. Prints a row for each PERIOD of minutes."""
     [recording] = read_manifest(manifest, with_audio=True)
     query = f"sample_rate={SAMPLE_RATE}&languages={','.join(recording.languages)}"
     rows: dict[int, list[tuple[float, int]]] = {}

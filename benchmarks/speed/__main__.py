@@ -19,7 +19,7 @@ import plait
 
 INTERFACES = ("Command", "Python", "Server")
 _TIMING = Path(__file__).resolve().with_name("timing.py")
-_REPEATS, _ENOUGH_SECONDS = 3, 4  # a short run is repeated, and the median is taken
+_REPEATS, _ENOUGH_SECONDS = 3, 10  # a short run is repeated, and the median is taken
 
 
 @dataclass(frozen=True, order=True)
