@@ -8,6 +8,7 @@ import pytest
 from builders import RATE, Loudness, silence, write_wav
 
 from plait import corpus
+from plait.corpus.anchors import rough_times
 from plait.corpus.api import cut_long
 from plait.corpus.audio_loader import AudioLoader
 from plait.corpus.cutting import cut
@@ -31,6 +32,18 @@ def heard(spoken, spell=str):
         for i, words in enumerate(spoken)
         for j, word in enumerate(words)
     ]
+
+
+def test_words_get_their_times_from_a_hypothesis_that_spells_and_divides_them_otherwise():
+    spoken = sentences(12)
+    true = heard(spoken)[14:-21]  # the text starts late, and ends early
+    halves = [
+        Word(text, start, start + 0.25, "sw", 1)
+        for word in heard(spoken, lambda word: word.replace("k", "g"))
+        for text, start in ((word.text[:4], word.start), (word.text[4:], word.start + 0.25))
+    ]
+    times = rough_times([word.text for word in true], halves)
+    assert all(word.start <= time <= word.end for word, time in zip(true, times, strict=True))
 
 
 def row(written, **fields):

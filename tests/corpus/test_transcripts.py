@@ -156,7 +156,7 @@ def test_a_long_segment_with_no_word_times_is_left_to_the_model(document, monkey
     document["segments"].append({"start": 10, "end": 50, "text": "one two three four"})
     document["duration"] = 50
     monkeypatch.setattr(
-        "plait.pipeline.cutting._recognised",
+        "plait.pipeline.rough._recognised",
         lambda *_: segment("one two").words + segment("three four", 30).words,
     )
     write_wav(Path("talk.wav"), silence(50))

@@ -32,6 +32,16 @@ def test_a_long_recording_keeps_its_place(tiny):
     assert np.diff(starts) == pytest.approx(len(once) / RATE, abs=0.25)
 
 
+def test_a_long_recording_keeps_its_place_in_a_language_that_the_model_cannot_write(data, small):
+    clips = read_manifest(data / "ml-en/dev.tsv")[:5]
+    sounds, text = [samples_of(clip.path) for clip in clips], " ".join(c.text for c in clips)
+    words = plait.align(np.concatenate(sounds), text, languages="ml,en", model=small).words
+    edges = np.cumsum([*map(len, sounds)]) / RATE
+    found = np.searchsorted(edges, [(word.start + word.end) / 2 for word in words])
+    true = [n for n, clip in enumerate(clips) for _ in untimed_words(clip.text, clip.languages)]
+    assert np.mean(found == true) > 0.8
+
+
 def test_text_that_was_not_said_is_reported(small):
     assert not plait.align(EXAMPLE, SAID, languages="es,en", model=small).notices
     found = plait.align(

@@ -1,32 +1,24 @@
-"""Cut a long recording and its text into clips, by anchors in what a recognizer heard.
+"""Cut a long recording and its text into clips, at anchors in what a recognizer heard.
 
-This is lightly supervised alignment. Both texts are romanised and compared letter by letter, so a
-rough hypothesis will do, even one in another language and script.
+This is lightly supervised alignment.
 """
 
 import math
-import re
-from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-import numpy as np
-from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
+from plait.corpus.anchors import heard_letters, letters_of, paired_boundaries
 from plait.text.events import without_event_marks
-from plait.text.tokens import scoring_tokens
 from plait.text.words import ends_sentence, word_bounds
 from plait.types.transcript import Word
 from plait.types.utterance import Utterance
 
 NOT_ALIGNED = "where the text does not fit the sound"
 
-_ANCHOR = 3  # letters in a row that both texts have
-_REACH = 3  # letters from an anchor within which it vouches for a word boundary
-_LETTERS_A_SECOND = 12  # taken for speech that the recognizer wrote nothing for
 _CHANCE = 0.3  # about the share of letters that unrelated texts have in common
 _UNHEARD_COST = 0.1  # for each letter; the recognizer is as likely to be at fault as the text
 _LENGTH_TOLERANCE = 0.1  # of a text's letters
@@ -66,14 +58,6 @@ class _Boundary:
     cost: float  # of a clip that ends or starts here
 
 
-class _Pair(NamedTuple):
-    """Two word boundaries that are one place, and the letters by which that may be off."""
-
-    reference: int
-    hypothesis: int
-    doubt: int = 0
-
-
 class _Path(NamedTuple):
     """Some clips, as a linked list from the last."""
 
@@ -100,9 +84,9 @@ def cut(utterance: Utterance, heard: Sequence[Word], seconds: float, max_seconds
 def _aligned(text: str, heard: Sequence[Word], seconds: float) -> tuple[str, str, list[_Boundary]]:
     """The letters of the text and of the hypothesis, and the places where they can be cut."""
     masked = without_event_marks(text)
-    spelled = ((start, _letters(masked[start:end])) for start, end in word_bounds(masked))
+    spelled = ((start, letters_of(masked[start:end])) for start, end in word_bounds(masked))
     written = [(start, letters) for start, letters in spelled if letters]
-    timed = [(word, letters) for word in heard if (letters := _heard_letters(word))]
+    timed = [(word, letters) for word in heard if (letters := heard_letters(word))]
     reference, hypothesis = ([letters for _, letters in side] for side in (written, timed))
     edges = [list(accumulate(map(len, side), initial=0)) for side in (reference, hypothesis)]
     characters = [0, *(start for start, _ in written[1:]), len(text)]
@@ -111,8 +95,7 @@ def _aligned(text: str, heard: Sequence[Word], seconds: float) -> tuple[str, str
     spoken = list(accumulate((word.end - word.start for word, _ in timed), initial=0.0))
 
     boundaries = []
-    outer = [_Pair(0, 0), _Pair(len(written), len(timed))]
-    for i, j, doubt in _in_order([*outer, *_anchored(reference, hypothesis)]):
+    for i, j, doubt in paired_boundaries(reference, hypothesis):
         pause = max(0.0, starts[j] - ends[j])
         margin = min(_MARGIN, pause / 2)
         end, start = (min(max(0.0, t), seconds) for t in (ends[j] + margin, starts[j] - margin))
@@ -124,54 +107,6 @@ def _aligned(text: str, heard: Sequence[Word], seconds: float) -> tuple[str, str
             _Boundary(characters[i], edges[0][i], edges[1][j], share, end, start, pause, cost)
         )
     return "".join(reference), "".join(hypothesis), boundaries
-
-
-def _letters(text: str) -> str:
-    """Romanised, and without doubled letters, on which spellings often differ."""
-    romanised = anyascii("".join(scoring_tokens(text))).lower()
-    return re.sub(r"([a-z])\1+", r"\1", re.sub("[^a-z0-9]", "", romanised))
-
-
-def _heard_letters(word: Word) -> str:
-    unknown = "?" * round(_LETTERS_A_SECOND * (word.end - word.start))
-    return _letters(word.text) if word.text else unknown
-
-
-def _anchored(reference: Sequence[str], hypothesis: Sequence[str]) -> Iterator[_Pair]:
-    """Pair the word boundaries that lie in or near an anchor.
-
-    Letters are aligned as n-grams. Single ones would match all over a passage that one side lacks.
-    """
-    numbers: dict[str, int] = {}
-    ngrams = [
-        [numbers.setdefault(t[i : i + _ANCHOR], len(numbers)) for i in range(len(t) - _ANCHOR + 1)]
-        for t in map("".join, (reference, hypothesis))
-    ]
-    written, heard = (np.cumsum([0, *map(len, side)]) for side in (reference, hypothesis))
-    for anchor in Levenshtein.editops(ngrams[0], ngrams[1]).as_matching_blocks()[:-1]:
-        first, last = anchor.a, anchor.a + anchor.size + _ANCHOR - 1
-        for i in range(*written.searchsorted([first - _REACH, last + _REACH + 1])):
-            distance = max(0, first - written[i], written[i] - last)
-            expected, slack = written[i] - anchor.a + anchor.b, min(distance, _REACH - 1)
-            for j in range(*heard.searchsorted([expected - slack, expected + slack + 1])):
-                yield _Pair(i, j, int(distance + abs(heard[j] - expected)))
-
-
-def _in_order(candidates: Sequence[_Pair]) -> list[_Pair]:
-    """Take the least doubtful pairs first, and none that crosses one already taken.
-
-    Two that are beyond doubt may share a boundary, around a passage that one side lacks.
-    """
-    pairs: list[_Pair] = []
-    for new in sorted(set(candidates), key=lambda pair: (pair.doubt, pair)):
-        place = bisect(pairs, new)
-        slopes = (
-            (new.reference - pair.reference) * (new.hypothesis - pair.hypothesis)
-            for pair in pairs[max(0, place - 1) : place + 1]
-        )
-        if all(slope > 0 or slope == new.doubt == 0 for slope in slopes):
-            pairs.insert(place, new)
-    return pairs
 
 
 def _score(reference: str, hypothesis: str, first: _Boundary, last: _Boundary) -> float:

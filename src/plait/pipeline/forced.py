@@ -3,28 +3,27 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from itertools import chain, groupby, islice, pairwise, repeat
+from itertools import chain, groupby, pairwise, repeat
 
 import numpy as np
 import regex
 
 from plait.audio import SAMPLE_RATE, Samples
 from plait.audio.arrays import AudioArray
-from plait.audio.channels import mono
 from plait.audio.decode import Audio, AudioFile
 from plait.audio.speech import FRAME_SECONDS, detect_speech
+from plait.corpus.anchors import rough_times
 from plait.corpus.manifest import NEUTRAL
-from plait.engines import Align, Hints, Recognizer, Speech
+from plait.engines import Align, Recognizer, Speech
 from plait.engines.word_times import skipped_stretches
 from plait.errors import AudioError, FileError, ModelError, PlaitError
-from plait.pipeline.chunks import OVERLAP, Chunk, pack
 from plait.pipeline.loading import name_of_loaded, public_name
 from plait.pipeline.longform import with_source
 from plait.pipeline.retagging import tags_of
 from plait.pipeline.retiming import spoken_length
+from plait.pipeline.rough import MAX_CHUNK, best_fit, disjoint_chunks, rough_hypotheses
 from plait.pipeline.segments import place, sentences
 from plait.pipeline.utterances import ALIGNED
-from plait.scoring.alignment import GAP, align
 from plait.scoring.comparison import MAX_TOKENS
 from plait.text.events import without_event_marks
 from plait.text.languages import language_codes
@@ -43,7 +42,6 @@ from plait.types.transcript import (
 )
 from plait.types.utterance import Utterance
 
-_MAX_CHUNK = 16.0  # seconds; Whisper has no room for the tokens of much more Hindi
 _MIN_CONFIDENCE = 0.05  # of a segment; below it, the text is not what was said
 # Twice what quick speakers reach, and the seconds by which a segment's times may be off.
 _MAX_LETTERS_A_SECOND, _TIME_SLACK = 50, 0.15
@@ -106,14 +104,14 @@ def force(
 
     def counted() -> Iterator[Samples]:
         nonlocal samples
-        for block in mono(audio.blocks()):
-            samples += len(block)
+        for block in audio.blocks():
+            samples += block.shape[1]
             yield block
 
-    chunks = sum(1 for _ in pack(detect_speech(counted()), _MAX_CHUNK))
-    if words and not chunks:
+    starts = [chunk.start for chunk in disjoint_chunks(counted())]
+    if words and not starts:
         raise AudioError(f"{path or 'the audio'}: has no speech to align the text to")
-    owners = _owners(audio, words, recognizer) if chunks > 1 else [0] * len(words)
+    owners = _owners(audio, words, recognizer, starts) if len(starts) > 1 else [0] * len(words)
     shares = {
         owner: [w for _, w in pairs]
         for owner, pairs in groupby(zip(owners, words, strict=True), lambda pair: pair[0])
@@ -121,7 +119,7 @@ def force(
 
     segments: list[Segment] = []
     misfits: list[Notice] = []
-    for index, chunk in enumerate(disjoint_chunks(audio)):
+    for index, chunk in enumerate(disjoint_chunks(audio.blocks())):
         aligned = _aligned(align_words, chunk.speech, shares[index]) if index in shares else []
         timed = place(aligned, chunk, None)
         segments += as_sentences(timed)
@@ -181,53 +179,16 @@ def confidence(words: Sequence[Word]) -> float:
     return float(np.exp(np.mean([np.log(max(word.confidence, 1e-3)) for word in words])))
 
 
-def disjoint_chunks(audio: Audio) -> Iterator[Chunk]:
-    """Without the overlap where speech had to be cut, as each word belongs to one chunk."""
-    for chunk in pack(detect_speech(mono(audio.blocks())), _MAX_CHUNK):
-        if chunk.is_cut:
-            frames = chunk.frames[:-OVERLAP]
-            chunk = replace(
-                chunk,
-                speech=chunk.speech.between(0, len(frames) * FRAME_SECONDS),
-                frames=frames,
-                is_cut=False,
-            )
-        yield chunk
-
-
-def _owners(audio: Audio, words: Sequence[Word], recognizer: Recognizer) -> list[int]:
-    """The chunk of each word: where it turns up in what is recognised."""
+def _owners(
+    audio: Audio, words: Sequence[Word], recognizer: Recognizer, starts: Sequence[float]
+) -> list[int]:
+    """The chunk of each word, given where the chunks start."""
     spoken = {piece.language for word in words for piece in word.parts or [word]}
-    hints = Hints(tuple(code for code in recognizer.capabilities.languages if code in spoken))
-    requests = ((chunk.speech, hints) for chunk in disjoint_chunks(audio))
-    recognised: list[str] = []
-    while batch := list(islice(requests, recognizer.capabilities.batch_size)):
-        recognised += [" ".join(map(_tokens, r.words)) for r in recognizer.recognize(batch)]
-    numbers: dict[str, int] = {}
-    sides = [
-        [
-            (numbers.setdefault(token, len(numbers)), index)
-            for index, text in enumerate(texts)
-            for token in text.split()
-        ]
-        for texts in ([_tokens(word) for word in words], recognised)
-    ]
-    reference, hypothesis = (np.array(side, np.intp).reshape(-1, 2) for side in sides)
-    partners = align(
-        reference[:, 0],
-        np.array([0, len(reference)]),
-        hypothesis[:, 0],
-        np.array([0, len(hypothesis)]),
-    ).of_reference
-    is_paired = partners != GAP
-    if not is_paired.any():
-        return [index * len(recognised) // len(words) for index in range(len(words))]
-    # A word that was not heard goes with the nearer of those that were.
-    owners = np.interp(
-        np.arange(len(words)), reference[is_paired, 1], hypothesis[partners[is_paired], 1]
+    languages = tuple(code for code in recognizer.capabilities.languages if code in spoken)
+    texts, hypotheses = (
+        [w.native_text for w in words],
+        rough_hypotheses(audio, languages, recognizer),
     )
-    return [int(owner) for owner in np.maximum.accumulate(owners.round())]
-
-
-def _tokens(word: Word) -> str:
-    return " ".join(scoring_tokens(word.native_text))
+    heard = best_fit(Utterance("", " ".join(texts)), hypotheses, starts[-1], MAX_CHUNK).heard
+    times = np.maximum.accumulate(rough_times(texts, heard))
+    return [int(owner) for owner in np.searchsorted(starts[1:], times, side="right")]
