@@ -124,7 +124,7 @@ def _after(label: _Turn, turn: _Turn) -> _Turn:
 
 def _lines(translation: str) -> Iterator[str]:
     text = _plain(_TAG.sub("", translation.replace(TRANSLATION_MARK, "")))
-    return filter(None, map(str.strip, text.split("\n")))
+    return (" ".join(line.split()) for line in text.split("\n") if line.strip())
 
 
 def _plain(text: str) -> str:
