@@ -190,6 +190,16 @@ def test_other_script_is_forgiven_only_beside_the_strict_score():
     assert (report.total.errors, report.any_script.errors) == (4, 2)
 
 
+@pytest.mark.parametrize(
+    ("text", "tags", "expected"),
+    [("मेरो नयाँ file", "ne ne en", {"ne", "en"}), ("mi nuevo file", "es es en", {"und"})],
+)
+def test_a_script_stands_for_the_language_that_was_heard_in_it(tmp_path, text, tags, expected):
+    (tmp_path / "ref.tsv").write_text(f"id\ttext\na\t{text}\n", "utf-8")
+    (tmp_path / "hyp.tsv").write_text(f"id\ttext\ttags\na\t{text}\t{tags}\n", "utf-8")
+    assert set(plait.score(tmp_path / "ref.tsv", tmp_path / "hyp.tsv").languages) == expected
+
+
 @pytest.mark.parametrize(("size", "outlier"), [(200, 0), (4000, 0), (4000, 3000)])
 def test_bootstrap_agrees_with_drawing_utterances_one_by_one(size, outlier):
     random = np.random.default_rng(1)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 from plait.corpus.conversations.pairing import partners, unpaired
 from plait.corpus.conversations.recording import Recording, concatenated
 from plait.corpus.conversations.sources import RecordingReader, is_table, rttm_beside
-from plait.corpus.manifest import read_manifest
+from plait.corpus.manifest import NEUTRAL, read_manifest
 from plait.errors import FileError, SettingError, UsageError, some
 from plait.files import command_scope
 from plait.lexicon.romanisation.tagging import romanised_tagger
@@ -27,7 +28,9 @@ from plait.scoring.speakers import SpeakerSettings, compare_speakers, has_words,
 from plait.settings import takes_settings
 from plait.text.languages import language_codes, language_tags
 from plait.text.loading import load_tagger
+from plait.text.scripts import languages_by_script
 from plait.text.tagger import Tagger
+from plait.types.spans import MIXED
 from plait.types.utterance import Utterance
 
 logger = logging.getLogger(__name__)
@@ -209,6 +212,8 @@ def score_utterances(
     title: str = "Scores",
 ) -> ScoreReport:
     """Score hypotheses, which are keyed by id. A reference that has none counts as deleted."""
+    if not (languages or tagger or any(row.tags or row.languages for row in references)):
+        languages = _languages_heard(references, hypotheses.values())
 
     def aligned(system: Mapping[str, Utterance]) -> Comparison:
         spoken, letters = settings.normalize, settings.letters
@@ -228,6 +233,16 @@ def score_utterances(
         against=other_score,
         differences=differences,
     )
+
+
+def _languages_heard(
+    references: Iterable[Utterance], hypotheses: Iterable[Utterance]
+) -> tuple[str, ...]:
+    """The hypotheses' tags can tell which language a script stands for, as Nepali from Hindi."""
+    tags = Counter(tag for row in hypotheses for tag in row.tags if tag not in (NEUTRAL, MIXED))
+    text = "".join(row.text for row in references) if tags else ""
+    # Text that is all in Latin letters stays undetermined, whatever was heard.
+    return languages_by_script(text) and languages_by_script(text, dict(tags.most_common()))
 
 
 def _path(texts: Texts) -> Path | None:

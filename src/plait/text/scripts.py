@@ -57,11 +57,14 @@ def script_runs(word: str, codes: tuple[str, ...]) -> list[tuple[str, tuple[str,
     return [(word[start:end], writers) for (start, writers), end in zip(runs, ends, strict=False)]
 
 
-def languages_by_script(text: str) -> tuple[str, ...]:
-    """Take each script in a text for its commonest language. Latin alone tells nothing."""
+def languages_by_script(text: str, likeliest: Iterable[str] = ()) -> tuple[str, ...]:
+    """Take each script for the first of `likeliest` that writes it, or its commonest language.
+
+    Latin alone tells nothing.
+    """
     characters = set(text)
     codes: tuple[str, ...] = ()
-    for code in COMMONEST_BY_SCRIPT:
+    for code in (*likeliest, *COMMONEST_BY_SCRIPT):
         if written := set(filter(_writers_among((code,)), characters)):
             codes += (code,)
             characters -= written
