@@ -166,7 +166,7 @@ def engine(tmp_path, monkeypatch, caplog):
         "plait.training.self_training.teacher.load_model": engine.load,
         "plait.training.cutting.load_model": engine.load,
         "plait.pipeline.longform.detect_speech": loud_frames,
-        "plait.pipeline.forced.detect_speech": loud_frames,
+        "plait.pipeline.rough.detect_speech": loud_frames,
     }.items():
         monkeypatch.setattr(name, value)
     return engine
