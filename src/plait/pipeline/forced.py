@@ -185,10 +185,8 @@ def _owners(
     """The chunk of each word, given where the chunks start."""
     spoken = {piece.language for word in words for piece in word.parts or [word]}
     languages = tuple(code for code in recognizer.capabilities.languages if code in spoken)
-    texts, hypotheses = (
-        [w.native_text for w in words],
-        rough_hypotheses(audio, languages, recognizer),
-    )
+    texts = [word.native_text for word in words]
+    hypotheses = rough_hypotheses(audio, languages, recognizer)
     heard = best_fit(Utterance("", " ".join(texts)), hypotheses, starts[-1], MAX_CHUNK).heard
     times = np.maximum.accumulate(rough_times(texts, heard))
     return [int(owner) for owner in np.searchsorted(starts[1:], times, side="right")]
